@@ -1,0 +1,1 @@
+//! The anyblas command: lists devices, and tests and times any BLAS.

@@ -1,0 +1,59 @@
+//! The one error type: a kind for programs to match, and a sentence for people to read.
+
+/// The result of anything in anyblas that can fail.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, in broad terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument or a setting is wrong. Nothing was written.
+    Invalid,
+    /// A device, a driver or a compiler is missing.
+    Unavailable,
+    /// The device lacks a type or a feature, or the job is past one of its limits.
+    Unsupported,
+    /// Memory could not be allocated.
+    OutOfMemory,
+    /// A kernel did not compile.
+    Compile,
+    /// The device or its driver failed.
+    Device,
+}
+
+impl ErrorKind {
+    /// An error of this kind. The message names the operation, the argument, its value and what was expected.
+    #[cold]
+    pub fn error(self, message: impl ToString) -> Error {
+        Error(Box::new((self, message.to_string())))
+    }
+}
+
+/// A failure with its cause. It is one pointer wide, so that returning success costs a tiny call nothing.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}", .0.1)]
+pub struct Error(Box<(ErrorKind, String)>);
+
+impl Error {
+    /// What went wrong, in broad terms.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+}
+
+// `main` prints a returned error with `Debug`.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:?}: {self}", self.kind())
+    }
+}
+
+/// Returns an [`ErrorKind::Invalid`] error with the formatted message unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::ErrorKind::Invalid.error(format_args!($($message)+)));
+        }
+    };
+}

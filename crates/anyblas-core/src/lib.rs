@@ -1,0 +1,18 @@
+//! What every layer of anyblas shares: scalars, the layout descriptor, errors, settings, and the signatures of the
+//! seven primitives that a back end implements.
+
+mod device_name;
+mod error;
+mod layout;
+mod operand;
+pub mod primitives;
+mod scalar;
+pub mod settings;
+
+pub use device_name::{Backend, DeviceName};
+pub use error::{Error, ErrorKind, Result};
+pub use half::{bf16, f16};
+pub use layout::{Coverage, Fill, Layout, Source};
+pub use operand::{Address, Batch, Factor, Matrix, Vector};
+pub use scalar::{Field, Real, Scalar, ScalarType, c32, c64};
+pub use settings::Precision;

@@ -1,0 +1,199 @@
+//! The seven primitives that every routine is lowered to, and that every back end implements.
+//!
+//! The caller has checked shapes, types and bounds, and has dealt with empty outputs. Unless a primitive says
+//! otherwise its operands have one element type, and its output overlaps neither itself nor an input. Sums are kept in
+//! [`ScalarType::sum`] until the final store. With α = 0 the inputs are not read, with β = 0 the output is not read,
+//! and with α = 0 and β = 1 nothing is written.
+
+use crate::{Address, Factor, Fill, Matrix, Precision, Result, ScalarType, Vector};
+
+/// The name of the way that a back end chose to do a job, for the log.
+pub type Strategy = &'static str;
+
+/// Work on each element by itself. Vectors have equal lengths, above 0.
+///
+/// Any stride may be 0, and the result is then that of a sequential loop.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Map {
+    /// y = x.
+    Copy { x: Vector, y: Vector },
+    /// Exchanges x and y.
+    Swap { x: Vector, y: Vector },
+    /// x = αx, by a true multiplication, so 0 × NaN is NaN. With α = 1 nothing is written. If `by_parts` is set, α is
+    /// real and scales each part of a complex number.
+    Scale { alpha: Factor, by_parts: bool, x: Vector },
+    /// y = αx + βy.
+    Add { alpha: Factor, x: Vector, beta: Factor, y: Vector },
+    /// (x, y) = (cx + sy, cy − sx), for a real c and s.
+    Rotate { cosine: Factor, sine: Factor, x: Vector, y: Vector },
+    /// Netlib's `rotm` on real vectors. The parameters are the flag, h11, h21, h12 and h22.
+    RotateModified { parameters: [Factor; 5], x: Vector, y: Vector },
+    /// Netlib's `rotg`, on single elements. `cosine` has the type's real part.
+    Givens { scalar: ScalarType, a: Address, b: Address, cosine: Address, sine: Address },
+    /// Netlib's `rotmg`, on single real elements and five consecutive parameters.
+    ModifiedGivens { scalar: ScalarType, d1: Address, d2: Address, x1: Address, y1: Address, parameters: Address },
+    /// Copies each element that `to` stores. The matrices have one shape, and the same stored diagonals. Their types
+    /// are the same, or a half type and f32.
+    Convert { from: Matrix, to: Matrix },
+}
+
+/// What a reduction computes.
+#[derive(Clone, Copy, Debug)]
+pub enum Reduction {
+    /// Σ x·y, in the type of the sums.
+    Dot(Vector),
+    /// `start` + Σ x·y for f32 vectors, summed in f64 and then rounded to `result`, which is f32 or f64.
+    #[allow(missing_docs, reason = "described above")]
+    WideDot { y: Vector, start: Factor, result: ScalarType },
+    /// √Σ|x|², without overflow or underflow, in the real type of the sums.
+    Norm,
+    /// Σ |re| + |im|, in the real type of the sums.
+    AbsoluteSum,
+    /// The index, from 0 and as a `u64`, of the first largest |re| + |im|. A NaN wins only in first place.
+    Largest,
+}
+
+/// Where the result of a reduction goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Destination {
+    /// To host memory. The primitive waits for it.
+    Host(*mut u8),
+    /// To the device's memory, in the order of the device's work.
+    Device(Address),
+}
+
+/// Turns a vector into one value. The length and any stride may be 0, and an empty sum or index is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Reduce {
+    /// What to compute.
+    pub reduction: Reduction,
+    /// The vector to reduce.
+    pub x: Vector,
+    /// Where the value goes.
+    pub result: Destination,
+}
+
+/// y = αAx + βy, for any layout of A that is not empty.
+///
+/// x may be the very same operand as y if A is triangular, α = 1 and β = 0.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as in the formula")]
+pub struct Matvec {
+    pub alpha: Factor,
+    pub a: Matrix,
+    pub x: Vector,
+    pub beta: Factor,
+    pub y: Vector,
+}
+
+/// A += αxyᵀ on the stored elements of A. A Hermitian A is left with a real diagonal, unless α = 0.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as in the formula")]
+pub struct RankUpdate {
+    pub alpha: Factor,
+    pub x: Vector,
+    pub y: Vector,
+    pub a: Matrix,
+    /// Also adds the mirror image of αxyᵀ: its transpose if A is symmetric, its adjoint if A is Hermitian.
+    pub symmetrize: bool,
+}
+
+/// C = αAB + βC on the stored elements of C, for each of `count` matrices. A Hermitian C is left with a real diagonal,
+/// and the imaginary parts there are not read.
+///
+/// Every layout is linear. Each is general or stores a whole triangle, and at most one of the three is not general.
+/// A and B have one type, and C has that type or the type of its sums. A depth of 0 comes with α = 0.
+///
+/// B may be the very same operand as C if A is triangular, β = 0 and `count` is 1.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as in the formula")]
+pub struct Matmul {
+    pub alpha: Factor,
+    pub a: Matrix,
+    pub b: Matrix,
+    pub beta: Factor,
+    pub c: Matrix,
+    /// Also adds the mirror image of αAB: its transpose if C is symmetric, its adjoint if C is Hermitian.
+    pub symmetrize: bool,
+    /// The number of products in the batch, at least 1.
+    pub count: usize,
+    pub precision: Precision,
+}
+
+impl Matmul {
+    /// The rows and columns of C, and the depth of the product.
+    #[inline]
+    pub fn shape(&self) -> (usize, usize, usize) {
+        (self.c.layout.rows, self.c.layout.columns, self.a.layout.columns)
+    }
+
+    /// Whether B is overwritten by the product.
+    #[inline]
+    pub fn is_in_place(&self) -> bool {
+        self.b == self.c && self.alpha != Factor::ZERO
+    }
+
+    /// The same job, written as Cᵀ = αBᵀAᵀ + βCᵀ.
+    #[inline]
+    pub fn transpose(&self) -> Self {
+        Self { a: self.b.transpose(), b: self.a.transpose(), c: self.c.transpose(), ..*self }
+    }
+
+    /// The product that adds to C what `symmetrize` adds.
+    #[inline]
+    pub fn mirror_image(&self) -> Self {
+        let (a, b) = (self.b.transpose(), self.a.transpose());
+        let plain = Self { a, b, beta: Factor::ONE, symmetrize: false, ..*self };
+        match self.c.layout.fill {
+            Fill::ConjugateMirror => Self { alpha: self.alpha.conj(), a: a.conj(), b: b.conj(), ..plain },
+            _ => plain,
+        }
+    }
+}
+
+/// x = A⁻¹x, for a triangular A in any storage. It divides by the diagonal, whose reciprocal may overflow.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as in the formula")]
+pub struct SolveVector {
+    pub a: Matrix,
+    pub x: Vector,
+}
+
+/// B = αA⁻¹B, for a whole triangle A with a linear layout and a general B. It divides like [`SolveVector`].
+///
+/// The type is not a half type, and α is on the host and not 0.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "named as in the formula")]
+pub struct SolveBlock {
+    pub alpha: Factor,
+    pub a: Matrix,
+    pub b: Matrix,
+}
+
+/// A back end. Work may still be in flight when a primitive returns, but it is done in order.
+///
+/// # Safety
+///
+/// For every primitive: the job meets the terms of its type and of this module, and each element that its operands
+/// store is in this device's memory, aligned like the element's parts, and untouched by others until the work ends.
+#[allow(clippy::missing_safety_doc, reason = "stated once, above")]
+pub trait Primitives {
+    /// Runs a [`Map`].
+    unsafe fn map(&self, job: &Map) -> Result<Strategy>;
+    /// Runs a [`Reduce`].
+    unsafe fn reduce(&self, job: &Reduce) -> Result<Strategy>;
+    /// Runs a [`Matvec`].
+    unsafe fn matvec(&self, job: &Matvec) -> Result<Strategy>;
+    /// Runs a [`RankUpdate`].
+    unsafe fn rank_update(&self, job: &RankUpdate) -> Result<Strategy>;
+    /// Runs a [`Matmul`].
+    unsafe fn matmul(&self, job: &Matmul) -> Result<Strategy>;
+    /// Runs a [`SolveVector`].
+    unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy>;
+    /// Runs a [`SolveBlock`] whose triangle has at most [`Self::solve_block_side`] rows.
+    unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy>;
+
+    /// The side of the diagonal blocks that a larger solve is cut into. Products do the rest of it.
+    fn solve_block_side(&self, job: &SolveBlock) -> usize;
+}

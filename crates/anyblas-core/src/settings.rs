@@ -1,0 +1,80 @@
+//! Settings, read as people type them: in any letter case, with spaces around them, and unset when empty.
+
+use crate::{Error, ErrorKind, Result};
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// The value of an environment variable, or `None` if it is unset or blank. An error names the variable.
+pub fn from_environment<T>(variable: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    let value = std::env::var_os(variable).unwrap_or_default();
+    match value.to_string_lossy().trim() {
+        "" => Ok(None),
+        text => parse(text).map(Some).map_err(|error| error.kind().error(format_args!("{variable}: {error}"))),
+    }
+}
+
+/// The one of `choices` that `text` names. `what` says what is being chosen, for the error.
+pub fn choose<T: Display + Copy>(what: &str, text: &str, choices: &[T]) -> Result<T> {
+    choices.iter().copied().find(|choice| choice.to_string().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(T::to_string).collect();
+        ErrorKind::Invalid.error(format_args!("unknown {what} {text:?}: expected one of {}", names.join(", ")))
+    })
+}
+
+/// Reads a setting that is on or off.
+pub fn switch(text: &str) -> Result<bool> {
+    let choice = choose("value", text, &["1", "on", "true", "yes", "0", "off", "false", "no"])?;
+    Ok(matches!(choice, "1" | "on" | "true" | "yes"))
+}
+
+/// How f32 and c32 products may use matrix cores. Other types ignore it.
+///
+/// `Fast` and `Tf32` are permissions: a device or a size that gains nothing from them computes in full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Precision {
+    /// All 24 bits of every input count, over the whole exponent range.
+    #[default]
+    Full,
+    /// 22 bits of every input count.
+    Fast,
+    /// 11 bits of every input count.
+    Tf32,
+    /// Only the type's own multiply-add is used.
+    Native,
+}
+
+impl Precision {
+    /// Every setting.
+    pub const ALL: [Self; 4] = [Self::Full, Self::Fast, Self::Tf32, Self::Native];
+}
+
+impl Display for Precision {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for Precision {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        choose("precision", text, &Self::ALL)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_choice_ignores_case_and_spaces() {
+        assert_eq!(" TF32 ".parse(), Ok(Precision::Tf32));
+        assert_eq!((switch("On"), switch(" 0")), (Ok(true), Ok(false)));
+    }
+
+    #[test]
+    fn a_wrong_choice_lists_the_right_ones() {
+        let message = "quick".parse::<Precision>().unwrap_err().to_string();
+        assert_eq!(message, r#"unknown precision "quick": expected one of full, fast, tf32, native"#);
+    }
+}

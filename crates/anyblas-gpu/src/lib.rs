@@ -1,0 +1,1 @@
+//! The GPU primitives of anyblas.

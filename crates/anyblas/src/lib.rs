@@ -1,0 +1,1 @@
+//! One BLAS for CPUs and for NVIDIA, AMD and Vulkan GPUs.
