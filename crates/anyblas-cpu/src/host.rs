@@ -1,0 +1,55 @@
+//! A job's addresses and factors, read as what they are on the CPU: pointers and values.
+
+use anyblas_core::{Address, Factor, Field};
+
+/// The pointer that an address stands for.
+#[inline(always)]
+pub fn pointer<T>(address: Address) -> *mut T {
+    std::ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// The value of α or β.
+///
+/// # Safety
+///
+/// A factor that is in memory is readable, and is a `T` or a `T::Real`.
+#[inline(always)]
+pub unsafe fn value<T: Field>(factor: &Factor) -> T {
+    match *factor {
+        Factor::Host(value) => T::from_c64(value),
+        Factor::Device { address, scalar, conjugate } => {
+            // SAFETY: the caller's promise.
+            let value = unsafe {
+                if scalar.is_complex() { *pointer(address) } else { T::from_parts(*pointer(address), T::zero().re()) }
+            };
+            if conjugate { value.conj() } else { value }
+        }
+    }
+}
+
+/// `factor · x`. A factor with no imaginary part scales each part, so that it cannot turn an infinity into NaN.
+#[inline(always)]
+pub fn scale<T: Field>(factor: T, x: T) -> T {
+    if is_real(factor) { T::from_parts(factor.re() * x.re(), factor.re() * x.im()) } else { factor * x }
+}
+
+/// Whether a value has no imaginary part.
+#[inline(always)]
+pub fn is_real<T: Field>(value: T) -> bool {
+    value.im() == T::zero().im()
+}
+
+/// Lets the parts of a job share raw pointers.
+#[derive(Clone, Copy)]
+pub struct Shared<T>(pub T);
+
+// SAFETY: using a raw pointer is unsafe in itself, and it is there that parts promise to keep out of each other's way.
+unsafe impl<T> Sync for Shared<*mut T> {}
+
+impl<T: Copy> Shared<T> {
+    /// The pointer. A closure that named the field would capture the field alone.
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        self.0
+    }
+}

@@ -1,0 +1,277 @@
+//! A register of real or complex numbers, and its arithmetic.
+
+use super::{Bits, Isa, cast, lane_count};
+use crate::host::is_real;
+use anyblas_core::{Field, Scalar, ScalarType};
+use bytemuck::Zeroable;
+use pulp::Simd;
+use std::marker::PhantomData;
+use std::ops::{Add, Sub};
+
+/// A register full of `T`. A complex number takes two neighbouring parts, as it does in memory.
+#[derive(Clone, Copy)]
+pub struct Lanes<S: Isa, T> {
+    bits: Bits<S>,
+    isa: S,
+    element: PhantomData<T>,
+}
+
+/// The first few lanes of a register of `T`, for the end of a run of elements.
+#[derive(Clone, Copy)]
+pub struct Prefix<S: Isa, T> {
+    mask: S::Mask,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<S: Isa, T: Field> Prefix<S, T> {
+    /// The first `len` lanes. There may be none, or all.
+    #[inline(always)]
+    pub fn new(isa: S, len: usize) -> Self {
+        debug_assert!(len <= Lanes::<S, T>::LEN);
+        Self { mask: isa.mask(len * (size_of::<T>() / 4)), len, element: PhantomData }
+    }
+}
+
+/// Applies `pulp`'s f32 or f64 form of an operation, whichever suits the parts of `T`.
+macro_rules! by_parts {
+    ($single:ident, $double:ident, $first:expr $(, $other:expr)*) => {
+        $first.with(if const { size_of::<T::Real>() == 4 } {
+            cast($first.isa.pulp().$single(cast($first.bits) $(, cast($other.bits))*))
+        } else {
+            cast($first.isa.pulp().$double(cast($first.bits) $(, cast($other.bits))*))
+        })
+    };
+}
+
+impl<S: Isa, T: Field> Lanes<S, T> {
+    /// The number of elements in a register.
+    pub const LEN: usize = lane_count::<S, T>();
+
+    #[inline(always)]
+    fn new(isa: S, bits: Bits<S>) -> Self {
+        Self { bits, isa, element: PhantomData }
+    }
+
+    #[inline(always)]
+    fn with(self, bits: Bits<S>) -> Self {
+        Self { bits, ..self }
+    }
+
+    #[inline(always)]
+    pub fn zero(isa: S) -> Self {
+        Self::new(isa, Zeroable::zeroed())
+    }
+
+    /// `value` in every lane.
+    #[inline(always)]
+    pub fn splat(isa: S, value: T) -> Self {
+        match const { T::TYPE } {
+            ScalarType::C32 => Self::new(isa, cast(isa.pulp().splat_f64s(cast(value)))),
+            ScalarType::C64 => Self::new(isa, cast(isa.pulp().splat_c64s(cast(value)))),
+            _ => Self::splat_part(isa, value.re()),
+        }
+    }
+
+    /// `value` in every part of every lane.
+    #[inline(always)]
+    pub fn splat_part(isa: S, value: T::Real) -> Self {
+        if const { size_of::<T::Real>() == 4 } {
+            Self::new(isa, isa.pulp().splat_f32s(cast(value)))
+        } else {
+            Self::new(isa, cast(isa.pulp().splat_f64s(cast(value))))
+        }
+    }
+
+    /// Reads [`Self::LEN`] elements and widens them.
+    #[inline(always)]
+    pub unsafe fn load<E: Scalar<Sum = T>>(isa: S, from: *const E) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { E::TYPE.is_half() } {
+                Self::widen::<E>(isa, from.cast::<S::Halves>().read_unaligned())
+            } else {
+                Self::new(isa, from.cast::<Unaligned<Bits<S>>>().read().0)
+            }
+        }
+    }
+
+    /// Reads the elements of a prefix and widens them. The other lanes are zero.
+    #[inline(always)]
+    pub unsafe fn load_prefix<E: Scalar<Sum = T>>(isa: S, prefix: Prefix<S, T>, from: *const E) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { E::TYPE.is_half() } {
+                Self::widen::<E>(isa, isa.load_halves(prefix.len, from.cast()))
+            } else {
+                Self::new(isa, isa.load_masked(prefix.mask, from.cast()))
+            }
+        }
+    }
+
+    /// Rounds every lane to `E` and writes it.
+    #[inline(always)]
+    pub unsafe fn store<E: Scalar<Sum = T>>(self, to: *mut E) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { E::TYPE.is_half() } {
+                to.cast::<S::Halves>().write_unaligned(self.narrow::<E>());
+            } else {
+                *to.cast() = Unaligned(self.bits);
+            }
+        }
+    }
+
+    /// Rounds the lanes of a prefix to `E` and writes them.
+    #[inline(always)]
+    pub unsafe fn store_prefix<E: Scalar<Sum = T>>(self, prefix: Prefix<S, T>, to: *mut E) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { E::TYPE.is_half() } {
+                self.isa.store_halves(prefix.len, to.cast(), self.narrow::<E>());
+            } else {
+                self.isa.store_masked(prefix.mask, to.cast(), self.bits);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn widen<E: Scalar>(isa: S, halves: S::Halves) -> Self {
+        Self::new(isa, if E::TYPE == ScalarType::F16 { isa.widen_f16(halves) } else { isa.widen_bf16(halves) })
+    }
+
+    #[inline(always)]
+    fn narrow<E: Scalar>(self) -> S::Halves {
+        if E::TYPE == ScalarType::F16 { self.isa.narrow_f16(self.bits) } else { self.isa.narrow_bf16(self.bits) }
+    }
+
+    /// `self · other`, part by part.
+    #[inline(always)]
+    pub fn mul_parts(self, other: Self) -> Self {
+        by_parts!(mul_f32s, mul_f64s, self, other)
+    }
+
+    /// `self / other`, part by part.
+    #[inline(always)]
+    pub fn div_parts(self, other: Self) -> Self {
+        by_parts!(div_f32s, div_f64s, self, other)
+    }
+
+    /// `self · other + sum`, part by part. It is fused where the instruction set [fuses](Isa::FUSES).
+    #[inline(always)]
+    pub fn mul_add_parts(self, other: Self, sum: Self) -> Self {
+        if const { S::FUSES } {
+            by_parts!(mul_add_f32s, mul_add_f64s, self, other, sum)
+        } else {
+            self.mul_parts(other) + sum
+        }
+    }
+
+    /// Exchanges the two parts of each complex number.
+    #[inline(always)]
+    pub fn swap_parts(self) -> Self {
+        by_parts!(swap_re_im_c32s, swap_re_im_c64s, self)
+    }
+
+    /// Negates the parts in which `signs` holds −0. Its other parts hold +0.
+    #[inline(always)]
+    pub fn flip_signs(self, signs: Self) -> Self {
+        by_parts!(xor_f32s, xor_f64s, self, signs)
+    }
+
+    /// The argument of [`Self::flip_signs`] that negates real parts, imaginary parts, both or neither.
+    #[inline(always)]
+    pub fn signs(isa: S, re: bool, im: bool) -> Self {
+        let zero = T::zero().re();
+        Self::splat(isa, T::from_parts(if re { -zero } else { zero }, if im { -zero } else { zero }))
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    pub fn sum(self) -> T {
+        let pulp = self.isa.pulp();
+        match const { T::TYPE } {
+            ScalarType::F32 => cast(pulp.reduce_sum_f32s(self.bits)),
+            ScalarType::F64 => cast(pulp.reduce_sum_f64s(cast(self.bits))),
+            ScalarType::C32 => cast(pulp.reduce_sum_c32s(cast(self.bits))),
+            _ => cast(pulp.reduce_sum_c64s(cast(self.bits))),
+        }
+    }
+
+    /// One step of a transposition: exchanges the odd blocks of `lanes` lanes with the even blocks of `other`.
+    #[inline(always)]
+    pub fn exchange(self, lanes: usize, other: Self) -> [Self; 2] {
+        let [first, second] = self.isa.exchange(lanes * (size_of::<T>() / 4), self.bits, other.bits);
+        [self.with(first), self.with(second)]
+    }
+}
+
+#[repr(C, packed)]
+struct Unaligned<T>(T);
+
+impl<S: Isa, T: Field> Add for Lanes<S, T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        by_parts!(add_f32s, add_f64s, self, other)
+    }
+}
+
+impl<S: Isa, T: Field> Sub for Lanes<S, T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        by_parts!(sub_f32s, sub_f64s, self, other)
+    }
+}
+
+/// One number, made ready to multiply registers by.
+#[derive(Clone, Copy)]
+pub struct Multiplier<S: Isa, T> {
+    re: Lanes<S, T>,
+    /// (−im, im) in each lane, unless the number counts as real.
+    im: Option<Lanes<S, T>>,
+}
+
+impl<S: Isa, T: Field> Multiplier<S, T> {
+    /// An element of an operand, which multiplies as a complex number whatever its value.
+    #[inline(always)]
+    pub fn new(isa: S, value: T) -> Self {
+        let re = Lanes::splat_part(isa, value.re());
+        if const { !T::TYPE.is_complex() } {
+            return Self { re, im: None };
+        }
+        Self { re, im: Some(Lanes::splat_part(isa, value.im()).flip_signs(Lanes::signs(isa, true, false))) }
+    }
+
+    /// α or β, which scales each part if it has no imaginary part.
+    #[inline(always)]
+    pub fn factor(isa: S, value: T) -> Self {
+        let whole = Self::new(isa, value);
+        Self { im: if is_real(value) { None } else { whole.im }, ..whole }
+    }
+
+    /// `self · x`.
+    #[inline(always)]
+    pub fn mul(self, x: Lanes<S, T>) -> Lanes<S, T> {
+        self.finish(x, x.mul_parts(self.re))
+    }
+
+    /// `self · x + sum`.
+    #[inline(always)]
+    pub fn mul_add(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
+        self.finish(x, x.mul_add_parts(self.re, sum))
+    }
+
+    #[inline(always)]
+    fn finish(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
+        if const { T::TYPE.is_complex() }
+            && let Some(im) = self.im
+        {
+            return x.swap_parts().mul_add_parts(im, sum);
+        }
+        sum
+    }
+}

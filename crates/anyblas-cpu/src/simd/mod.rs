@@ -1,0 +1,215 @@
+//! The vector layer: one register type, [`Lanes`], over every instruction set and element type.
+//!
+//! `pulp` does the arithmetic. [`Isa`] adds what it lacks or does slowly: masks, transposition and half precision.
+//! Vector code must be inlined all the way into [`Isa::run`], closures included, or each instruction becomes a call.
+
+#[cfg(target_arch = "aarch64")]
+mod arm;
+mod lanes;
+mod portable;
+#[cfg(test)]
+mod tests;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+#[cfg(target_arch = "aarch64")]
+pub use arm::Neon;
+pub use lanes::{Lanes, Multiplier, Prefix};
+pub use portable::Portable;
+#[cfg(target_arch = "x86_64")]
+pub use x86::{Avx2, Avx512};
+
+use anyblas_core::{Scalar, bf16, f16};
+use bytemuck::{Pod, Zeroable};
+use pulp::Simd;
+
+/// Bytes in a cache line.
+pub const LINE: usize = 64;
+
+/// The contents of a register, whatever they mean.
+pub type Bits<S> = <<S as Isa>::Pulp as Simd>::f32s;
+
+/// An instruction set. A value of the type proves that this machine runs it.
+pub trait Isa: Copy + Send + Sync + 'static {
+    /// The same instruction set in `pulp`.
+    type Pulp: Simd;
+    /// Picks the first 32-bit words of a register.
+    type Mask: Copy;
+    /// As many 16-bit numbers as a register has words.
+    type Halves: Pod;
+    /// The number of vector registers.
+    const REGISTERS: usize;
+    /// Whether it has a fused multiply-add.
+    const FUSES: bool = true;
+    /// Bytes in a register.
+    const BYTES: usize = size_of::<Bits<Self>>();
+
+    /// # Safety
+    ///
+    /// This machine runs the instruction set.
+    unsafe fn assume() -> Self;
+
+    fn pulp(self) -> Self::Pulp;
+
+    /// Calls an `#[inline(always)]` closure in a function that is compiled for this instruction set.
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn mask(self, words: usize) -> Self::Mask;
+
+    /// Reads the chosen words, and touches no others. The rest of the register is zero.
+    unsafe fn load_masked(self, mask: Self::Mask, from: *const f32) -> Bits<Self>;
+
+    /// Writes the chosen words, and touches no others.
+    unsafe fn store_masked(self, mask: Self::Mask, to: *mut f32, bits: Bits<Self>);
+
+    /// One step of a transposition: cuts both registers into blocks of `words`, and exchanges the odd blocks of `a`
+    /// with the even blocks of `b`.
+    #[inline(always)]
+    fn exchange(self, words: usize, mut a: Bits<Self>, mut b: Bits<Self>) -> [Bits<Self>; 2] {
+        let (first, second) = (as_slice::<_, u32>(&mut a), as_slice::<_, u32>(&mut b));
+        for word in (0..first.len()).filter(|word| word & words == 0) {
+            std::mem::swap(&mut first[word + words], &mut second[word]);
+        }
+        [a, b]
+    }
+
+    /// Reads `len` 16-bit numbers. The rest are zero.
+    #[inline(always)]
+    unsafe fn load_halves(self, len: usize, from: *const u16) -> Self::Halves {
+        // SAFETY: the caller's promise.
+        unsafe { read_prefix(len, from) }
+    }
+
+    /// Writes `len` 16-bit numbers.
+    #[inline(always)]
+    unsafe fn store_halves(self, len: usize, to: *mut u16, halves: Self::Halves) {
+        // SAFETY: the caller's promise.
+        unsafe { write_prefix(len, to, halves) }
+    }
+
+    #[inline(always)]
+    fn widen_f16(self, halves: Self::Halves) -> Bits<Self> {
+        convert(halves, f16::to_f32_const)
+    }
+
+    #[inline(always)]
+    fn narrow_f16(self, bits: Bits<Self>) -> Self::Halves {
+        convert(bits, f16::from_f32_const)
+    }
+
+    #[inline(always)]
+    fn widen_bf16(self, halves: Self::Halves) -> Bits<Self> {
+        convert(halves, |half: u16| u32::from(half) << 16)
+    }
+
+    #[inline(always)]
+    fn narrow_bf16(self, bits: Bits<Self>) -> Self::Halves {
+        convert(bits, bf16::from_f32)
+    }
+
+    /// Starts to bring a line into the level-1 cache. Any address will do.
+    #[inline(always)]
+    fn prefetch<T>(self, _: *const T) {}
+
+    /// Starts to bring a line into the level-2 cache. Any address will do.
+    #[inline(always)]
+    fn prefetch_far<T>(self, _: *const T) {}
+}
+
+/// How many elements of `T` one register holds once they are widened to the type of their sums.
+pub const fn lane_count<S: Isa, T: Scalar>() -> usize {
+    S::BYTES / size_of::<T::Sum>()
+}
+
+/// Evaluates generic code with a [`Cpu`](crate::Cpu)'s instruction set: `with_isa!(cpu, isa => sum(isa, x))`.
+macro_rules! with_isa {
+    ($cpu:expr, $isa:ident => $body:expr) => {
+        match $crate::simd::Token::of($cpu) {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512($isa) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($isa) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Token::Neon($isa) => $body,
+            $crate::simd::Token::Portable($isa) => $body,
+        }
+    };
+}
+pub(crate) use with_isa;
+
+/// One of the instruction sets that this architecture has.
+pub enum Token {
+    Portable(Portable),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+}
+
+impl Token {
+    #[inline(always)]
+    pub fn of(cpu: crate::Cpu) -> Self {
+        // SAFETY: a `Cpu` only ever names an instruction set that this machine runs.
+        unsafe {
+            match cpu.instruction_set() {
+                #[cfg(target_arch = "x86_64")]
+                crate::InstructionSet::Avx512 => Self::Avx512(Isa::assume()),
+                #[cfg(target_arch = "x86_64")]
+                crate::InstructionSet::Avx2 => Self::Avx2(Isa::assume()),
+                #[cfg(target_arch = "aarch64")]
+                crate::InstructionSet::Neon => Self::Neon(Isa::assume()),
+                _ => Self::Portable(Isa::assume()),
+            }
+        }
+    }
+}
+
+/// The same bits as another type of the same size. It leaves the optimiser far less to remove than `bytemuck::cast`.
+#[inline(always)]
+fn cast<A: Pod, B: Pod>(from: A) -> B {
+    union Either<A: Copy, B: Copy> {
+        from: A,
+        to: B,
+    }
+    debug_assert_eq!(size_of::<A>(), size_of::<B>());
+    // SAFETY: the sizes are equal, and any bits are a valid `Pod`.
+    unsafe { Either { from }.to }
+}
+
+#[inline(always)]
+fn as_slice<V: Pod, T: Pod>(register: &mut V) -> &mut [T] {
+    bytemuck::cast_slice_mut(std::slice::from_mut(register))
+}
+
+#[inline(always)]
+fn convert<V: Pod, W: Pod, A: Pod, B: Pod>(mut from: V, each: impl Fn(A) -> B) -> W {
+    let mut to = W::zeroed();
+    for (to, from) in as_slice(&mut to).iter_mut().zip(as_slice(&mut from)) {
+        *to = each(*from);
+    }
+    to
+}
+
+/// A masked load for instruction sets that have none. The loop has a fixed length, so it does not become `memcpy`.
+#[inline(always)]
+unsafe fn read_prefix<V: Pod, T: Pod>(len: usize, from: *const T) -> V {
+    let mut register = Zeroable::zeroed();
+    for (lane, to) in as_slice(&mut register).iter_mut().enumerate() {
+        // SAFETY: the caller's promise covers `len` elements.
+        *to = if lane < len { unsafe { from.add(lane).read() } } else { T::zeroed() };
+    }
+    register
+}
+
+/// A masked store for instruction sets that have none.
+#[inline(always)]
+unsafe fn write_prefix<V: Pod, T: Pod>(len: usize, to: *mut T, mut register: V) {
+    for (lane, from) in as_slice(&mut register).iter().enumerate() {
+        if lane < len {
+            // SAFETY: the caller's promise covers `len` elements.
+            unsafe { to.add(lane).write(*from) };
+        }
+    }
+}

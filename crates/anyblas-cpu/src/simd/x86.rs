@@ -1,0 +1,187 @@
+//! AVX2 and AVX-512.
+#![allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
+
+use super::{Bits, Isa, cast};
+use pulp::x86::{V3, V4};
+use std::arch::x86_64::*;
+
+#[derive(Clone, Copy)]
+pub struct Avx2(V3);
+
+#[derive(Clone, Copy)]
+pub struct Avx512(V4);
+
+impl Isa for Avx2 {
+    type Pulp = V3;
+    type Mask = __m256i;
+    type Halves = __m128i;
+    const REGISTERS: usize = 16;
+
+    #[inline(always)]
+    unsafe fn assume() -> Self {
+        Self(unsafe { V3::new_unchecked() })
+    }
+
+    #[inline(always)]
+    fn pulp(self) -> V3 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[inline]
+        #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,lzcnt,popcnt")]
+        fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        unsafe { avx2(kernel) }
+    }
+
+    #[inline(always)]
+    fn mask(self, words: usize) -> __m256i {
+        unsafe { _mm256_cmpgt_epi32(_mm256_set1_epi32(words as i32), cast([0, 1, 2, 3, 4, 5, 6, 7])) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_masked(self, mask: __m256i, from: *const f32) -> Bits<Self> {
+        cast(unsafe { _mm256_maskload_ps(from, mask) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(self, mask: __m256i, to: *mut f32, bits: Bits<Self>) {
+        unsafe { _mm256_maskstore_ps(to, mask, cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn exchange(self, words: usize, a: Bits<Self>, b: Bits<Self>) -> [Bits<Self>; 2] {
+        let (a, b) = (cast(a), cast(b));
+        cast(unsafe {
+            match words {
+                1 => [
+                    _mm256_blend_ps::<0xaa>(a, _mm256_moveldup_ps(b)),
+                    _mm256_blend_ps::<0xaa>(_mm256_movehdup_ps(a), b),
+                ],
+                2 => [_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0xee>(a, b)],
+                _ => [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)],
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn widen_f16(self, halves: __m128i) -> Bits<Self> {
+        cast(unsafe { _mm256_cvtph_ps(halves) })
+    }
+
+    #[inline(always)]
+    fn narrow_f16(self, bits: Bits<Self>) -> __m128i {
+        unsafe { _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn widen_bf16(self, halves: __m128i) -> Bits<Self> {
+        cast(unsafe { _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(halves)) })
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, line: *const T) {
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.cast()) }
+    }
+
+    #[inline(always)]
+    fn prefetch_far<T>(self, line: *const T) {
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.cast()) }
+    }
+}
+
+impl Isa for Avx512 {
+    type Pulp = V4;
+    type Mask = __mmask16;
+    type Halves = __m256i;
+    const REGISTERS: usize = 32;
+
+    #[inline(always)]
+    unsafe fn assume() -> Self {
+        Self(unsafe { V4::new_unchecked() })
+    }
+
+    #[inline(always)]
+    fn pulp(self) -> V4 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
+        fn avx512<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        unsafe { avx512(kernel) }
+    }
+
+    #[inline(always)]
+    fn mask(self, words: usize) -> __mmask16 {
+        ((1u32 << words) - 1) as __mmask16
+    }
+
+    #[inline(always)]
+    unsafe fn load_masked(self, mask: __mmask16, from: *const f32) -> Bits<Self> {
+        cast(unsafe { _mm512_maskz_loadu_ps(mask, from) })
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(self, mask: __mmask16, to: *mut f32, bits: Bits<Self>) {
+        unsafe { _mm512_mask_storeu_ps(to, mask, cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn exchange(self, words: usize, a: Bits<Self>, b: Bits<Self>) -> [Bits<Self>; 2] {
+        let (a, b) = (cast(a), cast(b));
+        cast(unsafe {
+            match words {
+                1 => [_mm512_mask_moveldup_ps(a, 0xaaaa, b), _mm512_mask_movehdup_ps(b, 0x5555, a)],
+                2 => [_mm512_shuffle_ps::<0x44>(a, b), _mm512_shuffle_ps::<0xee>(a, b)],
+                4 => [
+                    _mm512_mask_shuffle_f32x4::<0x80>(a, 0xf0f0, b, b),
+                    _mm512_mask_shuffle_f32x4::<0x31>(b, 0x0f0f, a, a),
+                ],
+                _ => [_mm512_shuffle_f32x4::<0x44>(a, b), _mm512_shuffle_f32x4::<0xee>(a, b)],
+            }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn load_halves(self, len: usize, from: *const u16) -> __m256i {
+        unsafe { _mm256_maskz_loadu_epi16(self.mask(len), from.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_halves(self, len: usize, to: *mut u16, halves: __m256i) {
+        unsafe { _mm256_mask_storeu_epi16(to.cast(), self.mask(len), halves) }
+    }
+
+    #[inline(always)]
+    fn widen_f16(self, halves: __m256i) -> Bits<Self> {
+        cast(unsafe { _mm512_cvtph_ps(halves) })
+    }
+
+    #[inline(always)]
+    fn narrow_f16(self, bits: Bits<Self>) -> __m256i {
+        unsafe { _mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn widen_bf16(self, halves: __m256i) -> Bits<Self> {
+        cast(unsafe { _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(halves)) })
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, line: *const T) {
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.cast()) }
+    }
+
+    #[inline(always)]
+    fn prefetch_far<T>(self, line: *const T) {
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.cast()) }
+    }
+}

@@ -1,0 +1,202 @@
+//! The process's fork-join team of threads.
+//!
+//! A job is offered to workers, never forced on them: the caller works too, and then takes back every offer that is
+//! still open. So a worker that is asleep, descheduled or was never started delays nobody.
+
+mod float_mode;
+#[cfg(test)]
+mod tests;
+
+use crate::Cpu;
+use float_mode::FloatMode;
+use std::ops::Range;
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+/// How long a waiting thread keeps its core before it starts offering it to others.
+const SPIN: Duration = Duration::from_micros(30);
+/// How long a worker stays awake after a job. It bridges the serial work between the calls of a factorisation.
+const LINGER: Duration = Duration::from_millis(2);
+/// Kernels keep only a few tiles on the stack, but thread-local storage of the whole program comes out of it too.
+const STACK: usize = 1 << 20;
+
+/// Calls `task(part)` once for each part in `0..parts`, on up to `threads` threads, and returns when all have ended.
+///
+/// Parts may run in any order, even all on the caller, so one must not wait for another to start. Part `i` goes to
+/// the team's thread `i` when it can, so equal calls find their data in the same caches.
+#[inline]
+pub fn run(threads: usize, parts: usize, task: impl Fn(usize) + Sync) {
+    match threads.min(parts) {
+        0 | 1 => (0..parts).for_each(task),
+        members => fork_and_join(members, parts, &task),
+    }
+}
+
+/// Part `part` of `0..len` when that is cut into `parts` nearly equal runs, at multiples of `grain`.
+#[inline]
+pub fn share(len: usize, grain: usize, parts: usize, part: usize) -> Range<usize> {
+    let grains = len.div_ceil(grain);
+    let cut = |part: usize| ((grains / parts * part + (grains % parts).min(part)) * grain).min(len);
+    cut(part)..cut(part + 1)
+}
+
+/// Waits for something that a running thread is about to do.
+#[inline]
+pub fn wait_until(ready: impl Fn() -> bool) {
+    if !ready() {
+        poll(&ready, Duration::MAX);
+    }
+}
+
+/// Whether `ready` came true within the limit.
+fn poll(ready: &dyn Fn() -> bool, limit: Duration) -> bool {
+    let mut start = None;
+    loop {
+        for _ in 0..32 {
+            if ready() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        match start.get_or_insert_with(Instant::now).elapsed() {
+            waited if waited > limit => return false,
+            waited if waited > SPIN => thread::yield_now(),
+            _ => {}
+        }
+    }
+}
+
+struct Job<'a> {
+    task: &'a (dyn Fn(usize) + Sync),
+    members: usize,
+    parts: usize,
+    /// The next part that is nobody's own.
+    next: AtomicUsize,
+    mode: FloatMode,
+}
+
+impl Job<'_> {
+    /// Runs a member's own part and then any that are left. A panic must not unwind past threads that still use the
+    /// job, so the C calling convention turns it into an abort.
+    extern "C" fn work(&self, member: usize) {
+        let mut part = member;
+        while part < self.parts {
+            (self.task)(part);
+            part = if self.parts > self.members { self.next.fetch_add(1, Relaxed) } else { self.parts };
+        }
+    }
+}
+
+/// A worker's mailbox, in cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Seat {
+    /// Null, or a job on offer, or [`TAKEN`] while the worker is at it.
+    offer: AtomicPtr<Job<'static>>,
+    thread: OnceLock<Thread>,
+}
+
+const TAKEN: *mut Job<'static> = ptr::dangling_mut();
+
+struct Team {
+    /// How many members there are, the caller included. Whoever holds the lock has the team.
+    size: Mutex<usize>,
+    /// Seat 0 stands for the caller, and stays empty.
+    seats: Vec<Seat>,
+}
+
+/// Null until a job needs it, and again in a forked child, which has none of its threads. A team is never freed.
+static TEAM: AtomicPtr<Team> = AtomicPtr::new(ptr::null_mut());
+
+fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize) + Sync)) {
+    let team = Team::get();
+    let Ok(mut size) = team.size.try_lock() else { return (0..parts).for_each(task) };
+    while *size < members && team.hire(*size) {
+        *size += 1;
+    }
+    let members = members.min(*size);
+    let job = Job { task, members, parts, next: AtomicUsize::new(members), mode: FloatMode::current() };
+    let offer = ptr::from_ref(&job).cast_mut().cast();
+    let seats = &team.seats[1..members];
+    seats.iter().for_each(|seat| seat.offer.store(offer, Release));
+    team.wake_followers(0, members);
+    job.work(0);
+    for (seat, member) in seats.iter().zip(1..) {
+        let is_open = seat.offer.load(Relaxed) == offer;
+        if is_open && seat.offer.compare_exchange(offer, ptr::null_mut(), Relaxed, Relaxed).is_ok() {
+            job.work(member);
+        }
+    }
+    seats.iter().for_each(|seat| wait_until(|| seat.offer.load(Acquire).is_null()));
+}
+
+impl Team {
+    /// It takes no lock, because a fork could leave one held for ever.
+    fn get() -> &'static Self {
+        if TEAM.load(Acquire).is_null() {
+            forget_team_at_fork();
+            let seats = (0..Cpu::MAX_THREADS).map(|_| Seat::default()).collect();
+            let team = Box::into_raw(Box::new(Self { size: Mutex::new(1), seats }));
+            if TEAM.compare_exchange(ptr::null_mut(), team, AcqRel, Acquire).is_err() {
+                // SAFETY: another caller's team won, and nobody has seen this one.
+                drop(unsafe { Box::from_raw(team) });
+            }
+        }
+        // SAFETY: it is set, and is cleared only in a child, where this call does not go on.
+        unsafe { &*TEAM.load(Acquire) }
+    }
+
+    /// Whether a worker could be started for the seat.
+    fn hire(&'static self, member: usize) -> bool {
+        let builder = thread::Builder::new().name(format!("anyblas-{member}")).stack_size(STACK);
+        let worker = builder.spawn(move || self.serve(member));
+        worker.is_ok_and(|worker| self.seats[member].thread.set(worker.thread().clone()).is_ok())
+    }
+
+    /// Waking a sleeper is a system call, so the members share that work as a tree.
+    fn wake_followers(&self, member: usize, members: usize) {
+        const FOLLOWERS: usize = 4;
+        let followers = self.seats[..members].iter().skip(FOLLOWERS * member + 1).take(FOLLOWERS);
+        followers.filter_map(|seat| seat.thread.get()).for_each(Thread::unpark);
+    }
+
+    fn serve(&self, member: usize) {
+        let mailbox = &self.seats[member].offer;
+        loop {
+            if !poll(&|| !mailbox.load(Relaxed).is_null(), LINGER) {
+                thread::park();
+            }
+            let offer = mailbox.load(Relaxed);
+            if !offer.is_null()
+                && let Ok(offer) = mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed)
+            {
+                // SAFETY: the caller keeps a job alive until every seat that took it is empty again.
+                let job = unsafe { &*offer };
+                self.wake_followers(member, job.members);
+                job.mode.adopt();
+                job.work(member);
+                mailbox.store(ptr::null_mut(), Release);
+            }
+        }
+    }
+}
+
+fn forget_team_at_fork() {
+    static IS_ARRANGED: AtomicBool = AtomicBool::new(false);
+    // Racing callers may each register the handler, which does no harm.
+    if !IS_ARRANGED.load(Acquire) {
+        #[cfg(unix)]
+        {
+            extern "C" fn forget() {
+                TEAM.store(ptr::null_mut(), Relaxed);
+            }
+            // SAFETY: the handler only stores to an atomic, which is allowed in a child.
+            unsafe { libc::pthread_atfork(None, None, Some(forget)) };
+        }
+        IS_ARRANGED.store(true, Release);
+    }
+}
