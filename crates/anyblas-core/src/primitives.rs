@@ -29,12 +29,12 @@ pub enum Map {
     Rotate { cosine: Factor, sine: Factor, x: Vector, y: Vector },
     /// Netlib's `rotm` on real vectors. The parameters are the flag, h11, h21, h12 and h22.
     RotateModified { parameters: [Factor; 5], x: Vector, y: Vector },
-    /// Netlib's `rotg`, on single elements. `cosine` has the type's real part.
+    /// Netlib's `rotg`, on single elements that are not of a half type. `cosine` has the type's real part.
     Givens { scalar: ScalarType, a: Address, b: Address, cosine: Address, sine: Address },
-    /// Netlib's `rotmg`, on single real elements and five consecutive parameters.
+    /// Netlib's `rotmg`, on single f32 or f64 elements and five consecutive parameters.
     ModifiedGivens { scalar: ScalarType, d1: Address, d2: Address, x1: Address, y1: Address, parameters: Address },
-    /// Copies each element that `to` stores. The matrices have one shape, and the same stored diagonals. Their types
-    /// are the same, or a half type and f32.
+    /// Copies each element that `to` stores. The matrices have one shape and the same stored diagonals, and `from` may
+    /// have a unit diagonal. Their types are the same, or a half type and f32.
     Convert { from: Matrix, to: Matrix },
 }
 
@@ -103,7 +103,8 @@ pub struct RankUpdate {
 /// and the imaginary parts there are not read.
 ///
 /// Every layout is linear. Each is general or stores a whole triangle, and at most one of the three is not general.
-/// A and B have one type, and C has that type or the type of its sums. A depth of 0 comes with α = 0.
+/// A and B have one type, and C has that type or the type of its sums. The depth is 0 exactly when α is
+/// [`Factor::ZERO`], and A and B are then general.
 ///
 /// B may be the very same operand as C if A is triangular, β = 0 and `count` is 1.
 #[derive(Clone, Copy, Debug)]
@@ -131,7 +132,7 @@ impl Matmul {
     /// Whether B is overwritten by the product.
     #[inline]
     pub fn is_in_place(&self) -> bool {
-        self.b == self.c && self.alpha != Factor::ZERO
+        self.b == self.c
     }
 
     /// The same job, written as Cᵀ = αBᵀAᵀ + βCᵀ.

@@ -1,1 +1,37 @@
 //! One BLAS for CPUs and for NVIDIA, AMD and Vulkan GPUs.
+//!
+//! A [`Device`] runs operations on views of its [`Buffer`]s. The CPU also takes views of plain slices. What BLAS says
+//! with option letters and routine names, a view says with methods such as `transpose`, `lower` and `symmetric`.
+//!
+//! ```
+//! use anyblas::{Device, Memory};
+//!
+//! let device = Device::best()?;
+//! let a = device.upload(&[1.0f32, 2.0, 3.0, 4.0])?;
+//! let mut c = device.zeros::<f32>(4)?;
+//! device.matmul(1.0, a.matrix(2, 2)?, a.matrix(2, 2)?.transpose(), 0.0, c.matrix_mut(2, 2)?)?;
+//! assert_eq!(c.to_vec()?, [10.0, 14.0, 14.0, 20.0]);
+//! # Ok::<(), anyblas::Error>(())
+//! ```
+
+mod buffer;
+mod device;
+mod factor;
+mod inventory;
+mod memory;
+mod operations;
+mod storage;
+mod view;
+
+pub use anyblas_core::{
+    Address, Backend, DeviceName, Error, ErrorKind, Field, Precision, Real, Result, Scalar, ScalarType, bf16, c32, c64,
+    f16, settings, with_scalar,
+};
+pub use anyblas_cpu::{Cpu, InstructionSet};
+pub use buffer::Buffer;
+pub use device::{Call, Device};
+pub use factor::Factor;
+pub use inventory::{Inventory, Properties};
+pub use memory::Memory;
+pub use storage::{Storage, Triangle};
+pub use view::{Element, ElementMut, ElementView, Matrix, MatrixMut, MatrixView, Vector, VectorMut, VectorView};

@@ -1,0 +1,126 @@
+//! Memory that belongs to one device.
+
+use crate::Device;
+use crate::device::Engine;
+use anyblas_core::{Address, DeviceName, Error, ErrorKind, Result, ensure};
+use bytemuck::Pod;
+use std::marker::PhantomData;
+use std::ptr;
+
+/// The CPU's buffers start on a cache line, so that vector loads do not straddle two.
+const CACHE_LINE: usize = 64;
+
+enum Allocation {
+    Host(#[allow(dead_code, reason = "reached through the buffer's address")] Vec<u8>),
+}
+
+/// Elements in a device's memory. [`Memory`](crate::Memory) makes views of them.
+pub struct Buffer<T> {
+    allocation: Allocation,
+    owner: DeviceName,
+    address: Address,
+    len: usize,
+    elements: PhantomData<T>,
+}
+
+fn out_of_memory<T>(len: usize, device: DeviceName) -> Error {
+    let size = size_of::<T>();
+    ErrorKind::OutOfMemory
+        .error(format_args!("cannot allocate {len} elements of {size} bytes on {device}: out of memory"))
+}
+
+impl Device {
+    /// A new buffer of `len` zeros.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let failure = || out_of_memory::<T>(len, self.name());
+        let bytes =
+            size_of::<T>().checked_mul(len).filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(failure)?;
+        let (address, allocation) = match &self.engine {
+            Engine::Cpu(_) => {
+                let alignment = CACHE_LINE.max(align_of::<T>());
+                let mut host = bytemuck::try_zeroed_vec::<u8>(bytes + alignment).map_err(|()| failure())?;
+                (host.as_mut_ptr().expose_provenance().next_multiple_of(alignment) as Address, Allocation::Host(host))
+            }
+        };
+        Ok(Buffer { allocation, owner: self.name(), address, len, elements: PhantomData })
+    }
+
+    /// A new buffer with a copy of `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.zeros(values.len())?;
+        buffer.write(0, values)?;
+        Ok(buffer)
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The device whose memory this is.
+    pub fn device_name(&self) -> DeviceName {
+        self.owner
+    }
+
+    /// The address of the first element, for other libraries that work on the same device.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// The position in bytes of `len` elements at `offset`, if they are inside the buffer.
+    fn locate(&self, operation: &str, offset: usize, len: usize) -> Result<usize> {
+        ensure!(
+            offset <= self.len && len <= self.len - offset,
+            "{operation}: {len} elements at offset {offset} are past a buffer of {}",
+            self.len
+        );
+        Ok(offset * size_of::<T>())
+    }
+
+    /// Copies `values` into the buffer, starting at element `offset`, after all earlier work.
+    pub fn write(&mut self, offset: usize, values: &[T]) -> Result {
+        let start = self.locate("write", offset, values.len())?;
+        match &self.allocation {
+            Allocation::Host(_) => {
+                let target = ptr::with_exposed_provenance_mut::<T>(self.address as usize + start);
+                // SAFETY: the elements are inside the allocation, which `self` borrows exclusively.
+                unsafe { target.copy_from_nonoverlapping(values.as_ptr(), values.len()) };
+                Ok(())
+            }
+        }
+    }
+
+    /// Waits for all earlier work, and fills `values` from the buffer, starting at element `offset`.
+    pub fn read(&self, offset: usize, values: &mut [T]) -> Result {
+        let start = self.locate("read", offset, values.len())?;
+        match &self.allocation {
+            Allocation::Host(_) => {
+                let source = ptr::with_exposed_provenance::<T>(self.address as usize + start);
+                // SAFETY: the elements are inside the allocation, which nothing writes while `self` is borrowed.
+                unsafe { source.copy_to_nonoverlapping(values.as_mut_ptr(), values.len()) };
+                Ok(())
+            }
+        }
+    }
+
+    /// Waits for all earlier work, and returns a copy of the elements.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values =
+            bytemuck::try_zeroed_vec(self.len).map_err(|()| out_of_memory::<T>(self.len, DeviceName::CPU))?;
+        self.read(0, &mut values)?;
+        Ok(values)
+    }
+}
+
+impl<T> std::fmt::Debug for Buffer<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Buffer<{}>({} elements on {})", std::any::type_name::<T>(), self.len, self.owner)
+    }
+}

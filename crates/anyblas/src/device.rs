@@ -1,0 +1,156 @@
+//! Choosing and opening a device, and its settings.
+
+use crate::Inventory;
+use anyblas_core::{Backend, DeviceName, Precision, Result, ScalarType, settings};
+use anyblas_cpu::Cpu;
+use std::fmt;
+use std::io::Write;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+#[derive(Clone)]
+pub(crate) enum Engine {
+    Cpu(Cpu),
+}
+
+/// Evaluates an expression with the device's back end as its own type, so that the CPU's entry points inline.
+macro_rules! with_backend {
+    ($device:expr, $backend:ident => $body:expr) => {
+        match &$device.engine {
+            $crate::device::Engine::Cpu($backend) => $body,
+        }
+    };
+}
+pub(crate) use with_backend;
+
+/// One operation that a device was given, as [`Device::with_observer`] and `ANYBLAS_LOG` report it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// The name of the method.
+    pub operation: &'static str,
+    /// The type of the inputs.
+    pub scalar: ScalarType,
+    /// The length; the rows and columns; or the rows, columns and depth.
+    pub shape: &'a [usize],
+    /// The device that ran it.
+    pub device: DeviceName,
+    /// The way in which the back end did it.
+    pub strategy: &'static str,
+}
+
+impl fmt::Display for Call<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape: Vec<_> = self.shape.iter().map(usize::to_string).collect();
+        write!(
+            formatter,
+            "{} {} {} on {}: {}",
+            self.operation,
+            self.scalar,
+            shape.join("x"),
+            self.device,
+            self.strategy
+        )
+    }
+}
+
+type Observer = Arc<dyn Fn(&Call) + Send + Sync>;
+
+/// A CPU or a GPU, with its settings. Clones are cheap, and any number of threads may use one at once.
+///
+/// Work on a GPU is asynchronous and ordered. Only calls that return data to the host wait for it.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) engine: Engine,
+    name: DeviceName,
+    precision: Precision,
+    pub(crate) observer: Option<Observer>,
+}
+
+impl Device {
+    /// The device that `ANYBLAS_DEVICE` names, else the best real GPU, else the CPU.
+    pub fn best() -> Result<Self> {
+        let named = settings::from_environment("ANYBLAS_DEVICE", Self::open)?;
+        named.map_or_else(|| Self::named(Inventory::best()), Ok)
+    }
+
+    /// The device written `cpu`, `cuda[:N]`, `hip[:N]` or `vulkan[:N]`. One that cannot be used is an error.
+    pub fn open(name: &str) -> Result<Self> {
+        Self::named(name.parse()?)
+    }
+
+    /// Like [`Self::open`], for a name that is already parsed.
+    pub fn named(name: DeviceName) -> Result<Self> {
+        match name.backend {
+            Backend::Cpu => Self::cpu(),
+            backend => Err(crate::inventory::built_without(backend)),
+        }
+    }
+
+    /// The CPU, with the threads and the instruction set that the environment allows.
+    pub fn cpu() -> Result<Self> {
+        Self::from_cpu(Cpu::from_environment()?)
+    }
+
+    /// The CPU, with chosen threads and instruction set.
+    pub fn from_cpu(cpu: Cpu) -> Result<Self> {
+        Self::new(Engine::Cpu(cpu), DeviceName::CPU)
+    }
+
+    fn new(engine: Engine, name: DeviceName) -> Result<Self> {
+        let precision = settings::from_environment("ANYBLAS_PRECISION", str::parse)?.unwrap_or_default();
+        let device = Self { engine, name, precision, observer: None };
+        Ok(match settings::from_environment("ANYBLAS_LOG", settings::switch)? {
+            // A closed standard error must not fail the operation that is being logged.
+            Some(true) => device.with_observer(|call| drop(writeln!(std::io::stderr(), "anyblas: {call}"))),
+            _ => device,
+        })
+    }
+
+    /// The same device, with another precision for f32 and c32 products.
+    #[must_use]
+    pub fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// The same device, calling `observer` after each operation that had work to do, in place of `ANYBLAS_LOG`.
+    #[must_use]
+    pub fn with_observer(self, observer: impl Fn(&Call) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    /// The device's name.
+    #[inline]
+    pub fn name(&self) -> DeviceName {
+        self.name
+    }
+
+    /// How f32 and c32 products may use matrix cores.
+    #[inline]
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// Waits for all earlier work, and returns any error that it met.
+    pub fn synchronize(&self) -> Result {
+        match &self.engine {
+            Engine::Cpu(_) => Ok(()),
+        }
+    }
+
+    /// How long the device takes over the work that `work` gives it, by the device's own clock. Waits for that work.
+    pub fn time(&self, work: impl FnOnce() -> Result) -> Result<Duration> {
+        match &self.engine {
+            Engine::Cpu(_) => {
+                let start = Instant::now();
+                work().map(|()| start.elapsed())
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Device({}, {} precision)", self.name, self.precision)
+    }
+}

@@ -1,0 +1,44 @@
+//! α and β: a value on the host, or an element that stays on the device.
+
+use crate::Element;
+use anyblas_core::{self as raw, DeviceName, Field, c32, c64};
+
+mod sealed {
+    pub trait Sealed<S> {
+        /// The operand, and the device whose memory holds it, if any.
+        fn parts(self) -> (super::raw::Factor, Option<super::DeviceName>);
+    }
+}
+
+/// Something that can multiply sums of type `S`: an `S`, a real number if `S` is complex, or an [`Element`] of either.
+///
+/// The device reads an element when it reaches the operation, so a result can feed the next call without a wait.
+pub trait Factor<S>: sealed::Sealed<S> + Copy {}
+
+impl<S, F: sealed::Sealed<S> + Copy> Factor<S> for F {}
+
+impl<S: Field> sealed::Sealed<S> for S {
+    #[inline(always)]
+    fn parts(self) -> (raw::Factor, Option<DeviceName>) {
+        (raw::Factor::Host(self.to_c64()), None)
+    }
+}
+
+impl<S: Field> sealed::Sealed<S> for Element<'_, S> {
+    #[inline(always)]
+    fn parts(self) -> (raw::Factor, Option<DeviceName>) {
+        (raw::Factor::Device { address: self.address, scalar: S::TYPE, conjugate: false }, Some(self.owner))
+    }
+}
+
+macro_rules! real_factor {
+    ($($factor:ty: $real:ty => $complex:ty),+) => {$(
+        impl sealed::Sealed<$complex> for $factor {
+            #[inline(always)]
+            fn parts(self) -> (raw::Factor, Option<DeviceName>) {
+                sealed::Sealed::<$real>::parts(self)
+            }
+        }
+    )+};
+}
+real_factor!(f32: f32 => c32, f64: f64 => c64, Element<'_, f32>: f32 => c32, Element<'_, f64>: f64 => c64);

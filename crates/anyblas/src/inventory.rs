@@ -1,0 +1,90 @@
+//! The devices of this machine, and why a back end has none.
+
+use crate::Device;
+use crate::device::Engine;
+use anyblas_core::{Backend, DeviceName, Error, ErrorKind, Result};
+use anyblas_cpu::Cpu;
+
+/// What a device is and what it can do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Properties {
+    /// The name that opens it.
+    pub name: DeviceName,
+    /// The maker's name for it.
+    pub model: String,
+    /// The instruction set in use, such as `avx512`, `sm_90` or `gfx90a`.
+    pub architecture: String,
+    /// The threads of a CPU or the multiprocessors of a GPU, where the driver tells.
+    pub processors: Option<usize>,
+    /// The bytes of a GPU's memory.
+    pub memory: Option<u64>,
+    /// Whether it is a GPU emulated in software.
+    pub software: bool,
+    /// Whether it computes in f64 and c64.
+    pub has_f64: bool,
+    /// Whether it promises not to flush f32 subnormals to zero.
+    pub keeps_f32_subnormals: bool,
+}
+
+impl Properties {
+    fn of_cpu(cpu: &Cpu) -> Self {
+        Self {
+            name: DeviceName::CPU,
+            model: cpu.model(),
+            architecture: cpu.instruction_set().to_string(),
+            processors: Some(cpu.threads()),
+            memory: None,
+            software: false,
+            has_f64: true,
+            keeps_f32_subnormals: true,
+        }
+    }
+}
+
+impl Device {
+    /// What the device is and what it can do.
+    pub fn properties(&self) -> Properties {
+        match &self.engine {
+            Engine::Cpu(cpu) => Properties::of_cpu(cpu),
+        }
+    }
+}
+
+/// The devices of this machine.
+#[derive(Clone, Debug)]
+pub struct Inventory {
+    /// Each usable device, the CPU first.
+    pub devices: Vec<Properties>,
+    /// Each back end with no usable device, with the reason and what to install.
+    pub unavailable: Vec<(Backend, Error)>,
+}
+
+impl Inventory {
+    /// Asks every back end for its devices.
+    pub fn take() -> Result<Self> {
+        let mut inventory = Self { devices: vec![Properties::of_cpu(&Cpu::from_environment()?)], unavailable: vec![] };
+        for backend in Backend::GPUS {
+            match gpus(backend) {
+                Ok(devices) => inventory.devices.extend(devices),
+                Err(reason) => inventory.unavailable.push((backend, reason)),
+            }
+        }
+        Ok(inventory)
+    }
+
+    /// The first real GPU of the most preferred back end that has one, else the CPU.
+    pub(crate) fn best() -> DeviceName {
+        let mut devices = Backend::GPUS.into_iter().flat_map(|backend| gpus(backend).unwrap_or_default());
+        devices.find(|device| !device.software).map_or(DeviceName::CPU, |device| device.name)
+    }
+}
+
+fn gpus(backend: Backend) -> Result<Vec<Properties>> {
+    Err(built_without(backend))
+}
+
+pub(crate) fn built_without(backend: Backend) -> Error {
+    ErrorKind::Unavailable
+        .error(format_args!("{backend} needs a build of anyblas with its `gpu` feature, which is a default"))
+}

@@ -1,0 +1,157 @@
+//! Products of two matrices: BLAS level 3 without its solve.
+
+use super::{Operation, run};
+use crate::{Device, Factor, Matrix, MatrixMut};
+use anyblas_core::primitives::Matmul;
+use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, ensure};
+
+impl Device {
+    /// C = αAB + βC, on the elements that C stores. With α = 0, A and B are not read, and with β = 0, C is not.
+    ///
+    /// One of the three may be a triangle, or a symmetric or Hermitian matrix, in full storage. C has the type of A
+    /// and B, or is f32 if they are f16 or bf16. If C is a batch, A and B are batches as long, or single matrices.
+    #[inline]
+    pub fn matmul<T: Scalar, C: Scalar<Sum = T::Sum>>(
+        &self,
+        alpha: impl Factor<T::Sum>,
+        a: Matrix<T>,
+        b: Matrix<T>,
+        beta: impl Factor<T::Sum>,
+        c: MatrixMut<C>,
+    ) -> Result {
+        let operation = self.operation::<T>("matmul");
+        operation.multiply(operation.product(alpha, a, b, beta, c)?)
+    }
+
+    /// C = P + Pᵀ + βC for a symmetric C, or C = P + Pᴴ + βC for a Hermitian one, where P = αAB.
+    #[inline]
+    pub fn matmul_symmetrized<T: Scalar, C: Scalar<Sum = T::Sum>>(
+        &self,
+        alpha: impl Factor<T::Sum>,
+        a: Matrix<T>,
+        b: Matrix<T>,
+        beta: impl Factor<T::Sum>,
+        c: MatrixMut<C>,
+    ) -> Result {
+        let operation = self.operation::<T>("matmul_symmetrized");
+        let job = operation.product(alpha, a, b, beta, c)?;
+        ensure!(job.c.layout.fill != Fill::Zero, "matmul_symmetrized: c must be `symmetric()` or `hermitian()`");
+        operation.multiply(Matmul { symmetrize: true, ..job })
+    }
+
+    /// B = αAB, for a triangular A in full storage. For B = αBA, pass both transposed.
+    #[inline]
+    pub fn matmul_in_place<T: Scalar>(&self, alpha: impl Factor<T::Sum>, a: Matrix<T>, b: MatrixMut<T>) -> Result {
+        let operation = self.operation::<T>("matmul_in_place");
+        let alpha = operation.factor("alpha", alpha)?;
+        let (a, b) = operation.triangle_and_matrix(a, b)?;
+        operation.multiply(operation.job(alpha, a, b, raw::Factor::ZERO, b))
+    }
+}
+
+/// Whether a layout is in full storage: general, or all of one triangle.
+#[inline(always)]
+fn is_full(layout: &Layout) -> bool {
+    layout.is_general()
+        || layout.is_linear() && layout.highest - layout.lowest + 1 >= layout.rows as isize && {
+            layout.rows == layout.columns && (layout.lowest == 0 || layout.highest == 0)
+        }
+}
+
+impl Operation<'_> {
+    #[inline(always)]
+    pub(super) fn job(
+        self,
+        alpha: raw::Factor,
+        a: raw::Matrix,
+        b: raw::Matrix,
+        beta: raw::Factor,
+        c: raw::Matrix,
+    ) -> Matmul {
+        Matmul { alpha, a, b, beta, c, symmetrize: false, count: 1, precision: self.device.precision() }
+    }
+
+    /// The job C = βC, as a product of depth 0.
+    #[inline(always)]
+    pub(super) fn scaling(self, beta: raw::Factor, c: raw::Matrix) -> Matmul {
+        let empty = |rows, columns| raw::Matrix::new(0, self.scalar, Layout::strided(rows, columns, 0, 0));
+        self.job(raw::Factor::ZERO, empty(c.layout.rows, 0), empty(0, c.layout.columns), beta, c)
+    }
+
+    #[inline(always)]
+    fn product<T: Scalar, C: Scalar<Sum = T::Sum>>(
+        self,
+        alpha: impl Factor<T::Sum>,
+        a: Matrix<T>,
+        b: Matrix<T>,
+        beta: impl Factor<T::Sum>,
+        c: MatrixMut<C>,
+    ) -> Result<Matmul> {
+        let (name, count) = (self.name, c.count());
+        let (input, output) = (T::TYPE, C::TYPE);
+        ensure!(
+            output == input || output == input.sum(),
+            "{name}: c is {output}, but a product of {input} is {input} or {}",
+            input.sum()
+        );
+        for (argument, actual) in [("a", a.count()), ("b", b.count())] {
+            ensure!(
+                actual == count || actual == 1,
+                "{name}: {argument} is a batch of {actual}, but c is a batch of {count}"
+            );
+        }
+        let (alpha, beta) = (self.factor("alpha", alpha)?, self.factor("beta", beta)?);
+        let broadcast = |view: &Matrix<T>| count == 1 || view.count() == count || view.is_single();
+        ensure!(broadcast(&a) && broadcast(&b), "{name}: a table of one matrix cannot serve a batch of {count}");
+        let (a, b, c) = (self.matrices("a", &a)?, self.matrices("b", &b)?, self.matrices("c", &c)?);
+        let [(m, k), (depth, n), (rows, columns)] = [a, b, c].map(|matrix| (matrix.layout.rows, matrix.layout.columns));
+        ensure!(k == depth, "{name}: a is {m} x {k} and b is {depth} x {n}, but a needs as many columns as b has rows");
+        ensure!((m, n) == (rows, columns), "{name}: c is {rows} x {columns}, but the product of a and b is {m} x {n}");
+        match [a, b, c].map(|matrix| matrix.layout.is_general()) {
+            [true, true, true] => {}
+            [false, true, true] => self.full("a", &a)?,
+            [true, false, true] => self.full("b", &b)?,
+            [true, true, false] => self.full("c", &c)?,
+            _ => ensure!(m == 0 || n == 0, "{name}: only one of a, b and c may be a triangle, symmetric or Hermitian"),
+        }
+        Ok(Matmul { count, ..self.job(alpha, a, b, beta, c) })
+    }
+
+    #[inline(always)]
+    fn full(self, argument: &str, matrix: &raw::Matrix) -> Result {
+        let name = self.name;
+        ensure!(
+            is_full(&matrix.layout),
+            "{name}: {argument} is in band or packed storage, but must be in full storage"
+        );
+        Ok(())
+    }
+
+    /// A triangle in full storage, and a general matrix that it can multiply.
+    #[inline(always)]
+    pub(super) fn triangle_and_matrix<T: Scalar>(
+        self,
+        a: Matrix<T>,
+        b: MatrixMut<T>,
+    ) -> Result<(raw::Matrix, raw::Matrix)> {
+        let (name, side, rows) = (self.name, a.rows(), b.rows());
+        ensure!(b.is_plain(), "{name}: b must be a full matrix with no structure");
+        let (a, b) = (self.triangle(&a)?, self.matrix("b", &b)?);
+        self.full("a", &a)?;
+        ensure!(side == rows, "{name}: a is {side} x {side}, but b has {rows} rows");
+        Ok((a, b))
+    }
+
+    #[inline(always)]
+    pub(super) fn multiply(self, mut job: Matmul) -> Result {
+        let (rows, columns, depth) = job.shape();
+        let no_product = depth == 0 || job.alpha == raw::Factor::ZERO;
+        if rows == 0 || columns == 0 || job.count == 0 || no_product && job.beta == raw::Factor::ONE {
+            return Ok(());
+        }
+        if no_product {
+            job = Matmul { count: job.count, ..self.scaling(job.beta, job.c) };
+        }
+        run!(self, matmul(job), [rows, columns, depth])
+    }
+}

@@ -1,0 +1,127 @@
+//! Operations that turn vectors into one value. Each returns the value, or with `_into` leaves it on the device.
+
+use super::{Operation, run};
+use crate::{Device, ElementMut, Factor, Vector};
+use anyblas_core::primitives::{Destination, Reduce, Reduction};
+use anyblas_core::{self as raw, Real, Result, Scalar};
+use bytemuck::Pod;
+
+/// A checked reduction that only lacks a place for its result.
+struct Pending<'a> {
+    operation: Operation<'a>,
+    reduction: Reduction,
+    x: raw::Vector,
+}
+
+impl Pending<'_> {
+    #[inline(always)]
+    fn run(self, result: Destination) -> Result {
+        run!(self.operation, reduce(Reduce { reduction: self.reduction, x: self.x, result }), [self.x.len])
+    }
+
+    #[inline(always)]
+    fn fetch<V: Pod>(self) -> Result<V> {
+        let mut value = V::zeroed();
+        self.run(Destination::Host((&raw mut value).cast())).map(|()| value)
+    }
+
+    #[inline(always)]
+    fn store<V>(self, result: ElementMut<V>) -> Result {
+        let address = self.operation.element("result", result)?;
+        self.run(Destination::Device(address))
+    }
+}
+
+impl Device {
+    #[inline(always)]
+    fn pending<T: Scalar>(&self, name: &'static str, reduction: Reduction, x: Vector<T>) -> Result<Pending<'_>> {
+        let operation = self.operation::<T>(name);
+        operation.owns("x", x.owner)?;
+        Ok(Pending { operation, reduction, x: x.raw() })
+    }
+
+    #[inline(always)]
+    fn pending_dot<T: Scalar>(&self, x: Vector<T>, y: Vector<T>) -> Result<Pending<'_>> {
+        let operation = self.operation::<T>("dot");
+        let (x, y) = operation.pair(x, y)?;
+        Ok(Pending { operation, reduction: Reduction::Dot(y), x })
+    }
+
+    #[inline(always)]
+    fn pending_wide_dot<R: Real>(
+        &self,
+        start: impl Factor<f32>,
+        x: Vector<f32>,
+        y: Vector<f32>,
+    ) -> Result<Pending<'_>> {
+        let operation = self.operation::<f32>("wide_dot");
+        let (start, (x, y)) = (operation.factor("start", start)?, operation.pair(x, y)?);
+        Ok(Pending { operation, reduction: Reduction::WideDot { y, start, result: R::TYPE }, x })
+    }
+
+    /// Σ x·y. For the complex inner product, pass `x.conj()`.
+    #[inline]
+    pub fn dot<T: Scalar>(&self, x: Vector<T>, y: Vector<T>) -> Result<T::Sum> {
+        self.pending_dot(x, y)?.fetch()
+    }
+
+    /// Like [`Self::dot`], leaving the result on the device.
+    #[inline]
+    pub fn dot_into<T: Scalar>(&self, x: Vector<T>, y: Vector<T>, result: ElementMut<T::Sum>) -> Result {
+        self.pending_dot(x, y)?.store(result)
+    }
+
+    /// `start` + Σ x·y, summed in f64 and then rounded to `R`.
+    #[inline]
+    pub fn wide_dot<R: Real>(&self, start: impl Factor<f32>, x: Vector<f32>, y: Vector<f32>) -> Result<R> {
+        self.pending_wide_dot::<R>(start, x, y)?.fetch()
+    }
+
+    /// Like [`Self::wide_dot`], leaving the result on the device.
+    #[inline]
+    pub fn wide_dot_into<R: Real>(
+        &self,
+        start: impl Factor<f32>,
+        x: Vector<f32>,
+        y: Vector<f32>,
+        result: ElementMut<R>,
+    ) -> Result {
+        self.pending_wide_dot::<R>(start, x, y)?.store(result)
+    }
+
+    /// √Σ|x|², which overflows or underflows only if the result does.
+    #[inline]
+    pub fn norm<T: Scalar>(&self, x: Vector<T>) -> Result<T::Real> {
+        self.pending("norm", Reduction::Norm, x)?.fetch()
+    }
+
+    /// Like [`Self::norm`], leaving the result on the device.
+    #[inline]
+    pub fn norm_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<T::Real>) -> Result {
+        self.pending("norm", Reduction::Norm, x)?.store(result)
+    }
+
+    /// Σ |re| + |im|.
+    #[inline]
+    pub fn absolute_sum<T: Scalar>(&self, x: Vector<T>) -> Result<T::Real> {
+        self.pending("absolute_sum", Reduction::AbsoluteSum, x)?.fetch()
+    }
+
+    /// Like [`Self::absolute_sum`], leaving the result on the device.
+    #[inline]
+    pub fn absolute_sum_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<T::Real>) -> Result {
+        self.pending("absolute_sum", Reduction::AbsoluteSum, x)?.store(result)
+    }
+
+    /// The index, from 0, of the first largest |re| + |im|, or 0 if x is empty. A NaN wins only in first place.
+    #[inline]
+    pub fn largest<T: Scalar>(&self, x: Vector<T>) -> Result<usize> {
+        self.pending("largest", Reduction::Largest, x)?.fetch().map(|index: u64| index as usize)
+    }
+
+    /// Like [`Self::largest`], leaving the result on the device.
+    #[inline]
+    pub fn largest_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<u64>) -> Result {
+        self.pending("largest", Reduction::Largest, x)?.store(result)
+    }
+}

@@ -1,0 +1,96 @@
+//! The triangular solve with many right-hand sides, as a recursion over small solves and products.
+
+use super::Operation;
+use crate::device::with_backend;
+use crate::{Device, Factor, Matrix, MatrixMut};
+use anyblas_core::primitives::{Map, Primitives, SolveBlock, Strategy};
+use anyblas_core::{self as raw, Layout, Result, Scalar, ScalarType};
+
+impl Device {
+    /// B = αA⁻¹B, for a triangular A in full storage. For B = αBA⁻¹, pass both transposed.
+    ///
+    /// As in BLAS, a zero on the diagonal gives infinities and no error. f16 and bf16 are solved in f32 copies.
+    #[inline]
+    pub fn solve_matrix<T: Scalar>(&self, alpha: impl Factor<T::Sum>, a: Matrix<T>, b: MatrixMut<T>) -> Result {
+        let operation = self.operation::<T>("solve_matrix");
+        let alpha = operation.factor("alpha", alpha)?;
+        let (a, b) = operation.triangle_and_matrix(a, b)?;
+        let Layout { rows, columns, .. } = b.layout;
+        if rows == 0 || columns == 0 || alpha == raw::Factor::ZERO {
+            return operation.multiply(operation.scaling(raw::Factor::ZERO, b));
+        }
+        let job = SolveBlock { alpha, a, b };
+        // SAFETY: the views vouch for their memory, and their shapes and structures are checked.
+        let strategy = with_backend!(self, backend => unsafe {
+            if T::TYPE.is_half() { operation.solve_in_f32(backend, job) } else { operation.solve(backend, job) }
+        })?;
+        operation.report([rows, columns], strategy);
+        Ok(())
+    }
+}
+
+/// Each function is unsafe on the terms of [`Primitives`], with a job of any size.
+impl Operation<'_> {
+    /// An α on the device may be 0, which the products of the recursion cannot know, so it is applied last.
+    #[inline(always)]
+    unsafe fn solve(self, backend: &impl Primitives, job: SolveBlock) -> Result<Strategy> {
+        let on_host = matches!(job.alpha, raw::Factor::Host(_));
+        let first = SolveBlock { alpha: if on_host { job.alpha } else { raw::Factor::ONE }, ..job };
+        let side = backend.solve_block_side(&first);
+        // SAFETY: the caller's terms.
+        unsafe {
+            let strategy = if job.a.layout.rows <= side {
+                backend.solve_block(&first)
+            } else {
+                self.recurse(backend, first, side)
+            }?;
+            if !on_host {
+                backend.matmul(&Operation { scalar: job.b.scalar, ..self }.scaling(job.alpha, job.b))?;
+            }
+            Ok(strategy)
+        }
+    }
+
+    /// Solves for the rows that need no others, takes them out of the remaining rows, and solves for those.
+    unsafe fn recurse(self, backend: &dyn Primitives, job: SolveBlock, side: usize) -> Result<Strategy> {
+        let SolveBlock { alpha, a, b } = job;
+        let Layout { rows, columns, .. } = b.layout;
+        if rows <= side {
+            // SAFETY: the caller's terms, and the triangle is small enough.
+            return unsafe { backend.solve_block(&job) };
+        }
+        let cut = rows.div_ceil(side) / 2 * side;
+        let (first, rest) = if a.layout.highest == 0 { (0..cut, cut..rows) } else { (cut..rows, 0..cut) };
+        let [known, unknown] = [&first, &rest].map(|rows| b.block(rows.clone(), 0..columns));
+        let coupling = a.block(rest.clone(), first.clone());
+        // SAFETY: all are blocks of the caller's operands, and `known` and `unknown` share no row.
+        unsafe {
+            self.recurse(backend, SolveBlock { alpha, a: a.block(first.clone(), first), b: known }, side)?;
+            backend.matmul(&self.job(raw::Factor::MINUS_ONE, coupling, known, alpha, unknown))?;
+            self.recurse(
+                backend,
+                SolveBlock { alpha: raw::Factor::ONE, a: a.block(rest.clone(), rest), b: unknown },
+                side,
+            )?;
+        }
+        Ok("blocked")
+    }
+
+    /// The recursion stores partial sums in B, where a half type would round them.
+    unsafe fn solve_in_f32(self, backend: &impl Primitives, job: SolveBlock) -> Result<Strategy> {
+        let widen = |from: raw::Matrix| -> Result<_> {
+            let Layout { rows, columns, lowest, highest, .. } = from.layout;
+            let copy = self.device.zeros::<f32>(rows.saturating_mul(columns))?;
+            let layout = Layout { lowest, highest, ..Layout::strided(rows, columns, 1, rows as isize) };
+            let to = raw::Matrix::new(copy.address(), ScalarType::F32, layout);
+            // SAFETY: `from` is the caller's, and `to` lies in a new buffer of its size.
+            unsafe { backend.map(&Map::Convert { from, to }) }.map(|_| (copy, to))
+        };
+        let ((_a, a), (_b, b)) = (widen(job.a)?, widen(job.b)?);
+        // SAFETY: the copies are alive, and a buffer outlasts the work that was given before it is dropped.
+        unsafe {
+            let strategy = self.solve(backend, SolveBlock { alpha: job.alpha, a, b })?;
+            backend.map(&Map::Convert { from: b, to: job.b }).map(|_| strategy)
+        }
+    }
+}
