@@ -1,1 +1,64 @@
-//! The anyblas command: lists devices, and tests and times any BLAS.
+//! The `anyblas` command: lists devices, and tests and times anyblas or any other BLAS.
+
+mod array;
+mod bench;
+mod devices;
+mod oracle;
+mod output;
+mod routines;
+mod subject;
+mod worker;
+
+pub use routines::Routine;
+
+use anyblas::{Device, Result};
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// One BLAS for CPUs and for NVIDIA, AMD and Vulkan GPUs
+#[derive(Parser)]
+#[command(name = "anyblas", version, args_override_self = true)]
+struct Arguments {
+    /// Do this part of the command for a parent process
+    #[arg(long, hide = true)]
+    worker: Option<OsString>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices, and say why a back end has none
+    Devices(devices::Options),
+    /// Time routines beside every other BLAS that is installed, and check their results
+    Bench(Box<bench::Options>),
+}
+
+/// The device that `--device` names, else the default one.
+fn open_device(name: Option<&str>) -> Result<Device> {
+    name.map_or_else(Device::best, Device::open)
+}
+
+/// Whether every result was right.
+fn execute(Arguments { worker, command }: Arguments) -> Result<bool> {
+    if worker.is_some() {
+        worker::follow_parent();
+    }
+    match (command, worker) {
+        (Command::Devices(options), _) => devices::run(&options).map(|()| true),
+        (Command::Bench(options), None) => bench::run(&options),
+        (Command::Bench(options), Some(peer)) => bench::serve(&options, &peer).map(|()| true),
+    }
+}
+
+/// Runs the command line. The status is 1 for a wrong result, and 2 for a command that could not be carried out.
+pub fn main() -> ExitCode {
+    match execute(Arguments::parse()) {
+        Ok(right) => ExitCode::from(u8::from(!right)),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

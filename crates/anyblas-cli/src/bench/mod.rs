@@ -1,0 +1,100 @@
+//! `anyblas bench`: checks and times anyblas and its peers on the same cases, in turns.
+
+mod contender;
+mod options;
+mod report;
+mod workbench;
+
+pub use contender::serve;
+pub use options::{Class, Options, draw_side};
+
+use crate::output;
+use crate::routines::Case;
+use anyblas::{Precision, Result};
+use contender::Contender;
+use report::{Entry, Measurement, Report, Row};
+
+/// The fewest and the most turns that a library gets in a case.
+const ROUNDS: (f64, f64) = (3.0, 9.0);
+/// A run this many seconds long is well above the noise of the clock and of setting up a call.
+const MEASURABLE: f64 = 5e-4;
+
+/// About how long a call takes.
+fn estimate(contender: &mut Contender, number: usize, case: &Case) -> Result<f64> {
+    let mut repeats = 1;
+    loop {
+        let seconds = contender.time(number, case, repeats)?;
+        if seconds * repeats as f64 >= MEASURABLE || repeats > 1 << 20 {
+            return Ok(seconds.max(1e-9));
+        }
+        repeats *= 8;
+    }
+}
+
+/// Checks and times one case. The order of turns rotates, because a GPU slows down as it heats.
+fn measure(options: &Options, class: Class, contenders: &mut [Contender], number: usize, case: &Case) -> Vec<Entry> {
+    // Only anyblas, which is first, is allowed a reduced precision.
+    let case_of = |index| if index == 0 { *case } else { Case { precision: Precision::default(), ..*case } };
+    let check = |(index, contender): (usize, &mut Contender)| contender.check(number, &case_of(index));
+    let mut checks: Vec<_> = contenders.iter_mut().enumerate().map(check).collect();
+    let mut estimates = vec![0.0; contenders.len()];
+    let mut times = vec![vec![]; contenders.len()];
+    let mut each_running = |first: usize, step: &mut dyn FnMut(usize, &mut Contender) -> Result| {
+        for index in (0..contenders.len()).cycle().skip(first).take(contenders.len()) {
+            if let (Ok(Some(_)), contender) = (&checks[index], &mut contenders[index])
+                && let Err(error) = step(index, contender)
+            {
+                checks[index] = Err(error);
+            }
+        }
+    };
+    each_running(0, &mut |index, contender| {
+        estimate(contender, number, case).map(|seconds| estimates[index] = seconds)
+    });
+    let slowest = estimates.iter().copied().fold(0.0, f64::max);
+    let rounds = options.rounds.map_or((options.time / slowest).clamp(ROUNDS.0, ROUNDS.1).floor(), f64::from);
+    for round in 0..rounds as usize {
+        each_running(round, &mut |index, contender| {
+            let repeats = (options.time / rounds / estimates[index]).round().max(1.0) as usize;
+            contender.time(number, case, repeats).map(|seconds| times[index].push(seconds))
+        });
+    }
+    let entries = contenders.iter().zip(checks).zip(times).filter_map(|((contender, check), mut times)| {
+        times.sort_by(f64::total_cmp);
+        // Other processes only ever add to a CPU's time. A GPU's best turn is the one before it throttles.
+        let rank = if matches!(class, Class::Gpu) { times.len() / 2 } else { 0 };
+        let result = check.transpose()?.map(|accuracy| Measurement::new(case, times[rank], accuracy));
+        Some(Entry::new(&contender.name, result))
+    });
+    entries.collect()
+}
+
+/// Whether every result of anyblas was right.
+pub fn run(options: &Options) -> Result<bool> {
+    let device = crate::open_device(options.device.as_deref())?;
+    let (class, precision) = (Class::of(&device.properties()), options.precision.unwrap_or(device.precision()));
+    let cases = options.cases(class)?;
+    let mut contenders = Contender::all(options, &device)?;
+    let mut report = Report::new(&device, precision, options, &contenders);
+    let progress = output::progress(cases.len());
+    let show = |text: String| {
+        if !options.json {
+            progress.suspend(|| output::print(text));
+        }
+    };
+    show(report.heading());
+    for (number, case) in cases.into_iter().enumerate() {
+        progress.set_message(case.routine.to_string());
+        let case = Case { precision, ..case };
+        let row = Row::new(&case, measure(options, class, &mut contenders, number, &case));
+        show(row.to_string());
+        report.push(row);
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    show(report.summary());
+    if options.json {
+        output::print_json(&report);
+    }
+    Ok(report.is_right())
+}

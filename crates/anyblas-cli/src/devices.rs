@@ -1,0 +1,58 @@
+//! `anyblas devices`: each device with its properties, and each back end that is unavailable with the reason.
+
+use crate::output;
+use anyblas::{Inventory, Properties, Result};
+use serde_json::{Value, json};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn to_json(device: &Properties) -> Value {
+    json!({
+        "name": device.name.to_string(),
+        "model": device.model,
+        "architecture": device.architecture,
+        "processors": device.processors,
+        "memory_bytes": device.memory,
+        "software": device.software,
+        "has_f64": device.has_f64,
+        "keeps_f32_subnormals": device.keeps_f32_subnormals,
+    })
+}
+
+fn row(device: &Properties) -> [String; 6] {
+    let notes = [
+        (device.software, "software, never the default"),
+        (!device.has_f64, "no f64"),
+        (!device.keeps_f32_subnormals, "may flush f32 subnormals"),
+    ];
+    [
+        device.name.to_string(),
+        device.model.clone(),
+        device.architecture.clone(),
+        device.processors.map_or(String::new(), |count| count.to_string()),
+        device.memory.map_or(String::new(), |bytes| indicatif::HumanBytes(bytes).to_string()),
+        notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| *note).collect::<Vec<_>>().join("; "),
+    ]
+}
+
+pub fn run(options: &Options) -> Result {
+    let Inventory { devices, unavailable } = Inventory::take()?;
+    if options.json {
+        let reasons =
+            unavailable.iter().map(|(name, why)| json!({"backend": name.to_string(), "reason": why.to_string()}));
+        let devices: Value = devices.iter().map(to_json).collect();
+        output::print_json(&json!({"devices": devices, "unavailable": reasons.collect::<Value>()}));
+        return Ok(());
+    }
+    let mut table = output::table(&["device", "model", "architecture", "processors", "memory", "notes"]);
+    output::print(table.add_rows(devices.iter().map(row)).trim_fmt());
+    unavailable
+        .iter()
+        .for_each(|(backend, reason)| output::print(format_args!("\n{backend} is unavailable: {reason}")));
+    Ok(())
+}

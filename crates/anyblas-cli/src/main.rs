@@ -1,0 +1,5 @@
+//! The `anyblas` command.
+
+fn main() -> std::process::ExitCode {
+    anyblas_cli::main()
+}

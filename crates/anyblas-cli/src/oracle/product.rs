@@ -1,0 +1,194 @@
+//! The reference for dot products, all of levels 2 and 3, and the residuals of solves.
+
+use super::wide::{Number, Wide, absolute_dot, dot, modulus};
+use super::{Expected, Place, Tolerance};
+use crate::array::Contents;
+use crate::routines::{Argument, Form, Formula, Operand, Product, View, slot};
+use anyblas::c64;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+/// The elements of one row of a factor that take part in a product. Those that are not stored take no part.
+#[derive(Default)]
+struct Line {
+    start: usize,
+    re: Vec<f64>,
+    /// Empty for a real type, like `modulus`.
+    im: Vec<f64>,
+    modulus: Vec<f64>,
+}
+
+/// A sum of products.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    value: Number,
+    /// The sum of the products' moduli.
+    magnitude: f64,
+    terms: usize,
+}
+
+impl Sum {
+    fn of(value: c64) -> Self {
+        Self { value: value.into(), magnitude: modulus(value), terms: 0 }
+    }
+
+    fn add(&mut self, factor: c64, other: Self) {
+        self.value = self.value + other.value * factor;
+        self.magnitude += modulus(factor) * other.magnitude;
+        self.terms += other.terms;
+    }
+}
+
+impl Line {
+    fn range(&self) -> Range<usize> {
+        self.start..self.start + self.re.len()
+    }
+
+    fn get(&self, index: usize) -> c64 {
+        c64::new(self.re[index - self.start], self.im.get(index - self.start).copied().unwrap_or(0.0))
+    }
+
+    /// The sum of products over the part of `within` that both lines have.
+    fn dot(&self, other: &Self, within: Range<usize>) -> Sum {
+        let start = within.start.max(self.start).max(other.start);
+        let end = within.end.min(self.range().end).min(other.range().end);
+        if start >= end {
+            return Sum::default();
+        }
+        let (a, b) = (start - self.start..end - self.start, start - other.start..end - other.start);
+        let (a_re, b_re) = (&self.re[a.clone()], &other.re[b.clone()]);
+        if self.im.is_empty() {
+            return Sum { value: dot(a_re, b_re).into(), magnitude: absolute_dot(a_re, b_re), terms: end - start };
+        }
+        let (a_im, b_im) = (&self.im[a.clone()], &other.im[b.clone()]);
+        let value = Number { re: dot(a_re, b_re) - dot(a_im, b_im), im: dot(a_re, b_im) + dot(a_im, b_re) };
+        Sum { value, magnitude: absolute_dot(&self.modulus[a], &other.modulus[b]), terms: end - start }
+    }
+}
+
+/// Element (i, j) of a matrix, which is stored, mirrored or on a unit diagonal.
+#[inline(always)]
+fn element(operand: &Operand, item: usize, (i, j): (usize, usize), get: impl Fn(usize) -> c64) -> c64 {
+    let stored = i <= j + operand.below && j <= i + operand.above;
+    match operand.form {
+        Form::Triangular if operand.unit && i == j => c64::ONE,
+        Form::Hermitian if i == j => get(operand.position(item, i, j)).re.into(),
+        Form::Hermitian if !stored => get(operand.position(item, j, i)).conj(),
+        Form::Symmetric if !stored => get(operand.position(item, j, i)),
+        _ => get(operand.position(item, i, j)),
+    }
+}
+
+/// The rows of one factor, each gathered when it is first needed.
+struct Rows<'a, C> {
+    contents: &'a C,
+    operand: Operand,
+    view: View,
+    item: usize,
+    lines: Vec<OnceCell<Box<Line>>>,
+}
+
+impl<'a, C: Contents> Rows<'a, C> {
+    fn new(contents: &'a C, operands: &[Operand; 3], view: View, item: usize) -> Self {
+        let operand = operands[view.slot];
+        let rows = if view.transposed { operand.columns } else { operand.rows };
+        Self { contents, operand, view, item, lines: (0..rows).map(|_| OnceCell::new()).collect() }
+    }
+
+    fn get(&self, row: usize) -> &Line {
+        self.lines[row].get_or_init(|| Box::new(self.gather(row)))
+    }
+
+    fn gather(&self, row: usize) -> Line {
+        let Self { contents, operand, view, item, .. } = self;
+        let mut whole = if view.transposed { *operand } else { operand.transpose() };
+        if matches!(operand.form, Form::Symmetric | Form::Hermitian) {
+            (whole.below, whole.above) = (whole.below + whole.above, whole.below + whole.above);
+        }
+        let range = whole.stored_rows(row);
+        let mut line = Line { start: range.start, re: Vec::with_capacity(range.len()), ..Line::default() };
+        for column in range {
+            let index = if view.transposed { (column, row) } else { (row, column) };
+            let value = element(operand, *item, index, |position| contents.get(view.slot, position));
+            line.re.push(value.re);
+            if operand.scalar.is_complex() {
+                line.im.push(if view.conjugated { -value.im } else { value.im });
+                line.modulus.push(modulus(value));
+            }
+        }
+        line
+    }
+}
+
+/// αAB + βC, with the mirror image of αAB where the routine adds it.
+pub fn multiply(tolerance: &Tolerance, before: &impl Contents, places: &[Place]) -> Vec<Expected> {
+    let case = &tolerance.case;
+    let (routine, operands, Product { left, right, mirrored }) = (case.routine, case.operands(), case.product());
+    let hermitian = case.outputs().iter().any(|&slot| operands[slot].form == Form::Hermitian);
+    let (alpha, start) = match routine.formula() {
+        Formula::WideDot if routine.has(Argument::Alpha) => (c64::ONE, Sum::of(case.alpha)),
+        _ => (case.alpha, Sum::default()),
+    };
+    let mut terms = vec![(alpha, left, right)];
+    terms.extend(
+        mirrored.then(|| (if hermitian { alpha.conj() } else { alpha }, right.flip(hermitian), left.flip(hermitian))),
+    );
+    terms.retain(|_| alpha != c64::ZERO);
+
+    let mut expected = Vec::with_capacity(places.len());
+    for places in places.chunk_by(|a, b| a.item == b.item) {
+        let item = places[0].item;
+        let rows = |view| Rows::new(before, &operands, view, item);
+        let terms: Vec<_> =
+            terms.iter().map(|&(alpha, left, right)| (alpha, rows(left), rows(right.flip(false)))).collect();
+        expected.extend(places.iter().map(|&Place { slot, row, column, .. }| {
+            let mut sum = start;
+            for (alpha, left, right) in &terms {
+                sum.add(*alpha, left.get(row).dot(right.get(column), 0..usize::MAX));
+            }
+            if case.beta != c64::ZERO {
+                sum.add(case.beta, Sum::of(element(&operands[slot], item, (row, column), |at| before.get(slot, at))));
+            }
+            let real = hermitian && row == column;
+            let value = if real { sum.value.re.into() } else { sum.value };
+            Expected { real, ..tolerance.store(value, tolerance.of_sum(sum.terms, sum.magnitude)) }
+        }));
+    }
+    expected
+}
+
+/// Each unknown as its own equation gives it, from the other unknowns as they were computed. Holding it to the bound of
+/// that equation's sum, over the diagonal, bounds the backward error element by element.
+pub fn solve(tolerance: &Tolerance, before: &impl Contents, after: &impl Contents, places: &[Place]) -> Vec<Expected> {
+    let case = &tolerance.case;
+    if case.alpha == c64::ZERO {
+        return vec![Expected::exactly(c64::ZERO); places.len()];
+    }
+    let (operands, Product { left, right, .. }) = (case.operands(), case.product());
+    let (triangle, solution) = if case.right { (right.flip(false), left) } else { (left, right.flip(false)) };
+    let (triangle, solution) = (Rows::new(before, &operands, triangle, 0), Rows::new(after, &operands, solution, 0));
+    let expect = |place: &Place| {
+        let (unknown, system) = if case.right { (place.column, place.row) } else { (place.row, place.column) };
+        let (a, x) = (triangle.get(unknown), solution.get(system));
+        let (diagonal, computed) = (a.get(unknown), x.get(unknown));
+        let mut rest = Sum::default();
+        rest.add(case.alpha, Sum::of(before.get(slot::B, place.position(&operands))));
+        rest.add(-c64::ONE, a.dot(x, 0..unknown));
+        rest.add(-c64::ONE, a.dot(x, unknown + 1..usize::MAX));
+
+        let size = modulus(diagonal);
+        let divide = |value: c64| (Number::from(value / size) * (diagonal.conj() / size)).high();
+        let first = divide(rest.value.high());
+        let correction = divide((rest.value + Number::from(first) * -diagonal).high());
+        let value =
+            Number::from(first) + if correction.is_finite() { correction.into() } else { Wide::default().into() };
+        let magnitude = rest.magnitude + size * if computed.is_finite() { modulus(computed) } else { 0.0 };
+        // The other unknowns were used before they were rounded to a half type.
+        let unrounded = tolerance
+            .narrower
+            .filter(|_| magnitude >= tolerance.exact_below)
+            .map_or(0.0, |limits| limits.roundoff() * rest.magnitude + limits.least_subnormal() * rest.terms as f64);
+        tolerance.store(value, (tolerance.of_sum(rest.terms, magnitude) + unrounded) / size)
+    };
+    places.iter().map(expect).collect()
+}

@@ -1,0 +1,287 @@
+//! One description of each routine, from which the tester, the benchmark and every way of calling a BLAS work.
+
+mod case;
+mod operand;
+mod table;
+
+pub(crate) use case::{Case, Product, Transpose, View};
+pub(crate) use operand::{Operand, Placing};
+
+use anyblas::{ErrorKind, Result, ScalarType};
+use std::fmt;
+
+/// A routine has up to three arrays. These are their places in every list of them.
+pub(crate) mod slot {
+    pub const A: usize = 0;
+    pub const B: usize = 1;
+    pub const C: usize = 2;
+    pub const X: usize = B;
+    pub const Y: usize = C;
+}
+
+/// One argument of a Fortran routine, under Netlib's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    Side,
+    Uplo,
+    TransA,
+    TransB,
+    Diag,
+    M,
+    N,
+    K,
+    Kl,
+    /// The diagonals above the main one, or beside it where only a triangle is stored.
+    Ku,
+    Alpha,
+    Beta,
+    /// An α that is real in a complex routine, or a rotation's cosine.
+    RealAlpha,
+    /// A β that is real in a complex routine, or a rotation's sine.
+    RealBeta,
+    /// The five parameters of a modified rotation.
+    Rotation,
+    A,
+    B,
+    C,
+    X,
+    Y,
+    Lda,
+    Ldb,
+    Ldc,
+    IncX,
+    IncY,
+    /// A scalar that is read or written in place. It is kept as this element of x.
+    Cell(usize),
+}
+
+impl Argument {
+    /// The array that the argument is, if it is one.
+    pub fn array(self) -> Option<usize> {
+        match self {
+            Self::A => Some(slot::A),
+            Self::B | Self::X | Self::Cell(_) => Some(slot::B),
+            Self::C | Self::Y => Some(slot::C),
+            _ => None,
+        }
+    }
+}
+
+/// What a routine computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Formula {
+    /// (x, y) = (y, x).
+    Swap,
+    /// x = αx.
+    Scale,
+    /// y = x.
+    Assign,
+    /// y = αx + βy.
+    Add,
+    /// (x, y) = (αx + βy, αy − βx).
+    Rotate,
+    /// (x, y) = H(x, y).
+    RotateModified,
+    /// The rotation that zeroes b.
+    Givens,
+    /// The modified rotation that zeroes y1.
+    ModifiedGivens,
+    /// xᵀy.
+    Dot,
+    /// xᴴy.
+    ConjugateDot,
+    /// xᵀy, summed in f64 from α if there is one.
+    WideDot,
+    /// √Σ|x|².
+    Norm,
+    /// Σ |re| + |im|.
+    AbsoluteSum,
+    /// The index of the first largest |re| + |im|.
+    Largest,
+    /// y = αAx + βy, or x = Ax.
+    Matvec,
+    /// x = A⁻¹x.
+    SolveVector,
+    /// A += αxyᵀ. A symmetric A also gets the mirror image, or takes x for y.
+    Outer,
+    /// The same with yᴴ.
+    ConjugateOuter,
+    /// C = αAB + βC.
+    Matmul,
+    /// C = αAB + βC or αBA + βC, for a structured A. Without a C, B is overwritten.
+    SideMatmul,
+    /// C = αAAᵀ + βC, or with a B, αABᵀ and its mirror image.
+    RankK,
+    /// B = αA⁻¹B or αBA⁻¹.
+    SolveMatrix,
+}
+
+impl Formula {
+    /// Whether the result is one value, which is returned.
+    pub fn is_reduction(self) -> bool {
+        use Formula::*;
+        matches!(self, Dot | ConjugateDot | WideDot | Norm | AbsoluteSum | Largest)
+    }
+
+    pub fn is_solve(self) -> bool {
+        matches!(self, Self::SolveVector | Self::SolveMatrix)
+    }
+}
+
+/// What the elements that a matrix does not store are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    General,
+    Symmetric,
+    Hermitian,
+    Triangular,
+}
+
+/// How the elements that an array stores lie in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Full,
+    Band,
+    Packed,
+    Vector,
+}
+
+/// The types of one member of a family, and the letters that say so.
+#[derive(Clone, Copy, Debug)]
+struct Variant {
+    prefix: &'static str,
+    input: ScalarType,
+    output: ScalarType,
+}
+
+/// Routines that differ only in their types.
+#[derive(Debug)]
+pub(crate) struct Family {
+    pub name: &'static str,
+    variants: &'static [&'static [Variant]],
+    pub formula: Formula,
+    /// The form of the one matrix that may have structure.
+    pub form: Form,
+    /// The format of that matrix.
+    pub format: Format,
+    pub arguments: &'static [Argument],
+}
+
+/// One routine, such as `sgemm`. It displays as its name.
+#[derive(Clone, Copy, Debug)]
+pub struct Routine {
+    pub(crate) family: &'static Family,
+    prefix: &'static str,
+    pub(crate) input: ScalarType,
+    /// The type of C, or of what `dsdot` returns.
+    pub(crate) output: ScalarType,
+}
+
+impl fmt::Display for Routine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&[self.prefix, self.family.name].concat())
+    }
+}
+
+impl Routine {
+    /// Every routine, level by level.
+    pub fn all() -> impl Iterator<Item = Self> {
+        table::FAMILIES.iter().flat_map(|family| {
+            let variants = family.variants.iter().copied().flatten();
+            variants.map(move |&Variant { prefix, input, output }| Self { family, prefix, input, output })
+        })
+    }
+
+    /// The routines that `word` names: one routine, a family, a level or `all`, in any letter case.
+    pub(crate) fn select(word: &str) -> Result<Vec<Self>> {
+        let lower = word.trim().to_lowercase();
+        let selected: Vec<_> = Self::all().filter(|routine| routine.words().contains(&lower)).collect();
+        if !selected.is_empty() {
+            return Ok(selected);
+        }
+        let distance = |known: &String| (strsim::damerau_levenshtein(known, &lower), known.len().abs_diff(lower.len()));
+        let nearest = Self::all().flat_map(Self::words).min_by_key(distance).unwrap_or_default();
+        Err(ErrorKind::Invalid.error(format_args!("unknown routine {word:?}: did you mean {nearest}?")))
+    }
+
+    /// The words that select the routine. CLBlast writes a family with an x for the type.
+    fn words(self) -> [String; 6] {
+        let (family, index) = (self.family.name, if self.formula() == Formula::Largest { "i" } else { "" });
+        let level = format!("level{}", self.level());
+        [self.to_string(), family.into(), format!("{index}{family}"), format!("x{family}"), level, "all".into()]
+    }
+
+    pub(crate) fn formula(self) -> Formula {
+        self.family.formula
+    }
+
+    pub(crate) fn has(self, argument: Argument) -> bool {
+        self.family.arguments.contains(&argument)
+    }
+
+    pub(crate) fn level(self) -> u8 {
+        match (self.has(Argument::A), self.has(Argument::X)) {
+            (false, _) => 1,
+            (true, true) => 2,
+            (true, false) => 3,
+        }
+    }
+
+    /// Which of m, n and k the routine takes, in order.
+    pub(crate) fn sizes(self) -> Vec<Argument> {
+        [Argument::M, Argument::N, Argument::K].into_iter().filter(|&size| self.has(size)).collect()
+    }
+
+    /// Whether it is `gemm`, which alone takes batches.
+    pub(crate) fn is_gemm(self) -> bool {
+        (self.formula(), self.family.form) == (Formula::Matmul, Form::General)
+    }
+
+    /// Whether a `Precision` applies to it.
+    pub(crate) fn heeds_precision(self) -> bool {
+        self.level() == 3 && self.input.part() == ScalarType::F32
+    }
+
+    /// The type in which its sums are kept.
+    pub(crate) fn sum(self) -> ScalarType {
+        if self.formula() == Formula::WideDot { ScalarType::F64 } else { self.input.sum() }
+    }
+
+    /// The type of what it writes or returns. An index counts as an f64.
+    pub(crate) fn result(self) -> ScalarType {
+        match self.formula() {
+            Formula::Dot | Formula::ConjugateDot => self.sum(),
+            Formula::Norm | Formula::AbsoluteSum => self.sum().part(),
+            Formula::Largest => ScalarType::F64,
+            _ => self.output,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    fn names(word: &str) -> String {
+        Routine::select(word).unwrap().iter().map(Routine::to_string).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn a_word_selects_a_routine_a_family_or_a_level() {
+        assert_eq!(names(" SGEMM"), "sgemm");
+        assert_eq!(names("xgemm"), "sgemm dgemm cgemm zgemm hgemm bgemm shgemm sbgemm");
+        assert_eq!(names("scal"), "sscal dscal cscal zscal hscal bscal csscal zdscal");
+        assert_eq!(names("iamax"), "isamax idamax icamax izamax ihamax ibamax");
+        assert!(names("level2").starts_with("sgemv") && names("level2").ends_with("bspr2"));
+    }
+
+    #[test]
+    fn the_table_holds_netlibs_150_routines_under_distinct_names() {
+        let names: HashSet<_> = Routine::all().map(|routine| routine.to_string()).collect();
+        assert_eq!(names.len(), Routine::all().count());
+        let is_netlibs = |routine: &Routine| !routine.input.is_half() && routine.family.name != "axpby";
+        // Netlib's count includes `scabs1` and `dcabs1`, which take no array.
+        assert_eq!(Routine::all().filter(is_netlibs).count() + 2, 150);
+    }
+}

@@ -1,0 +1,135 @@
+//! Where each element of an array lies, by the formulas of Netlib's documentation. The library's descriptor is not used.
+
+use super::{Form, Format};
+use anyblas::ScalarType;
+use std::ops::Range;
+
+/// The freedom that a caller has in laying out one array.
+#[derive(Clone, Copy, Debug)]
+pub struct Placing {
+    /// Elements before the first.
+    pub offset: usize,
+    /// What a leading dimension has above its least value.
+    pub padding: usize,
+    /// The step of a vector.
+    pub increment: isize,
+    /// Elements between the matrices of a batch, or `None` if one matrix serves the whole batch.
+    pub gap: Option<usize>,
+}
+
+impl Default for Placing {
+    fn default() -> Self {
+        Self { offset: 0, padding: 0, increment: 1, gap: Some(0) }
+    }
+}
+
+/// One array of a call. A vector is a matrix of one column.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub scalar: ScalarType,
+    pub rows: usize,
+    pub columns: usize,
+    /// The number of stored diagonals under the main one.
+    pub below: usize,
+    /// The number of stored diagonals over the main one.
+    pub above: usize,
+    pub form: Form,
+    pub format: Format,
+    /// Whether the diagonal is ones, and not stored.
+    pub unit: bool,
+    pub row_major: bool,
+    /// The number of matrices.
+    pub count: usize,
+    pub placing: Placing,
+}
+
+impl Operand {
+    /// The transpose, in the same memory.
+    #[inline]
+    pub fn transpose(&self) -> Self {
+        let Self { rows, columns, below, above, row_major, .. } = *self;
+        Self { rows: columns, columns: rows, below: above, above: below, row_major: !row_major, ..*self }
+    }
+
+    /// The matrix, or its transpose if that is the one whose columns are contiguous.
+    #[inline]
+    pub fn column_major(&self) -> Self {
+        if self.row_major { self.transpose() } else { *self }
+    }
+
+    /// The elements of one column in memory, without padding. It must be column-major.
+    #[inline]
+    fn height(&self) -> usize {
+        if self.format == Format::Band { self.below + self.above + 1 } else { self.rows }
+    }
+
+    /// The leading dimension.
+    #[inline]
+    pub fn leading(&self) -> usize {
+        self.column_major().height().max(1) + self.placing.padding
+    }
+
+    /// The elements from the start of one matrix to its end.
+    fn span(&self) -> usize {
+        let this @ Self { rows, columns, .. } = self.column_major();
+        match self.format {
+            _ if rows == 0 || columns == 0 => 0,
+            Format::Full | Format::Band => (columns - 1) * self.leading() + this.height(),
+            Format::Packed => rows * (rows + 1) / 2,
+            Format::Vector => (rows - 1) * self.placing.increment.unsigned_abs() + 1,
+        }
+    }
+
+    /// The elements from one matrix of a batch to the next.
+    pub fn batch_stride(&self) -> usize {
+        self.placing.gap.map_or(0, |gap| self.span() + gap)
+    }
+
+    /// The length of the shortest array that holds the operand.
+    pub fn len(&self) -> usize {
+        self.placing.offset + self.count.checked_sub(1).map_or(0, |last| last * self.batch_stride() + self.span())
+    }
+
+    /// The position of a stored element of matrix `item`.
+    #[inline(always)]
+    pub fn position(&self, item: usize, row: usize, column: usize) -> usize {
+        let Self { rows, above, .. } = self.column_major();
+        let (i, j) = if self.row_major { (column, row) } else { (row, column) };
+        let step = self.placing.increment.unsigned_abs();
+        let start = self.placing.offset + if item == 0 { 0 } else { item * self.batch_stride() };
+        start
+            + match self.format {
+                Format::Full => i + j * self.leading(),
+                Format::Band => above + i - j + j * self.leading(),
+                Format::Packed if above > 0 => i + j * (j + 1) / 2,
+                Format::Packed => i + j * (2 * rows - j - 1) / 2,
+                Format::Vector if self.placing.increment < 0 => (rows - 1 - i) * step,
+                Format::Vector => i * step,
+            }
+    }
+
+    /// The rows of a column that lie on the stored diagonals. A unit diagonal is among them.
+    #[inline]
+    pub fn stored_rows(&self, column: usize) -> Range<usize> {
+        column.saturating_sub(self.above).min(self.rows)..(column + self.below + 1).min(self.rows)
+    }
+
+    /// The number of elements on the stored diagonals of all the matrices.
+    pub fn stored(&self) -> usize {
+        (0..self.columns).map(|column| self.stored_rows(column).len()).sum::<usize>() * self.count
+    }
+
+    /// Calls `visit` with the matrix, row, column and position of each stored element, in the order of memory.
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(usize, usize, usize, usize)) {
+        let this = self.column_major();
+        for item in 0..self.count {
+            for j in 0..this.columns {
+                for i in this.stored_rows(j).filter(|&i| !self.unit || i != j) {
+                    let (row, column) = if self.row_major { (j, i) } else { (i, j) };
+                    visit(item, row, column, this.position(item, i, j));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! Calls anyblas through its Rust API, by turning a case's arrays into views.
+
+use super::{Outcome, Subject};
+use crate::array::Array;
+use crate::routines::slot::{A, B, C, X, Y};
+use crate::routines::{Argument, Case, Form, Format, Formula, Operand, Product, View};
+use anyblas::{
+    Address, Buffer, Device, Element, ElementView, Factor, Field, Matrix, MatrixMut, MatrixView, Memory, Real, Result,
+    Scalar, ScalarType, Storage, Triangle, Vector, VectorMut, VectorView, bf16, c32, c64, f16, with_scalar,
+};
+use bytemuck::Pod;
+use std::hint::black_box;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+/// anyblas on one device.
+pub struct Native(pub Device);
+
+impl Subject for Native {
+    fn supports(&self, case: &Case) -> bool {
+        case.routine.sum().part() != ScalarType::F64 || self.0.properties().has_f64
+    }
+
+    unsafe fn call(&self, case: &Case, arrays: [Address; 3], repeats: usize) -> Result<Outcome> {
+        let strategy = Arc::new(OnceLock::new());
+        let mut device = self.0.clone().with_precision(case.precision);
+        if repeats == 1 {
+            let strategy = strategy.clone();
+            device = device.with_observer(move |call| _ = strategy.set(call.strategy));
+        }
+        let mut operands = case.operands();
+        if let Some(slot) = case.invalid.and_then(Argument::array) {
+            operands[slot].rows -= 1;
+        }
+        let value = Caller { device, case, operands, arrays, repeats }.run()?;
+        Ok(Outcome { value, strategy: strategy.get().copied(), refused: None })
+    }
+}
+
+/// One call in the making. It exists only inside [`Subject::call`], whose terms make its views sound.
+struct Caller<'a> {
+    device: Device,
+    case: &'a Case,
+    operands: [Operand; 3],
+    arrays: [Address; 3],
+    repeats: usize,
+}
+
+impl Caller<'_> {
+    fn vector<T: Scalar, R: Deref<Target = T>>(&self, slot: usize) -> Result<VectorView<R>> {
+        let Operand { rows, placing, .. } = self.operands[slot];
+        let address = self.arrays[slot] + (placing.offset * size_of::<T>()) as Address;
+        // SAFETY: the terms of `Subject::call`.
+        unsafe { VectorView::from_raw(self.device.name(), address, rows, placing.increment) }
+    }
+
+    fn input_vector<T: Scalar>(&self, view: View) -> Result<Vector<'_, T>> {
+        self.vector(view.slot).map(|vector: Vector<T>| if view.conjugated { vector.conj() } else { vector })
+    }
+
+    /// Element `index` of x, seen as a `V`, which may be its real part.
+    fn cell<V, R: Deref<Target = V>>(&self, index: usize) -> ElementView<R> {
+        let position = self.operands[X].position(0, index, 0) * self.operands[X].scalar.size();
+        // SAFETY: the terms of `Subject::call`.
+        unsafe { ElementView::from_raw(self.device.name(), self.arrays[X] + position as Address) }
+    }
+
+    fn matrix<T: Scalar, R: Deref<Target = T>>(&self, slot: usize) -> Result<MatrixView<R>> {
+        let operand = &self.operands[slot];
+        let Operand { rows, columns, below, above, .. } = operand.column_major();
+        let triangle = if self.case.lower != operand.row_major { Triangle::Lower } else { Triangle::Upper };
+        let storage = match operand.format {
+            Format::Band => Storage::band(rows, columns, below, above, operand.leading()),
+            Format::Packed => Storage::packed(rows.min(columns), triangle),
+            _ => Storage::strided(rows, columns, 1, operand.leading() as isize),
+        };
+        let storage = storage.at(operand.placing.offset).batch(operand.count, operand.batch_stride() as isize);
+        // SAFETY: the terms of `Subject::call`.
+        let view = unsafe { MatrixView::from_raw(self.device.name(), self.arrays[slot], storage) }?;
+        let view = match operand.form {
+            Form::General => view,
+            Form::Triangular => view.triangle(triangle),
+            Form::Symmetric => view.triangle(triangle).symmetric(),
+            Form::Hermitian => view.triangle(triangle).hermitian(),
+        };
+        Ok(if operand.row_major { view.transpose() } else { view })
+    }
+
+    fn input_matrix<T: Scalar>(&self, view: View) -> Result<Matrix<'_, T>> {
+        let matrix: Matrix<T> = self.matrix(view.slot)?;
+        let matrix = if self.operands[view.slot].unit { matrix.unit() } else { matrix };
+        let matrix = if view.transposed { matrix.transpose() } else { matrix };
+        Ok(if view.conjugated { matrix.conj() } else { matrix })
+    }
+
+    /// Hiding the closure's captures from the optimiser makes each call check its arguments afresh.
+    #[inline(never)]
+    fn repeat<V>(&self, mut call: impl FnMut(&Device) -> Result<V>) -> Result<V> {
+        let mut left = self.repeats;
+        loop {
+            let value = black_box(&mut call)(&self.device)?;
+            left -= 1;
+            if left == 0 {
+                return Ok(value);
+            }
+            black_box(value);
+        }
+    }
+
+    fn upload<S: Field>(&self, values: &[c64]) -> Result<Buffer<S>> {
+        self.device.upload(&bytemuck::pod_collect_to_vec(&Array::of(S::TYPE, values.iter().copied()).bytes))
+    }
+
+    fn run(&self) -> Result<Option<c64>> {
+        let routine = self.case.routine;
+        match (routine.formula(), routine.input) {
+            (Formula::WideDot, _) if routine.output == ScalarType::F64 => return self.wide_dot::<f64>().map(Some),
+            (Formula::WideDot, _) => return self.wide_dot::<f32>().map(Some),
+            (formula, scalar) if formula.is_reduction() => {
+                return with_scalar!(scalar, T => self.reduce::<T>()).map(Some);
+            }
+            (Formula::Givens, ScalarType::F32) => self.givens::<f32>(),
+            (Formula::Givens, ScalarType::F64) => self.givens::<f64>(),
+            (Formula::Givens, ScalarType::C32) => self.givens::<c32>(),
+            (Formula::Givens, _) => self.givens::<c64>(),
+            (Formula::ModifiedGivens, ScalarType::F32) => self.modified_givens::<f32>(),
+            (Formula::ModifiedGivens, _) => self.modified_givens::<f64>(),
+            (Formula::RotateModified, ScalarType::F16) => self.rotate_modified::<f16>(),
+            (Formula::RotateModified, ScalarType::BF16) => self.rotate_modified::<bf16>(),
+            (Formula::RotateModified, ScalarType::F32) => self.rotate_modified::<f32>(),
+            (Formula::RotateModified, _) => self.rotate_modified::<f64>(),
+            (_, scalar) => with_scalar!(scalar, T => self.with_factors::<T>()),
+        }
+        .map(|()| None)
+    }
+
+    /// Gives α and β the types and the place that the case asks for.
+    fn with_factors<T: Scalar>(&self) -> Result
+    where
+        for<'a> Element<'a, T::Real>: Factor<T::Sum>,
+    {
+        let Case { routine, alpha, beta, scalars_on_device, .. } = *self.case;
+        let real = routine.has(Argument::RealAlpha);
+        match (scalars_on_device, real, routine.level()) {
+            (false, true, 1) => self.by_parts::<T>(T::Real::from_c64(alpha), T::Real::from_c64(beta)),
+            (false, ..) => self.update::<T>(T::Sum::from_c64(alpha), T::Sum::from_c64(beta)),
+            (true, true, level) => {
+                let factors = self.upload::<T::Real>(&[alpha, beta])?;
+                let (alpha, beta) = (factors.element(0)?, factors.element(1)?);
+                if level == 1 { self.by_parts_on_device::<T>(alpha, beta) } else { self.update::<T>(alpha, beta) }
+            }
+            (true, false, _) => self.update_on_device::<T>(&self.upload(&[alpha, beta])?),
+        }
+    }
+
+    // These two stand apart because the bound on `with_factors` hides an element's other `Factor` types there.
+    fn by_parts_on_device<T: Scalar>(&self, alpha: Element<T::Real>, beta: Element<T::Real>) -> Result {
+        self.by_parts::<T>(alpha, beta)
+    }
+
+    fn update_on_device<T: Scalar>(&self, factors: &Buffer<T::Sum>) -> Result {
+        self.update::<T>(factors.element(0)?, factors.element(1)?)
+    }
+
+    fn by_parts<T: Scalar>(&self, alpha: impl Factor<T::Real>, beta: impl Factor<T::Real>) -> Result {
+        let (mut x, mut y): (VectorMut<T>, VectorMut<T>) = (self.vector(X)?, self.vector(Y)?);
+        match self.case.routine.formula() {
+            Formula::Scale => self.repeat(|device| device.scale_parts(alpha, x.as_mut())),
+            _ => self.repeat(|device| device.rotate(alpha, beta, x.as_mut(), y.as_mut())),
+        }
+    }
+
+    fn update<T: Scalar>(&self, alpha: impl Factor<T::Sum>, beta: impl Factor<T::Sum>) -> Result {
+        let routine = self.case.routine;
+        match (routine.level(), self.case.outputs()) {
+            (1, _) => self.map::<T>(alpha, beta),
+            (2, [A]) => self.rank_update::<T>(alpha),
+            (2, _) => self.matvec::<T>(alpha, beta),
+            (_, [B]) => self.matmul_in_place::<T>(alpha),
+            _ if routine.output == routine.input => self.matmul::<T, T>(alpha, beta),
+            _ => self.matmul::<T, T::Sum>(alpha, beta),
+        }
+    }
+
+    fn map<T: Scalar>(&self, alpha: impl Factor<T::Sum>, beta: impl Factor<T::Sum>) -> Result {
+        let (mut x, mut y): (VectorMut<T>, VectorMut<T>) = (self.vector(X)?, self.vector(Y)?);
+        match self.case.routine.formula() {
+            Formula::Swap => self.repeat(|device| device.swap(x.as_mut(), y.as_mut())),
+            Formula::Scale => self.repeat(|device| device.scale(alpha, x.as_mut())),
+            Formula::Assign => self.repeat(|device| device.copy(x.as_ref(), y.as_mut())),
+            _ => self.repeat(|device| device.add(alpha, x.as_ref(), beta, y.as_mut())),
+        }
+    }
+
+    fn matvec<T: Scalar>(&self, alpha: impl Factor<T::Sum>, beta: impl Factor<T::Sum>) -> Result {
+        let a = self.input_matrix::<T>(self.case.product().left)?;
+        let (mut x, mut y): (VectorMut<T>, VectorMut<T>) = (self.vector(X)?, self.vector(Y)?);
+        match self.case.routine.formula() {
+            Formula::SolveVector => self.repeat(|device| device.solve(a, x.as_mut())),
+            _ if self.case.uses(Y) => self.repeat(|device| device.matvec(alpha, a, x.as_ref(), beta, y.as_mut())),
+            _ => self.repeat(|device| device.matvec_in_place(a, x.as_mut())),
+        }
+    }
+
+    fn rank_update<T: Scalar>(&self, alpha: impl Factor<T::Sum>) -> Result {
+        let Product { left, right, mirrored } = self.case.product();
+        let (x, y, mut a): (_, _, MatrixMut<T>) =
+            (self.input_vector(left)?, self.input_vector(right)?, self.matrix(A)?);
+        if mirrored {
+            self.repeat(|device| device.rank_update_symmetrized(alpha, x, y, a.as_mut()))
+        } else {
+            self.repeat(|device| device.rank_update(alpha, x, y, a.as_mut()))
+        }
+    }
+
+    fn matmul<T: Scalar, U: Scalar<Sum = T::Sum>>(
+        &self,
+        alpha: impl Factor<T::Sum>,
+        beta: impl Factor<T::Sum>,
+    ) -> Result {
+        let Product { left, right, mirrored } = self.case.product();
+        let (a, b) = (self.input_matrix::<T>(left)?, self.input_matrix::<T>(right)?);
+        let mut c: MatrixMut<U> = self.matrix(C)?;
+        if mirrored {
+            self.repeat(|device| device.matmul_symmetrized(alpha, a, b, beta, c.as_mut()))
+        } else {
+            self.repeat(|device| device.matmul(alpha, a, b, beta, c.as_mut()))
+        }
+    }
+
+    fn matmul_in_place<T: Scalar>(&self, alpha: impl Factor<T::Sum>) -> Result {
+        let (Product { left, right, .. }, b): (_, MatrixMut<T>) = (self.case.product(), self.matrix(B)?);
+        let (a, mut b) = if self.case.right { (right.flip(false), b.transpose()) } else { (left, b) };
+        let a = self.input_matrix::<T>(a)?;
+        match self.case.routine.formula() {
+            Formula::SolveMatrix => self.repeat(|device| device.solve_matrix(alpha, a, b.as_mut())),
+            _ => self.repeat(|device| device.matmul_in_place(alpha, a, b.as_mut())),
+        }
+    }
+
+    /// Runs the form of a reduction that returns its result, or the one that leaves it on the device.
+    fn result<V: Pod>(
+        &self,
+        fetch: impl FnMut(&Device) -> Result<V>,
+        store: impl Fn(&Device, ElementView<&mut V>) -> Result,
+    ) -> Result<V> {
+        if !self.case.scalars_on_device {
+            return self.repeat(fetch);
+        }
+        let mut result = self.device.upload(&bytemuck::pod_collect_to_vec::<u8, V>(&vec![0xff; size_of::<V>()]))?;
+        store(&self.device, result.element_mut(0)?)?;
+        Ok(result.to_vec()?[0])
+    }
+
+    fn reduce<T: Scalar>(&self) -> Result<c64> {
+        let Product { left, right, .. } = self.case.product();
+        let (x, y) = (self.input_vector::<T>(left)?, self.input_vector::<T>(right)?);
+        Ok(match self.case.routine.formula() {
+            Formula::Norm => self.result(|device| device.norm(x), |device, to| device.norm_into(x, to))?.to_c64(),
+            Formula::AbsoluteSum => {
+                self.result(|device| device.absolute_sum(x), |device, to| device.absolute_sum_into(x, to))?.to_c64()
+            }
+            Formula::Largest => {
+                let fetch = |device: &Device| device.largest(x).map(|index| index as u64);
+                (self.result(fetch, |device, to| device.largest_into(x, to))? as f64).into()
+            }
+            _ => self.result(|device| device.dot(x, y), |device, to| device.dot_into(x, y, to))?.to_c64(),
+        })
+    }
+
+    fn wide_dot<R: Real>(&self) -> Result<c64> {
+        let (x, y): (Vector<f32>, Vector<f32>) = (self.vector(X)?, self.vector(Y)?);
+        let start = if self.case.routine.has(Argument::Alpha) { self.case.alpha } else { c64::ZERO };
+        let store = |device: &Device, to: ElementView<&mut R>| {
+            device.wide_dot_into(self.upload::<f32>(&[start])?.element(0)?, x, y, to)
+        };
+        self.result(|device| device.wide_dot::<R>(start.re as f32, x, y), store).map(R::to_c64)
+    }
+
+    fn rotate_modified<T: Scalar<Sum: Real>>(&self) -> Result {
+        let (mut x, mut y): (VectorMut<T>, VectorMut<T>) = (self.vector(X)?, self.vector(Y)?);
+        let parameters = self.case.rotation.map(c64::from);
+        if self.case.scalars_on_device {
+            let buffer = self.upload::<T::Sum>(&parameters)?;
+            let [flag, h11, h21, h12, h22] = std::array::from_fn(|index| buffer.element(index));
+            return self.device.rotate_modified([flag?, h11?, h21?, h12?, h22?], x, y);
+        }
+        let parameters = parameters.map(T::Sum::from_c64);
+        self.repeat(|device| device.rotate_modified(parameters, x.as_mut(), y.as_mut()))
+    }
+
+    fn givens<T: Field>(&self) -> Result {
+        self.repeat(|device| device.givens::<T>(self.cell(0), self.cell(1), self.cell(2), self.cell(3)))
+    }
+
+    fn modified_givens<T: Real>(&self) -> Result {
+        let (_, mut parameters) = self.vector::<T, &mut T>(X)?.split(4)?;
+        self.repeat(|device| {
+            device.modified_givens([0, 1, 2].map(|index| self.cell(index)), self.cell(3), parameters.as_mut())
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! Calls a C function whose signature is known only at run time.
+//!
+//! Every argument of a BLAS routine is a pointer or an integer. The C conventions of 64-bit machines give each such
+//! argument a register or a stack word of its own, and a function ignores any that it does not expect.
+
+use crate::array::Array;
+use crate::routines::{Argument, Case, slot};
+use anyblas::{Address, c64};
+use std::ffi::c_void;
+use std::hint::black_box;
+use std::mem::transmute;
+
+type W = usize;
+
+/// Calls `function` with each list of arguments in turn, `repeats` times over, and returns its last result.
+///
+/// # Safety
+/// `function` returns an `R`, and each list is as long as the first and valid for it.
+pub unsafe fn call<R: Default>(function: *const c_void, lists: &[Vec<W>], repeats: usize) -> R {
+    /// Passing few spare words matters to a call of ten nanoseconds.
+    macro_rules! with_words {
+        ($($index:literal)+) => {{
+            // SAFETY: the caller's terms, and the module's rule about spare arguments.
+            let function: unsafe extern "C" fn($(with_words!(@ $index)),+) -> R = unsafe { transmute(function) };
+            let word = |list: &Vec<W>, index: usize| list.get(index).copied().unwrap_or(0);
+            let lists: Vec<_> = lists.iter().map(|list| [$(word(list, $index)),+]).collect();
+            let mut result = R::default();
+            for words in lists.iter().cycle().take(lists.len() * repeats) {
+                // SAFETY: as above.
+                result = unsafe { function($(black_box(words)[$index]),+) };
+            }
+            result
+        }};
+        (@ $index:literal) => { W };
+    }
+    match lists.first().map_or(0, Vec::len) {
+        ..=6 => with_words!(0 1 2 3 4 5),
+        7..=12 => with_words!(0 1 2 3 4 5 6 7 8 9 10 11),
+        13..=16 => with_words!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
+        _ => with_words!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22),
+    }
+}
+
+/// Keeps the values that a call takes by pointer.
+#[derive(Default)]
+pub struct Values(Vec<Vec<u64>>);
+
+impl Values {
+    /// The address of an aligned copy of `bytes`, which lasts as long as `self`.
+    pub fn keep(&mut self, bytes: &[u8]) -> W {
+        let mut copy: Vec<u64> = bytemuck::pod_collect_to_vec(bytes);
+        let address = copy.as_mut_ptr().expose_provenance();
+        self.0.push(copy);
+        address
+    }
+
+    /// The pointer for an argument that is an array or a floating-point value, for matrix `item` of a batch.
+    pub fn pointer(&mut self, case: &Case, arrays: [Address; 3], argument: Argument, item: usize) -> W {
+        let sum = case.routine.input.sum();
+        let mut keep = |values: &[c64]| self.keep(&Array::of(sum, values.iter().copied()).bytes);
+        match argument {
+            // A real value is the first part of the complex one.
+            Argument::Alpha | Argument::RealAlpha => keep(&[case.alpha]),
+            Argument::Beta | Argument::RealBeta => keep(&[case.beta]),
+            Argument::Rotation => keep(&case.rotation.map(c64::from)),
+            _ => {
+                let slot = argument.array().unwrap_or(slot::X);
+                let (operand, cell) =
+                    (case.operands()[slot], if let Argument::Cell(index) = argument { index } else { 0 });
+                arrays[slot] as W
+                    + (operand.placing.offset + item * operand.batch_stride() + cell) * operand.scalar.size()
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A copy of this command in a process of its own, which answers in lines of JSON.
+//!
+//! It gets the same arguments, and so draws the same cases. A library in it can crash, or keep its threads spinning,
+//! without harm to the others.
+
+use anyblas::{Error, ErrorKind, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+
+/// Tells a worker's own lines from anything that a library prints.
+const MARK: &str = "anyblas-worker:";
+
+fn failed(error: io::Error) -> Error {
+    ErrorKind::Unavailable.error(format_args!("a worker process failed: {error}"))
+}
+
+/// The parent's end. Dropping it ends the process.
+pub struct Worker {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Worker {
+    /// Runs this command again, with `--worker TASK` in front and some more environment variables.
+    pub fn start(task: impl AsRef<OsStr>, environment: &[(&str, String)]) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+        command.arg("--worker").arg(task).args(std::env::args_os().skip(1)).envs(environment.iter().cloned());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
+        let replies = BufReader::new(child.stdout.take().expect("it is piped"));
+        Ok(Self { child, replies })
+    }
+
+    /// Sends a request. If the worker has died, [`Self::receive`] says so.
+    pub fn send(&mut self, request: &impl Serialize) {
+        _ = write_line(self.child.stdin.as_mut().expect("it is piped"), request);
+    }
+
+    /// The next reply, or how the process ended.
+    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<Result<T, ExitStatus>> {
+        read_line(&mut self.replies).map_or_else(|| self.child.wait().map(Err).map_err(failed), |reply| Ok(Ok(reply)))
+    }
+
+    /// Stops or resumes all of the worker's threads.
+    pub fn set_paused(&mut self, paused: bool) {
+        if let Ok(None) = self.child.try_wait() {
+            // SAFETY: the child has not been reaped, so the id is still its own.
+            unsafe { libc::kill(self.child.id() as libc::pid_t, if paused { libc::SIGSTOP } else { libc::SIGCONT }) };
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+fn write_line(writer: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    writer.write_all(format!("{MARK}{}\n", serde_json::to_string(message)?).as_bytes())
+}
+
+fn read_line<T: DeserializeOwned>(reader: &mut impl BufRead) -> Option<T> {
+    let mut lines = reader.split(b'\n').map_while(io::Result::ok);
+    lines.find_map(|line| serde_json::from_str(String::from_utf8_lossy(&line).split_once(MARK)?.1).ok())
+}
+
+/// In a worker: ties its life to its parent's, since a paused process would never see its input close.
+pub fn follow_parent() {
+    // SAFETY: the call only sets a property of this process.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)
+    };
+}
+
+/// In a worker: the parent's next request, or `None` when there are no more.
+pub fn next_request<T: DeserializeOwned>() -> Option<T> {
+    read_line(&mut io::stdin().lock())
+}
+
+/// In a worker: answers the parent.
+pub fn reply(message: &impl Serialize) {
+    _ = write_line(&mut io::stdout(), message);
+}
