@@ -1,11 +1,39 @@
 //! Matrix-core fragments, half arithmetic, and a launcher for Rust kernels on CUDA, HIP and Vulkan.
+//!
+//! A kernel is a `#[cube]` function. [`Kernel`] shows how to name one and launch it on a [`Gpu`], and [`compile`] builds
+//! it for any [`Target`] with no GPU present.
 
+mod argument;
+mod cache;
+mod compile;
+mod disassemble;
+mod driver;
 mod element;
 mod emit;
+mod gpu;
 pub mod half;
+mod kernel;
+mod pointer;
+mod rtc;
 mod target;
+mod tensor_map;
+mod toolkit;
 
+pub use anyblas_core::{Backend, DeviceName, Error, ErrorKind, Result};
+pub use argument::{Argument, Expand, Packed, Parameters, Span};
+pub use compile::{Binary, compile};
+pub use cubecl;
 pub use element::{
     BF16, BF16x2, E4M3, E4M3Fnuz, E5M2, E5M2Fnuz, Element, ElementExpand, ElementType, Encoded, F16, F16x2, TF32,
 };
-pub use target::{Architecture, CooperativeMatrix, Family, Target};
+pub use gpu::{Event, Gpu, Memory, Properties, Workspace};
+pub use kernel::{Block, Kernel};
+pub use pointer::{Pointer, PointerExpand, device_fence};
+pub use target::{Architecture, CooperativeMatrix, Family, FloatControls, Target};
+pub use tensor_map::{TensorMap, Tiling};
+
+/// All that a file of kernels needs, CubeCL's own prelude included.
+pub mod prelude {
+    pub use crate::{Block, Expand, Gpu, Kernel, Pointer, Span, Target, TensorMap, arguments, device_fence};
+    pub use cubecl::{self, prelude::*};
+}

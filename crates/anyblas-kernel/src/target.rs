@@ -114,6 +114,17 @@ impl CooperativeMatrix {
     pub const FLOAT8_E5M2: i32 = 1_000_491_003;
 }
 
+/// The float widths, in bits, for which a Vulkan driver can be asked for each of IEEE's rules.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatControls {
+    /// Keeping infinities, NaN and the sign of zero.
+    pub special_values: Vec<u32>,
+    /// Keeping subnormal numbers.
+    pub subnormals: Vec<u32>,
+    /// Rounding to nearest even.
+    pub nearest_even: Vec<u32>,
+}
+
 /// Everything about a device that shapes the code of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -129,6 +140,8 @@ pub struct Target {
     pub shared_bytes: u32,
     /// The matrix products that a Vulkan driver offers. It is empty on other architectures.
     pub cooperative_matrices: Vec<CooperativeMatrix>,
+    /// What a Vulkan driver is asked for. Other architectures always follow IEEE.
+    pub float_controls: FloatControls,
 }
 
 thread_local! {
@@ -156,6 +169,7 @@ impl Target {
             keeps_f32_subnormals: architecture != Vulkan,
             shared_bytes: shared_kib << 10,
             cooperative_matrices: Vec::new(),
+            float_controls: FloatControls::default(),
         }
     }
 

@@ -1,0 +1,221 @@
+//! A kernel's run-time arguments, declared once for the host that passes them and the kernel that receives them.
+//!
+//! Every number travels as one 64-bit word, in order of declaration, so no back end's layout rules matter.
+
+use crate::Pointer;
+use crate::pointer::{GLOBAL_MEMORY, slice_at};
+use cubecl::ir::dialect::general::ReadScalarOp;
+use cubecl::ir::metadata::{Info, SizedInfoField};
+use cubecl::prelude::*;
+
+/// Words in a kernel's arguments: half of the 4 KiB that CUDA and HIP allow, which leaves room for the tensor maps.
+pub(crate) const MAX_WORDS: usize = 256;
+/// Tensor maps in a kernel's arguments.
+pub(crate) const MAX_MAPS: usize = 8;
+
+/// What a kernel receives for an argument of type `A` while it is being compiled.
+pub type Expand<A> = <A as CubeType>::ExpandType;
+
+/// A value that the host can pass to a kernel: a number, a [`Pointer`], a [`Span`], a
+/// [`TensorMap`](crate::TensorMap), a tuple of arguments, or a struct declared with [`arguments!`](crate::arguments).
+pub trait Argument: CubeType {
+    /// Adds this type to a kernel's parameters.
+    #[doc(hidden)]
+    fn declare(parameters: &mut Parameters<'_>) -> Expand<Self>;
+
+    /// Adds this value to a launch, as `declare` laid it out.
+    #[doc(hidden)]
+    fn push<'a>(&'a self, packed: &mut Packed<'a>);
+}
+
+/// The parameters of the kernel being compiled.
+#[doc(hidden)]
+pub struct Parameters<'a> {
+    pub(crate) scope: &'a Scope,
+    pub(crate) words: usize,
+    pub(crate) maps: usize,
+}
+
+impl<'a> Parameters<'a> {
+    /// Starts with the null pointer that stands for [all global memory](GLOBAL_MEMORY).
+    pub(crate) fn new(scope: &'a Scope) -> Self {
+        scope.global(GLOBAL_MEMORY, None, u32::__expand_as_type(scope));
+        Self { scope, words: 0, maps: 0 }
+    }
+
+    fn word(&mut self) -> NativeExpand<u64> {
+        let read = ReadScalarOp::new(self.scope.ctx_mut(), u64::__expand_as_type(self.scope), self.words);
+        self.words += 1;
+        self.scope.register_with_result(&read).into()
+    }
+
+    /// The words as CubeCL's last parameter. It is never empty, so every kernel is launched alike.
+    pub(crate) fn info(&self) -> Info {
+        assert!(self.words <= MAX_WORDS, "its arguments hold {} numbers, and the limit is {MAX_WORDS}", self.words);
+        assert!(self.maps <= MAX_MAPS, "its arguments hold {} tensor maps, and the limit is {MAX_MAPS}", self.maps);
+        let words = SizedInfoField { ty: u64::elem_type_native(), count: self.words.max(1), offset: 0 };
+        Info { scalars: vec![words], ..Info::default() }
+    }
+}
+
+/// The arguments of one launch.
+#[doc(hidden)]
+pub struct Packed<'a> {
+    words: [u64; MAX_WORDS],
+    word_count: usize,
+    maps: [Option<&'a crate::TensorMap>; MAX_MAPS],
+    map_count: usize,
+}
+
+impl<'a> Packed<'a> {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self { words: [0; MAX_WORDS], word_count: 0, maps: [None; MAX_MAPS], map_count: 0 }
+    }
+
+    #[inline]
+    fn push_word(&mut self, word: u64) {
+        self.words[self.word_count] = word;
+        self.word_count += 1;
+    }
+
+    #[inline]
+    pub(crate) fn push_map(&mut self, map: &'a crate::TensorMap) {
+        self.maps[self.map_count] = Some(map);
+        self.map_count += 1;
+    }
+
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.words[..self.word_count.max(1)]
+    }
+
+    pub(crate) fn maps(&self) -> impl Iterator<Item = &'a crate::TensorMap> {
+        self.maps.into_iter().flatten()
+    }
+}
+
+#[cube]
+fn from_word<Bits: Int, T: Numeric>(word: u64) -> T {
+    T::reinterpret(Bits::cast_from(word))
+}
+
+macro_rules! number_arguments {
+    ($($type:ty: $bits:ty),+) => {$(
+        impl Argument for $type {
+            fn declare(parameters: &mut Parameters<'_>) -> Expand<Self> {
+                from_word::expand::<$bits, Self>(parameters.scope, parameters.word())
+            }
+
+            #[inline]
+            fn push(&self, packed: &mut Packed<'_>) {
+                packed.push_word(bytemuck::cast::<Self, $bits>(*self).into());
+            }
+        }
+    )+};
+}
+number_arguments!(u32: u32, i32: u32, f32: u32, u64: u64, i64: u64, f64: u64);
+
+macro_rules! tuple_arguments {
+    ($(($($type:ident $index:tt),+))+) => {$(
+        impl<$($type: Argument),+> Argument for ($($type,)+) {
+            fn declare(parameters: &mut Parameters<'_>) -> Expand<Self> {
+                ($($type::declare(parameters),)+)
+            }
+
+            #[inline]
+            fn push<'a>(&'a self, packed: &mut Packed<'a>) {
+                $(self.$index.push(packed);)+
+            }
+        }
+    )+};
+}
+tuple_arguments! {
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
+
+/// Consecutive elements in a device's memory. A kernel receives them as a slice, for a `&[T]` or `&mut [T]` parameter.
+///
+/// Spans may overlap. Indices are not checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<T: CubePrimitive> {
+    first: Pointer<T>,
+    len: u32,
+}
+
+impl<T: CubePrimitive> Span<T> {
+    /// The `len` elements that start at `address`.
+    pub fn new(address: u64, len: u32) -> Self {
+        Self { first: Pointer::new(address), len }
+    }
+}
+
+impl<T: CubePrimitive> CubeType for Span<T> {
+    type ExpandType = NativeExpand<[T]>;
+}
+
+impl<T: CubePrimitive> Argument for Span<T> {
+    fn declare(parameters: &mut Parameters<'_>) -> Expand<Self> {
+        let (address, len) = <(u64, u32)>::declare(parameters);
+        slice_at(parameters.scope, address, usize::__expand_cast_from(parameters.scope, len))
+    }
+
+    fn push<'a>(&'a self, packed: &mut Packed<'a>) {
+        self.first.push(packed);
+        self.len.push(packed);
+    }
+}
+
+/// Declares structs that the host fills in and passes to a kernel, and that `#[cube]` functions take by value.
+///
+/// ```
+/// use anyblas_kernel::prelude::*;
+///
+/// arguments! {
+///     /// Evenly spaced numbers.
+///     pub struct Strided {
+///         pub first: Pointer<f32>,
+///         pub stride: i64,
+///     }
+///
+///     pub struct Axpy {
+///         pub alpha: f32,
+///         pub x: Strided,
+///         pub y: Strided,
+///     }
+/// }
+/// # fn main() {}
+/// ```
+#[macro_export]
+macro_rules! arguments {
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {
+            $($(#[$field_attribute:meta])* $field_visibility:vis $field:ident: $type:ty),+ $(,)?
+        }
+    )+) => {$(
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, $crate::cubecl::CubeType)]
+        #[expand(derive(Clone, Copy))]
+        $visibility struct $name {
+            $($(#[$field_attribute])* $field_visibility $field: $type),+
+        }
+
+        impl $crate::Argument for $name {
+            fn declare(parameters: &mut $crate::Parameters<'_>) -> $crate::Expand<Self> {
+                type Expanded = $crate::Expand<$name>;
+                Expanded { $($field: <$type as $crate::Argument>::declare(parameters)),+ }
+            }
+
+            #[inline]
+            fn push<'a>(&'a self, packed: &mut $crate::Packed<'a>) {
+                $($crate::Argument::push(&self.$field, packed);)+
+            }
+        }
+    )+};
+}

@@ -1,0 +1,314 @@
+//! CUDA and HIP, whose driver calls are the same but for their names and the few in [`Vendor`].
+
+use super::{Adapter, Driver, Handle, Loaded, RESTART};
+use crate::argument::MAX_MAPS;
+use crate::toolkit::functions;
+use crate::{Binary, Packed, Properties, Target, TensorMap, Tiling};
+use anyblas_core::{Address, Backend, DeviceName, ErrorKind, Result};
+use libloading::Library;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ptr::{from_ref, null, null_mut};
+use std::time::Duration;
+
+pub(super) type Status = c_int;
+pub(super) type Parameters = *mut *mut c_void;
+
+const OUT_OF_MEMORY: Status = 2;
+const NO_DEVICE: Status = 100;
+
+// Handles are pointers, which are 64 bits wide wherever these drivers run.
+functions! {
+    struct Functions {
+        init(u32) = "cuInit" | "hipInit";
+        describe(Status, *mut *const c_char) = "cuGetErrorString" | "hipDrvGetErrorString";
+        count(*mut c_int) = "cuDeviceGetCount" | "hipGetDeviceCount";
+        device(*mut c_int, c_int) = "cuDeviceGet" | "hipDeviceGet";
+        name(*mut u8, c_int, c_int) = "cuDeviceGetName" | "hipDeviceGetName";
+        memory(*mut u64, c_int) = "cuDeviceTotalMem_v2" | "hipDeviceTotalMem";
+        attribute(*mut u32, c_int, c_int) = "cuDeviceGetAttribute" | "hipDeviceGetAttribute";
+        wait_for_device() = "cuCtxSynchronize" | "hipDeviceSynchronize";
+        allocate(*mut Address, u64) = "cuMemAlloc_v2" | "hipMalloc";
+        free(Address) = "cuMemFree_v2" | "hipFree";
+        fill(Address, u8, u64, Handle) = "cuMemsetD8Async" | "hipMemsetD8Async";
+        copy(Address, Address, u64, Handle) = "cuMemcpyDtoDAsync_v2" | "hipMemcpyDtoDAsync";
+        write(Address, *const u8, usize, Handle) = "cuMemcpyHtoDAsync_v2" | "hipMemcpyHtoDAsync";
+        read(*mut u8, Address, usize, Handle) = "cuMemcpyDtoHAsync_v2" | "hipMemcpyDtoHAsync";
+        load_module(*mut Handle, *const u8) = "cuModuleLoadData" | "hipModuleLoadData";
+        function(*mut Handle, Handle, *const c_char) = "cuModuleGetFunction" | "hipModuleGetFunction";
+        occupancy(*mut u32, Handle, u32, usize)
+            = "cuOccupancyMaxActiveBlocksPerMultiprocessor" | "hipModuleOccupancyMaxActiveBlocksPerMultiprocessor";
+        launch(Handle, u32, u32, u32, u32, u32, u32, u32, Handle, Parameters, Parameters)
+            = "cuLaunchKernel" | "hipModuleLaunchKernel";
+        create_stream(*mut Handle, u32) = "cuStreamCreate" | "hipStreamCreateWithFlags";
+        destroy_stream(Handle) = "cuStreamDestroy_v2" | "hipStreamDestroy";
+        wait_for_stream(Handle) = "cuStreamSynchronize" | "hipStreamSynchronize";
+        create_event(*mut Handle, u32) = "cuEventCreate" | "hipEventCreateWithFlags";
+        record(Handle, Handle) = "cuEventRecord" | "hipEventRecord";
+        wait_for_event(Handle) = "cuEventSynchronize" | "hipEventSynchronize";
+        milliseconds(*mut f32, Handle, Handle) = "cuEventElapsedTime" | "hipEventElapsedTime";
+        destroy_event(Handle) = "cuEventDestroy_v2" | "hipEventDestroy";
+    }
+}
+
+/// What differs between the two drivers. A context says which device a thread's calls go to.
+pub(super) trait Vendor: Send + Sync + Sized + 'static {
+    const BACKEND: Backend;
+    /// The attribute that counts a device's multiprocessors.
+    const MULTIPROCESSORS: c_int;
+    /// The most blocks in a grid.
+    const MAX_GRID: [u32; 3];
+    /// The variables through which a user can hide devices.
+    const VISIBILITY: &[&str];
+
+    fn target(runtime: &Runtime<Self>, device: c_int) -> Result<Target>;
+    fn context(runtime: &Runtime<Self>, device: c_int) -> Result<Handle>;
+    /// This thread's context, if it has one.
+    fn current(&self) -> Option<Handle>;
+    fn bind(&self, context: Handle) -> Status;
+
+    /// Finishes loading a kernel.
+    fn prepare(_: &Runtime<Self>, _: &mut Loaded) -> Result {
+        Ok(())
+    }
+
+    /// Launches a kernel that [overlaps the previous one](crate::Block::overlaps_previous).
+    unsafe fn launch_early(_stream: Handle, _: &Loaded, _grid: [u32; 3], _: Parameters) -> Status {
+        unreachable!("such a kernel compiles only for NVIDIA")
+    }
+
+    fn tensor_map(_: &Runtime<Self>, _: &Tiling<'_>) -> Result<TensorMap> {
+        Err(ErrorKind::Unsupported.error("tensor maps need sm_90 or later"))
+    }
+}
+
+/// A vendor's loaded driver.
+pub(super) struct Runtime<V> {
+    pub vendor: V,
+    functions: Functions,
+}
+
+impl<V: Vendor> Runtime<V> {
+    /// Starts the driver in `library`, and lists its devices.
+    pub fn adapters(vendor: V, library: &'static Library, version: String) -> Result<Vec<Adapter>> {
+        let runtime: &Self = Box::leak(Box::new(Self { vendor, functions: Functions::load(library, V::BACKEND)? }));
+        let adapter = |index| {
+            let (device, properties) = runtime.describe_device(index, version.clone())?;
+            let multiprocessors = properties.multiprocessors.unwrap_or(1);
+            let open = move || -> Result<Box<dyn Driver>> {
+                Ok(Box::new(Native { runtime, context: V::context(runtime, device)?, multiprocessors }))
+            };
+            Ok(Adapter { properties, open: Box::new(open) })
+        };
+        (0..runtime.start()?).map(adapter).collect()
+    }
+
+    fn start(&self) -> Result<c_int> {
+        let mut count = 0;
+        // SAFETY: `count` is a place for the answer.
+        let [started, counted] = unsafe { [(self.functions.init)(0), (self.functions.count)(&mut count)] };
+        let cause = match started {
+            0 if count > 0 => return Ok(count),
+            _ if started == NO_DEVICE || counted == NO_DEVICE || started == 0 && counted == 0 => {
+                let set = V::VISIBILITY.iter().find_map(|name| Some((name, std::env::var_os(name)?)));
+                match set {
+                    Some((name, value)) => {
+                        format!("the driver shows no GPU, and {name} is {value:?}: unset or correct it")
+                    }
+                    None => {
+                        "the driver shows no GPU: check that one is installed, and passed into any container".into()
+                    }
+                }
+            }
+            _ => {
+                let cause = self.describe(if started == 0 { counted } else { started });
+                format!("the driver did not start ({cause}): check that the machine has the GPU and its kernel driver")
+            }
+        };
+        Err(ErrorKind::Unavailable.error(cause))
+    }
+
+    fn describe_device(&self, index: c_int, driver: String) -> Result<(c_int, Properties)> {
+        let (mut device, mut model, mut memory_bytes) = (0, [0; 256], 0);
+        // SAFETY: each pointer is a place for the answer, and the name's last byte stays zero.
+        unsafe {
+            self.check("find the device", (self.functions.device)(&mut device, index))?;
+            self.check("name the device", (self.functions.name)(model.as_mut_ptr(), 255, device))?;
+            self.check("size the memory", (self.functions.memory)(&mut memory_bytes, device))?;
+        }
+        let properties = Properties {
+            name: DeviceName { backend: V::BACKEND, index: index as u32 },
+            model: text(&model),
+            driver,
+            software: false,
+            memory_bytes,
+            max_allocation_bytes: memory_bytes,
+            multiprocessors: Some(self.attribute(device, V::MULTIPROCESSORS)?),
+            max_grid: V::MAX_GRID,
+            target: V::target(self, device)?,
+        };
+        Ok((device, properties))
+    }
+
+    pub fn attribute(&self, device: c_int, attribute: c_int) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: `value` is a place for the answer.
+        self.check("query the device", unsafe { (self.functions.attribute)(&mut value, attribute, device) })?;
+        Ok(value)
+    }
+
+    fn describe(&self, status: Status) -> String {
+        let mut text = null();
+        // SAFETY: the driver leaves `text` null, or points it at a static string.
+        let text = unsafe {
+            (self.functions.describe)(status, &mut text);
+            if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }
+        };
+        format!("{}, error {status}", text.to_string_lossy())
+    }
+
+    #[inline]
+    pub fn check(&self, action: &str, status: Status) -> Result {
+        match status {
+            0 => Ok(()),
+            OUT_OF_MEMORY => Err(ErrorKind::OutOfMemory.error(format_args!("cannot {action}: out of memory"))),
+            _ => Err(ErrorKind::Device.error(format_args!("cannot {action}: {}; {RESTART}", self.describe(status)))),
+        }
+    }
+}
+
+/// The text that a driver left in a buffer of zeros.
+pub(super) fn text(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().into_owned()
+}
+
+struct Native<V: 'static> {
+    runtime: &'static Runtime<V>,
+    context: Handle,
+    multiprocessors: u32,
+}
+
+impl<V: Vendor> Native<V> {
+    /// Runs `calls` with this thread bound to the device. A thread that was bound to another one is bound back.
+    fn bound<T>(&self, calls: impl FnOnce(&Functions) -> Result<T>) -> Result<T> {
+        let Runtime { vendor, functions } = self.runtime;
+        let previous = vendor.current();
+        if previous == Some(self.context) {
+            return calls(functions);
+        }
+        self.runtime.check("select the device", vendor.bind(self.context))?;
+        let outcome = calls(functions);
+        previous.map_or(Ok(()), |previous| self.runtime.check("restore the caller's device", vendor.bind(previous)))?;
+        outcome
+    }
+
+    fn call(&self, action: &str, call: impl FnOnce(&Functions) -> Status) -> Result {
+        self.bound(|functions| self.runtime.check(action, call(functions)))
+    }
+
+    /// Makes a call that has one output.
+    fn get<T: Default>(&self, action: &str, call: impl FnOnce(&Functions, &mut T) -> Status) -> Result<T> {
+        let mut output = T::default();
+        self.call(action, |functions| call(functions, &mut output)).map(|()| output)
+    }
+}
+
+#[allow(clippy::undocumented_unsafe_blocks, reason = "each passes on the trait's contract, or a place for an answer")]
+impl<V: Vendor> Driver for Native<V> {
+    fn allocate(&self, bytes: u64) -> Result<Address> {
+        self.get("allocate", |driver, address| unsafe { (driver.allocate)(address, bytes) })
+    }
+
+    unsafe fn free(&self, address: Address) -> Result {
+        let finished = self.call("finish the queued work", |driver| unsafe { (driver.wait_for_device)() });
+        finished.and(self.call("free memory", |driver| unsafe { (driver.free)(address) }))
+    }
+
+    unsafe fn zero(&self, stream: Handle, address: Address, bytes: u64) -> Result {
+        self.call("zero memory", |driver| unsafe { (driver.fill)(address, 0, bytes, stream) })
+    }
+
+    unsafe fn copy(&self, stream: Handle, to: Address, from: Address, bytes: u64) -> Result {
+        self.call("copy memory", |driver| unsafe { (driver.copy)(to, from, bytes, stream) })
+    }
+
+    unsafe fn write(&self, stream: Handle, to: Address, from: &[u8]) -> Result {
+        self.call("copy to the device", |driver| unsafe { (driver.write)(to, from.as_ptr(), from.len(), stream) })?;
+        // If `from` is pinned, the copy has not even started.
+        unsafe { self.synchronize(stream) }
+    }
+
+    unsafe fn read(&self, stream: Handle, from: Address, to: &mut [u8]) -> Result {
+        self.call("copy to the host", |driver| unsafe { (driver.read)(to.as_mut_ptr(), from, to.len(), stream) })?;
+        unsafe { self.synchronize(stream) }
+    }
+
+    fn load(&self, binary: &Binary) -> Result<Loaded> {
+        let Binary { block, shared_bytes, .. } = *binary;
+        let name = CString::new(&*binary.name).map_err(|error| ErrorKind::Invalid.error(error))?;
+        let module =
+            self.get("load a kernel", |driver, module| unsafe { (driver.load_module)(module, binary.code.as_ptr()) })?;
+        let function =
+            self.get("find a kernel", |driver, found| unsafe { (driver.function)(found, module, name.as_ptr()) })?;
+        let mut kernel = Loaded { function, block, shared_bytes, resident_clusters: 0 };
+        self.bound(|_| V::prepare(self.runtime, &mut kernel))?;
+        if block.cluster == 1 {
+            let occupancy = |driver: &Functions, blocks: &mut u32| unsafe {
+                (driver.occupancy)(blocks, function, block.threads, shared_bytes as usize)
+            };
+            kernel.resident_clusters = self.get("count resident blocks", occupancy)? * self.multiprocessors;
+        }
+        Ok(kernel)
+    }
+
+    unsafe fn launch(&self, stream: Handle, kernel: &Loaded, grid: [u32; 3], arguments: &Packed<'_>) -> Result {
+        let global_memory: Address = 0;
+        let maps = arguments.maps().map(|map| from_ref(map).cast::<c_void>());
+        let all = [from_ref(&global_memory).cast()].into_iter().chain(maps).chain([arguments.words().as_ptr().cast()]);
+        let mut parameters = [null_mut(); MAX_MAPS + 2];
+        parameters.iter_mut().zip(all).for_each(|(parameter, value)| *parameter = value.cast_mut());
+        let (&Loaded { function, block, shared_bytes, .. }, [x, y, z]) = (kernel, grid);
+        let parameters = parameters.as_mut_ptr();
+        self.call("launch a kernel", |driver| unsafe {
+            if block.overlaps_previous {
+                V::launch_early(stream, kernel, grid, parameters)
+            } else {
+                (driver.launch)(function, x, y, z, block.threads, 1, 1, shared_bytes, stream, parameters, null_mut())
+            }
+        })
+    }
+
+    fn tensor_map(&self, tiling: &Tiling<'_>) -> Result<TensorMap> {
+        self.bound(|_| V::tensor_map(self.runtime, tiling))
+    }
+
+    fn create_stream(&self) -> Result<Handle> {
+        self.get("create a stream", |driver, stream| unsafe { (driver.create_stream)(stream, 0) })
+    }
+
+    unsafe fn destroy_stream(&self, stream: Handle) -> Result {
+        self.call("destroy a stream", |driver| unsafe { (driver.destroy_stream)(stream) })
+    }
+
+    unsafe fn synchronize(&self, stream: Handle) -> Result {
+        self.call("finish the queued work", |driver| unsafe { (driver.wait_for_stream)(stream) })
+    }
+
+    unsafe fn record(&self, stream: Handle) -> Result<Handle> {
+        let event = self.get("create an event", |driver, event| unsafe { (driver.create_event)(event, 0) })?;
+        let recorded = self.call("record an event", |driver| unsafe { (driver.record)(event, stream) });
+        recorded.map(|()| event).inspect_err(|_| _ = unsafe { self.destroy_event(event) })
+    }
+
+    unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
+        for event in [start, end] {
+            self.call("finish the queued work", |driver| unsafe { (driver.wait_for_event)(event) })?;
+        }
+        let milliseconds: f32 =
+            self.get("time events", |driver, time| unsafe { (driver.milliseconds)(time, start, end) })?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    unsafe fn destroy_event(&self, event: Handle) -> Result {
+        self.call("destroy an event", |driver| unsafe { (driver.destroy_event)(event) })
+    }
+}

@@ -1,0 +1,16 @@
+//! The launcher as its users see it: on every GPU that the machine has, and for targets that it has not.
+
+mod compiling;
+mod hopper;
+mod kernels;
+mod running;
+
+use anyblas_kernel::{Backend, Gpu};
+
+/// Every device of the machine, each with a stream of its own. Software Vulkan must be among them if nothing else is.
+fn gpus() -> Vec<Gpu> {
+    let listed = Backend::GPUS.map(Gpu::list);
+    assert!(listed.iter().any(Result::is_ok), "no device to test: {listed:?}");
+    let all = listed.into_iter().flatten().flatten();
+    all.map(|properties| Gpu::open(properties.name).unwrap().new_stream().unwrap()).collect()
+}
