@@ -2,7 +2,9 @@
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
-        println!("cargo::rustc-link-arg-bins=-Wl,--undefined=xerbla_,--export-dynamic-symbol=xerbla_");
+        for symbol in ["xerbla_", "scipy_xerbla_"] {
+            println!("cargo::rustc-link-arg-bins=-Wl,--undefined={symbol},--export-dynamic-symbol={symbol}");
+        }
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -94,6 +94,11 @@ impl Array {
         })
     }
 
+    /// The bytes of each element.
+    pub fn elements(&self) -> impl Iterator<Item = &[u8]> {
+        self.bytes.chunks(self.scalar.size())
+    }
+
     /// Copies one element bit for bit.
     #[inline(always)]
     pub fn copy_element(&mut self, index: usize, from: &Self, from_index: usize) {

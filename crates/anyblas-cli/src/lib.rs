@@ -6,7 +6,9 @@ mod devices;
 mod oracle;
 mod output;
 mod routines;
+mod sizes;
 mod subject;
+mod test;
 mod worker;
 
 pub use routines::Routine;
@@ -33,6 +35,8 @@ enum Command {
     Devices(devices::Options),
     /// Time routines beside every other BLAS that is installed, and check their results
     Bench(Box<bench::Options>),
+    /// Test that routines give right results, in anyblas or in any other BLAS
+    Test(test::Options),
 }
 
 /// The device that `--device` names, else the default one.
@@ -49,12 +53,25 @@ fn execute(Arguments { worker, command }: Arguments) -> Result<bool> {
         (Command::Devices(options), _) => devices::run(&options).map(|()| true),
         (Command::Bench(options), None) => bench::run(&options),
         (Command::Bench(options), Some(peer)) => bench::serve(&options, &peer).map(|()| true),
+        (Command::Test(options), None) => test::run(&options),
+        (Command::Test(options), Some(routine)) => test::serve(&options, &routine).map(|()| true),
     }
+}
+
+/// The command line, with what the environment and CLBlast's spellings add to `test`.
+fn arguments() -> Result<Arguments> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let command = if words.get(1).is_some_and(|word| word == "--worker") { 3 } else { 1 };
+    if words.get(command).is_some_and(|word| word == "test") {
+        let options = words.split_off(command + 1);
+        words.extend(test::complete_arguments(options)?);
+    }
+    Ok(Arguments::parse_from(words))
 }
 
 /// Runs the command line. The status is 1 for a wrong result, and 2 for a command that could not be carried out.
 pub fn main() -> ExitCode {
-    match execute(Arguments::parse()) {
+    match arguments().and_then(execute) {
         Ok(right) => ExitCode::from(u8::from(!right)),
         Err(error) => {
             eprintln!("error: {error}");

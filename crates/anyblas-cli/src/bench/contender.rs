@@ -1,8 +1,9 @@
 //! The libraries in a benchmark. Those on a GPU run in this process, and each CPU peer in a process of its own.
 
-use super::options::{Class, Options};
+use super::Options;
 use super::workbench::{Accuracy, Workbench};
 use crate::routines::Case;
+use crate::sizes::Class;
 use crate::subject::{Cublas, Fortran, Native, Subject, search};
 use crate::worker::{self, Worker};
 use anyblas::{Backend, Device, ErrorKind, Properties, Result};

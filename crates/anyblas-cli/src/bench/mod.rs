@@ -6,10 +6,11 @@ mod report;
 mod workbench;
 
 pub use contender::serve;
-pub use options::{Class, Options, draw_side};
+pub use options::Options;
 
 use crate::output;
 use crate::routines::Case;
+use crate::sizes::Class;
 use anyblas::{Precision, Result};
 use contender::Contender;
 use report::{Entry, Measurement, Report, Row};

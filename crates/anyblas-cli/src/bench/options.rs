@@ -1,7 +1,8 @@
 //! The benchmark's options, and the cases that they ask for.
 
 use crate::routines::{Argument, Case, Format, Formula, Placing, Routine, Transpose};
-use anyblas::{Backend, DeviceName, ErrorKind, Precision, Properties, Result, ScalarType, c64};
+use crate::sizes::{Class, draw_side};
+use anyblas::{ErrorKind, Precision, Result, ScalarType, c64};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 
@@ -112,42 +113,18 @@ fn parse_seconds(text: &str) -> Result<f64, &'static str> {
     text.trim().parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds)).ok_or("expected 0 to 3600 seconds")
 }
 
-/// What decides the default shapes.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub enum Class {
-    Cpu,
-    Gpu,
-    SoftwareGpu,
-}
-
-impl Class {
-    pub fn of(Properties { name: DeviceName { backend, .. }, software, .. }: &Properties) -> Self {
-        match (backend, software) {
-            (Backend::Cpu, _) => Self::Cpu,
-            (_, false) => Self::Gpu,
-            (_, true) => Self::SoftwareGpu,
-        }
+/// A middling size, and one past the caches.
+fn default_sides(class: Class, routine: Routine) -> &'static [usize] {
+    match (class, routine.level(), routine.family.format) {
+        (Class::SoftwareGpu, 1, _) => &[1 << 16],
+        (Class::SoftwareGpu, ..) => &[256],
+        (_, 1, _) => &[4096, 1 << 25],
+        (_, 2, Format::Band) => &[1000, 1 << 18],
+        (Class::Cpu, 2, _) => &[256, 6000],
+        (Class::Cpu, ..) => &[13, 200, 1000, 2048],
+        (Class::Gpu, 2, _) => &[1024, 12288],
+        (Class::Gpu, ..) => &[1024, 4096, 8192],
     }
-
-    /// A middling size, and one past the caches.
-    fn default_sides(self, routine: Routine) -> &'static [usize] {
-        match (self, routine.level(), routine.family.format) {
-            (Self::SoftwareGpu, 1, _) => &[1 << 16],
-            (Self::SoftwareGpu, ..) => &[256],
-            (_, 1, _) => &[4096, 1 << 25],
-            (_, 2, Format::Band) => &[1000, 1 << 18],
-            (Self::Cpu, 2, _) => &[256, 6000],
-            (Self::Cpu, ..) => &[13, 200, 1000, 2048],
-            (Self::Gpu, 2, _) => &[1024, 12288],
-            (Self::Gpu, ..) => &[1024, 4096, 8192],
-        }
-    }
-}
-
-/// A side drawn log-uniformly.
-pub fn draw_side(random: &mut fastrand::Rng, range: &RangeInclusive<usize>) -> usize {
-    let (least, past) = (*range.start() as f64, *range.end() as f64 + 1.0);
-    ((least * (past / least).powf(random.f64())) as usize).clamp(*range.start(), *range.end())
 }
 
 impl Options {
@@ -227,7 +204,7 @@ impl Options {
         for routine in self.routines()? {
             let mut shapes = self.shapes.clone();
             if shapes.is_empty() && self.random == 0 {
-                shapes.extend(class.default_sides(routine).iter().map(|&side| Shape(vec![side])));
+                shapes.extend(default_sides(class, routine).iter().map(|&side| Shape(vec![side])));
             }
             shapes.truncate(if routine.sizes().is_empty() { 1 } else { usize::MAX });
             for Shape(sides) in shapes {

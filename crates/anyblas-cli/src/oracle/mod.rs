@@ -47,8 +47,13 @@ pub struct Expected {
 }
 
 impl Expected {
-    fn exactly(value: c64) -> Self {
+    pub fn exactly(value: c64) -> Self {
         Self { value: value.into(), by_parts: true, ..Self::default() }
+    }
+
+    /// Accepts anything in place of a NaN, for a library that may skip a stored zero.
+    pub fn excuse_nan(&mut self) {
+        self.free |= self.value().is_nan();
     }
 
     pub fn value(&self) -> c64 {
@@ -58,6 +63,12 @@ impl Expected {
     /// `actual` less the exact value.
     pub fn error(&self, actual: c64) -> c64 {
         actual - self.value() - c64::new(self.value.re.low, self.value.im.low)
+    }
+
+    /// The expectation with another library's result for its value. `theirs` is what was expected of that result, and
+    /// differs from `self` only in a solve.
+    pub fn against(self, result: c64, theirs: Self) -> Self {
+        Self { value: self.value + theirs.error(result).into(), bound: self.bound + theirs.bound, ..self }
     }
 
     /// The error of `actual` as a share of the bound. Anything above 1 is wrong.

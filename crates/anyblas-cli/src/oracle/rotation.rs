@@ -37,7 +37,10 @@ pub fn givens(tolerance: &Tolerance, before: &impl Contents, places: &[Place]) -
         };
         [r, z, cosine, sine].map(Number::from)
     };
+    // The others are quotients by r, and so share what r loses if it is subnormal.
+    let lost = (tolerance.underflow / length.high).min(1.0);
     let mut expected = cells.map(|cell| near(tolerance, cell));
+    expected.iter_mut().for_each(|cell| cell.bound += lost * modulus(cell.value()));
     // The cosine is real, and fills only the first part of a complex cell.
     expected[2].value.im = c.im.into();
     places.iter().map(|place| expected[place.row]).collect()

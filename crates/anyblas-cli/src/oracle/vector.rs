@@ -42,7 +42,8 @@ fn combine(tolerance: &Tolerance, weights: [Option<c64>; 2], old: [Expected; 2])
         inherited += modulus(weight) * old.bound;
     }
     let new = tolerance.store(value, inherited + tolerance.of_sum(1, magnitude));
-    let by_parts = new.by_parts || tolerance.case.routine.has(Argument::RealAlpha);
+    let routine = tolerance.case.routine;
+    let by_parts = new.by_parts || routine.formula() == Formula::Scale && routine.has(Argument::RealAlpha);
     Expected { by_parts, free: new.free || old.iter().any(|old| old.free), ..new }
 }
 

@@ -177,6 +177,12 @@ pub struct Routine {
     pub(crate) output: ScalarType,
 }
 
+impl PartialEq for Routine {
+    fn eq(&self, other: &Self) -> bool {
+        (self.prefix, self.family.name) == (other.prefix, other.family.name)
+    }
+}
+
 impl fmt::Display for Routine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&[self.prefix, self.family.name].concat())
@@ -281,7 +287,6 @@ mod tests {
         let names: HashSet<_> = Routine::all().map(|routine| routine.to_string()).collect();
         assert_eq!(names.len(), Routine::all().count());
         let is_netlibs = |routine: &Routine| !routine.input.is_half() && routine.family.name != "axpby";
-        // Netlib's count includes `scabs1` and `dcabs1`, which take no array.
-        assert_eq!(Routine::all().filter(is_netlibs).count() + 2, 150);
+        assert_eq!(Routine::all().filter(is_netlibs).count(), 150);
     }
 }

@@ -20,6 +20,12 @@ extern "C" fn xerbla_(_routine: *const c_char, position: &c_int) {
     REFUSED.set(Some(*position as usize));
 }
 
+/// The same, for the OpenBLAS of SciPy's wheels.
+#[unsafe(no_mangle)]
+extern "C" fn scipy_xerbla_(routine: *const c_char, position: &c_int) {
+    xerbla_(routine, position);
+}
+
 /// A loaded BLAS. It is never unloaded, since its threads may still be running.
 pub struct Fortran(ManuallyDrop<Library>);
 

@@ -1,0 +1,291 @@
+//! Runs one trial, and decides whether its result is right.
+
+use super::inputs::Inputs;
+use super::memory::Stage;
+use super::pattern::Pattern;
+use super::plan::{Reach, Trial};
+use crate::array::{Array, Contents};
+use crate::oracle::{Expected, Place, Terms, expect};
+use crate::routines::slot::X;
+use crate::routines::{Argument, Case, Formula};
+use crate::sizes::Class;
+use crate::subject::Outcome;
+use anyblas::{ErrorKind, Result, ScalarType, c64};
+use serde::{Deserialize, Serialize};
+
+/// The poisoned elements after an array that does not end at a guard page.
+const TAIL: usize = 19;
+/// The multiply-adds that the reference may spend on a trial. Past that it checks a lattice of the elements.
+const BUDGET: usize = 1 << 21;
+/// What an element costs the reference apart from its products, in multiply-adds.
+const ELEMENT_COST: usize = 100;
+/// The mismatches that a failure lists.
+const SHOWN: usize = 5;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "snake_case")]
+pub enum Verdict {
+    Passed { share_of_bound: f64, strategy: Option<String> },
+    Skipped { reason: String },
+    Failed { reason: String, mismatches: Vec<String> },
+}
+
+/// Why a trial failed.
+struct Failure(String, Vec<String>);
+
+impl<T: ToString> From<T> for Failure {
+    fn from(reason: T) -> Self {
+        Self(reason.to_string(), vec![])
+    }
+}
+
+pub struct Judge {
+    pub stage: Stage,
+    /// Another library to compare against.
+    pub reference: Option<Stage>,
+    pub reach: Reach,
+    /// Whether the device may flush f32 subnormals.
+    pub flushes: bool,
+}
+
+/// Whether BLAS returns at once, leaving even a Hermitian diagonal as it was.
+fn returns_at_once(case: &Case) -> bool {
+    let (routine, [rows, columns, depth]) = (case.routine, case.extent());
+    match routine.formula() {
+        Formula::Scale => case.alpha == c64::ONE,
+        Formula::Matvec if depth == 0 => true,
+        Formula::Rotate => false,
+        _ => rows == 0 || columns == 0 || (case.alpha == c64::ZERO || depth == 0) && case.beta == c64::ONE,
+    }
+}
+
+fn array_name(case: &Case, slot: usize) -> String {
+    match case.routine.family.arguments.iter().find(|argument| argument.array() == Some(slot)) {
+        Some(Argument::Cell(_)) => "argument".into(),
+        Some(argument) => format!("{argument:?}").to_lowercase(),
+        None => "an unused array".into(),
+    }
+}
+
+/// Checks that two sets of arrays have the same bits.
+fn same_bits(case: &Case, expected: &[Array; 3], actual: &[Array; 3], complaint: &str) -> Result<(), Failure> {
+    let Some(slot) = (0..3).find(|&slot| expected[slot].bytes != actual[slot].bytes) else { return Ok(()) };
+    let (name, [expected, actual]) = (array_name(case, slot), [&expected[slot], &actual[slot]]);
+    let elements = |array| Array::elements(array).enumerate();
+    let differing = elements(expected).zip(elements(actual)).filter(|(a, b)| a != b).map(|((position, _), _)| position);
+    let describe = |at| {
+        format!(
+            "{name} at position {at}: expected {}, actual {}",
+            show(case, expected.get(at)),
+            show(case, actual.get(at))
+        )
+    };
+    Err(Failure(format!("{complaint} {name}"), differing.take(SHOWN).map(describe).collect()))
+}
+
+fn show(case: &Case, value: c64) -> String {
+    if case.routine.input.is_complex() {
+        format!("({:?}, {:?})", value.re, value.im)
+    } else {
+        format!("{:?}", value.re)
+    }
+}
+
+/// The elements to hand to the reference, and the arrays as they would be if only stored outputs had changed.
+///
+/// A large result is sampled on a lattice that meets every row, column and tile, and along its edges, its diagonal and
+/// the lines that a planted value reaches. Any element that is not finite is looked at too.
+fn survey(trial: &Trial, inputs: &Inputs, after: &[Array; 3], budget: usize) -> (Vec<Place>, [Array; 3]) {
+    let (case, mut allowed) = (&trial.case, inputs.arrays.clone());
+    let (operands, mut places) = (case.operands(), vec![]);
+    for &slot in case.outputs() {
+        let operand = &operands[slot];
+        let depth = if case.routine.level() == 1 { 1 } else { case.extent()[2] };
+        let cost = if operand.columns == 1 && case.routine.level() == 2 {
+            0
+        } else {
+            operand.stored() * (depth + ELEMENT_COST)
+        };
+        // An odd step does not keep to one lane of a vector or one place in a tile.
+        let step = (cost / budget).min(operand.rows.max(operand.columns) / 2).min(251) | 1;
+        let on_line = |index, len: usize, planted| len > 8 && (index == 0 || index == len - 1 || index == planted);
+        let (mut countdown, mut suspects) = (trial.seed as usize % step, 4096);
+        operand.for_each(|item, row, column, position| {
+            allowed[slot].copy_element(position, &after[slot], position);
+            let suspect = suspects > 0 && !after[slot].get(position).is_finite();
+            suspects -= usize::from(suspect);
+            let (planted_row, planted_column) = inputs.planted;
+            let on_edge = on_line(row, operand.rows, planted_row) || on_line(column, operand.columns, planted_column);
+            if countdown == 0 || suspect || on_edge || row == column {
+                places.push(Place { slot, item, row, column });
+            }
+            // Each line starts one further on, whatever its length.
+            let is_first = if operand.row_major { column == 0 } else { row == 0 } && operand.count == 1;
+            countdown = match countdown {
+                _ if is_first => (trial.seed as usize % step + row + column) % step,
+                0 => step - 1,
+                _ => countdown - 1,
+            };
+        });
+    }
+    places.extend(case.outputs().is_empty().then(Place::default));
+    (places, allowed)
+}
+
+impl Judge {
+    pub fn judge(&mut self, trial: &Trial) -> Verdict {
+        if let Some(reason) = self.reason_to_skip(trial) {
+            return Verdict::Skipped { reason: reason.into() };
+        }
+        match self.examine(trial) {
+            Ok((share_of_bound, strategy)) => Verdict::Passed { share_of_bound, strategy: strategy.map(String::from) },
+            Err(Failure(reason, mismatches)) => Verdict::Failed { reason, mismatches },
+        }
+    }
+
+    fn reason_to_skip(&self, &Trial { case, pattern, .. }: &Trial) -> Option<&'static str> {
+        let routine = case.routine;
+        let has_nan = pattern == Pattern::Nan || matches!(pattern, Pattern::Example(_));
+        let in_f32_range = matches!(routine.input.part(), ScalarType::F32 | ScalarType::BF16);
+        match self.reach.fortran {
+            true if !self.stage.subject.supports(&case) => Some("the library lacks the routine"),
+            true if routine.formula() == Formula::Largest && has_nan => Some("libraries differ on NaN"),
+            false if !self.stage.subject.supports(&case) => Some("the device lacks f64"),
+            _ if self.flushes && in_f32_range && pattern.needs_subnormals(routine) => {
+                Some("the device may flush f32 subnormals")
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the Fortran routine does nothing, because its increment is not positive. Views have no such rule.
+    fn is_ignored(case: &Case) -> bool {
+        matches!(case.routine.formula(), Formula::Scale | Formula::AbsoluteSum | Formula::Largest)
+            && (case.placings[X].increment <= 0 || case.n == 0)
+    }
+
+    /// The worst error as a share of its bound, and the strategy taken.
+    fn examine(&mut self, trial: &Trial) -> Result<(f64, Option<&'static str>), Failure> {
+        let case = &trial.case;
+        let inputs = Inputs::new(case, trial.pattern, trial.seed, if trial.at_end { 0 } else { TAIL });
+        let (outcome, after) = self.stage.perform(trial, &inputs.arrays)?;
+        if let Some(argument) = case.invalid {
+            self.check_refusal(case, argument, outcome)?;
+            return same_bits(case, &inputs.arrays, &after, "an invalid call wrote to").map(|()| (0.0, None));
+        }
+        let outcome = outcome?;
+        if let Some(position) = outcome.refused {
+            return Err(format!("the valid argument {position} was refused").into());
+        }
+        let ignored = self.reach.fortran && Self::is_ignored(case);
+        if outcome.value.is_none() && (ignored || returns_at_once(case)) {
+            return same_bits(case, &inputs.arrays, &after, "a call with nothing to do wrote to").map(|()| (0.0, None));
+        }
+        let budget = BUDGET * if self.reach.full || matches!(self.reach.class, Class::Gpu) { 4 } else { 1 };
+        let (places, allowed) = survey(trial, &inputs, &after, budget);
+        same_bits(case, &allowed, &after, "it wrote outside its output, in")?;
+
+        let operands = case.operands();
+        let result = |outcome: Outcome, arrays: &[Array; 3]| -> Vec<_> {
+            places
+                .iter()
+                .map(|place| outcome.value.unwrap_or_else(|| arrays.get(place.slot, place.position(&operands))))
+                .collect()
+        };
+        let terms = self.terms(trial);
+        let mut expected = match case.routine.formula() {
+            Formula::Largest if ignored => vec![Expected::exactly(-c64::ONE)],
+            _ if ignored => vec![Expected::exactly(c64::ZERO)],
+            _ => expect(case, terms, &inputs.arrays, &after, &places),
+        };
+        if self.reach.fortran && trial.pattern == Pattern::InfinityByZero {
+            expected.iter_mut().for_each(Expected::excuse_nan);
+        }
+        let actual = result(outcome, &after);
+        let mut worst = compare(case, &places, &expected, &actual);
+        if let Some(reference) =
+            self.reference.as_mut().filter(|it| it.subject.supports(case) && is_common_ground(trial))
+        {
+            // Reading past its arrays is not what a reference is tested for.
+            let (their_outcome, their_arrays) =
+                reference.perform(&Trial { at_end: false, ..*trial }, &inputs.arrays)?;
+            let theirs = expect(case, terms, &inputs.arrays, &their_arrays, &places)
+                .into_iter()
+                .zip(result(their_outcome?, &their_arrays));
+            let against: Vec<_> =
+                expected.iter().zip(theirs).map(|(ours, (theirs, value))| ours.against(value, theirs)).collect();
+            let blame =
+                if worst.is_ok() { ", but the built-in reference finds the reference library at fault" } else { "" };
+            worst = compare(case, &places, &against, &actual)
+                .map_err(|Failure(reason, list)| Failure(reason + blame, list));
+        }
+        let worst = worst?;
+        if !self.reach.fortran && trial.seed.is_multiple_of(3) {
+            let (again, arrays) = self.stage.perform(trial, &inputs.arrays)?;
+            same_bits(case, &after, &arrays, "the same call gave other bits in")?;
+            let bits = |outcome: Outcome| outcome.value.map(|value| [value.re.to_bits(), value.im.to_bits()]);
+            if bits(again?) != bits(outcome) {
+                return Err("the same call returned other bits".into());
+            }
+        }
+        Ok((worst, outcome.strategy))
+    }
+
+    fn terms(&self, Trial { case, pattern, .. }: &Trial) -> Terms {
+        // A loop over one element may round it to a half type at each step, or only at the end.
+        let loops = case.outputs().iter().any(|&slot| case.placings[slot].increment == 0);
+        Terms { exact_below: if loops { 0.0 } else { pattern.exact_below(case.routine) }, flushes: self.flushes }
+    }
+
+    fn check_refusal(&self, case: &Case, argument: Argument, outcome: Result<Outcome>) -> Result<(), Failure> {
+        let position = 1 + case.routine.family.arguments.iter().take_while(|&&other| other != argument).count();
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Invalid => Ok(()),
+            Err(error) => Err(error.into()),
+            Ok(Outcome { refused: Some(refused), .. }) if refused == position => Ok(()),
+            Ok(Outcome { refused: Some(refused), .. }) => {
+                Err(format!("argument {position} is invalid, but xerbla was given {refused}").into())
+            }
+            Ok(_) if self.reach.fortran => {
+                Err(format!("argument {position} is invalid, but xerbla was not called").into())
+            }
+            Ok(_) => Err("an array of the wrong shape was accepted".into()),
+        }
+    }
+}
+
+/// Whether a trial can be held against another library. Libraries differ on NaN, on the ends of the range and on
+/// increments below 1 in level 1, and some multiply in f32 in `dsdot`. Such trials keep the built-in reference.
+fn is_common_ground(Trial { case, pattern, .. }: &Trial) -> bool {
+    let odd_increment = case.placings.iter().any(|placing| placing.increment <= 0);
+    pattern.is_ordinary()
+        && !(case.routine.level() == 1 && (odd_increment || case.n == 0))
+        && case.routine.formula() != Formula::WideDot
+        && case.placings.iter().all(|placing| placing.gap.is_some())
+}
+
+/// The worst error as a share of its bound, if no error is past its bound.
+fn compare(case: &Case, places: &[Place], expected: &[Expected], actual: &[c64]) -> Result<f64, Failure> {
+    let shares: Vec<_> = expected.iter().zip(actual).map(|(expected, &actual)| expected.share(actual)).collect();
+    let wrong: Vec<_> = (0..places.len()).filter(|&index| shares[index] > 1.0 || shares[index].is_nan()).collect();
+    let worst = shares.into_iter().fold(0.0, f64::max);
+    if wrong.is_empty() {
+        return Ok(worst);
+    }
+    let describe = |&index: &usize| {
+        let Place { slot, item, row, column } = places[index];
+        let name = match case.routine.level() {
+            _ if case.outputs().is_empty() => "result".into(),
+            _ if case.operands()[slot].columns == 1 && case.routine.level() < 3 => {
+                format!("{}[{row}]", array_name(case, slot))
+            }
+            _ if case.batch == 1 => format!("{}[{row}, {column}]", array_name(case, slot)),
+            _ => format!("{}[{row}, {column}] of matrix {item}", array_name(case, slot)),
+        };
+        let (value, bound) = (show(case, expected[index].value()), expected[index].bound);
+        format!("{name}: expected {value}, actual {}, bound {bound:.2e}", show(case, actual[index]))
+    };
+    let reason =
+        format!("{} of {} checked values are wrong, by up to {worst:.1e} times the bound", wrong.len(), places.len());
+    Err(Failure(reason, wrong.iter().take(SHOWN).map(describe).collect()))
+}
