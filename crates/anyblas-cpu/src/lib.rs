@@ -4,6 +4,7 @@ mod cpu;
 #[allow(dead_code)]
 mod host;
 mod instruction_set;
+mod level3;
 #[allow(dead_code, unused_macros, unused_imports)]
 mod simd;
 #[allow(dead_code)]
@@ -51,17 +52,19 @@ impl Primitives for Cpu {
     }
 
     #[inline]
-    unsafe fn matmul(&self, _: &Matmul) -> Result<Strategy> {
-        unsupported("matmul")
+    unsafe fn matmul(&self, job: &Matmul) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { level3::matmul(*self, job) }
     }
 
     #[inline]
-    unsafe fn solve_block(&self, _: &SolveBlock) -> Result<Strategy> {
-        unsupported("solve_block")
+    unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { level3::solve_block(*self, job) }
     }
 
     #[inline]
-    fn solve_block_side(&self, _: &SolveBlock) -> usize {
-        256
+    fn solve_block_side(&self, job: &SolveBlock) -> usize {
+        level3::solve_block_side(job)
     }
 }

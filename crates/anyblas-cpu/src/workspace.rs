@@ -4,6 +4,7 @@
 use anyblas_core::{ErrorKind, Result};
 use std::alloc::{self, Layout};
 use std::cell::RefCell;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 const PAGE: usize = 4 << 10;
@@ -48,6 +49,20 @@ impl Drop for Workspace {
             let _ = SPARE.try_with(|spare| spare.borrow_mut().push(allocation));
         }
     }
+}
+
+/// Lends `task` room for `len` elements, on a cache line's boundary. A little comes from the stack.
+#[inline]
+pub fn with_scratch<T>(len: usize, task: impl FnOnce(*mut T)) -> Result {
+    /// Enough for products with sides of 24, and little beside the smallest stacks in use.
+    #[repr(align(64))]
+    struct OnStack(#[expect(dead_code, reason = "used through a pointer")] [u8; 28 << 10]);
+
+    let mut on_stack = MaybeUninit::<OnStack>::uninit();
+    let fits = len <= size_of::<OnStack>() / size_of::<T>();
+    let workspace = Workspace::new::<T>(if fits { 0 } else { len })?;
+    task(if fits { on_stack.as_mut_ptr().cast() } else { workspace.start() });
+    Ok(())
 }
 
 struct Allocation {

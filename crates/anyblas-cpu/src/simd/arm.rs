@@ -1,6 +1,6 @@
 //! NEON, which every 64-bit Arm target enables from the start.
 
-use super::{Bits, Isa, cast, read_prefix, write_prefix};
+use super::{Bits, Isa, Span, cast, read_span, write_span};
 use std::arch::aarch64::*;
 use std::arch::asm;
 
@@ -10,7 +10,7 @@ pub struct Neon(pulp::aarch64::Neon);
 #[allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
 impl Isa for Neon {
     type Pulp = pulp::aarch64::Neon;
-    type Mask = usize;
+    type Mask = Span;
     type Halves = [u16; 4];
     const REGISTERS: usize = 32;
 
@@ -30,18 +30,18 @@ impl Isa for Neon {
     }
 
     #[inline(always)]
-    fn mask(self, words: usize) -> usize {
+    fn mask(self, words: Span) -> Span {
         words
     }
 
     #[inline(always)]
-    unsafe fn load_masked(self, words: usize, from: *const f32) -> Bits<Self> {
-        unsafe { read_prefix(words, from) }
+    unsafe fn load_masked(self, words: Span, from: *const f32) -> Bits<Self> {
+        unsafe { read_span(words, from) }
     }
 
     #[inline(always)]
-    unsafe fn store_masked(self, words: usize, to: *mut f32, bits: Bits<Self>) {
-        unsafe { write_prefix(words, to, bits) }
+    unsafe fn store_masked(self, words: Span, to: *mut f32, bits: Bits<Self>) {
+        unsafe { write_span(words, to, bits) }
     }
 
     #[inline(always)]

@@ -1,12 +1,12 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, cast, lane_count};
+use super::{Bits, Isa, Span, cast, lane_count};
 use crate::host::is_real;
 use anyblas_core::{Field, Scalar, ScalarType};
 use bytemuck::Zeroable;
 use pulp::Simd;
 use std::marker::PhantomData;
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
 /// A register full of `T`. A complex number takes two neighbouring parts, as it does in memory.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Lanes<S: Isa, T> {
 #[derive(Clone, Copy)]
 pub struct Prefix<S: Isa, T> {
     mask: S::Mask,
-    len: usize,
+    lanes: Span,
     element: PhantomData<T>,
 }
 
@@ -28,8 +28,16 @@ impl<S: Isa, T: Field> Prefix<S, T> {
     /// The first `len` lanes. There may be none, or all.
     #[inline(always)]
     pub fn new(isa: S, len: usize) -> Self {
-        debug_assert!(len <= Lanes::<S, T>::LEN);
-        Self { mask: isa.mask(len * (size_of::<T>() / 4)), len, element: PhantomData }
+        Self::between(isa, 0..len)
+    }
+
+    /// The first `end` lanes without the first `start`, for a run that begins inside a register.
+    #[inline(always)]
+    pub fn between(isa: S, Range { start, end }: Range<usize>) -> Self {
+        debug_assert!(start <= end && end <= Lanes::<S, T>::LEN);
+        let words = size_of::<T>() / 4;
+        let mask = isa.mask(Span { start: start * words, end: end * words });
+        Self { mask, lanes: Span { start, end }, element: PhantomData }
     }
 }
 
@@ -102,7 +110,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                Self::widen::<E>(isa, isa.load_halves(prefix.len, from.cast()))
+                Self::widen::<E>(isa, isa.load_halves(prefix.lanes, from.cast()))
             } else {
                 Self::new(isa, isa.load_masked(prefix.mask, from.cast()))
             }
@@ -128,7 +136,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                self.isa.store_halves(prefix.len, to.cast(), self.narrow::<E>());
+                self.isa.store_halves(prefix.lanes, to.cast(), self.narrow::<E>());
             } else {
                 self.isa.store_masked(prefix.mask, to.cast(), self.bits);
             }

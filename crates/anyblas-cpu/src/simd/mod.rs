@@ -29,11 +29,25 @@ pub const LINE: usize = 64;
 /// The contents of a register, whatever they mean.
 pub type Bits<S> = <<S as Isa>::Pulp as Simd>::f32s;
 
+/// The positions `start..end` of a register, with `start ≤ end`.
+#[derive(Clone, Copy)]
+pub struct Span {
+    start: usize,
+    end: usize,
+}
+
+impl Span {
+    #[inline(always)]
+    fn contains(self, position: usize) -> bool {
+        self.start <= position && position < self.end
+    }
+}
+
 /// An instruction set. A value of the type proves that this machine runs it.
 pub trait Isa: Copy + Send + Sync + 'static {
     /// The same instruction set in `pulp`.
     type Pulp: Simd;
-    /// Picks the first 32-bit words of a register.
+    /// Picks a run of the 32-bit words of a register.
     type Mask: Copy;
     /// As many 16-bit numbers as a register has words.
     type Halves: Pod;
@@ -54,7 +68,7 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Calls an `#[inline(always)]` closure in a function that is compiled for this instruction set.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
 
-    fn mask(self, words: usize) -> Self::Mask;
+    fn mask(self, words: Span) -> Self::Mask;
 
     /// Reads the chosen words, and touches no others. The rest of the register is zero.
     unsafe fn load_masked(self, mask: Self::Mask, from: *const f32) -> Bits<Self>;
@@ -73,18 +87,18 @@ pub trait Isa: Copy + Send + Sync + 'static {
         [a, b]
     }
 
-    /// Reads `len` 16-bit numbers. The rest are zero.
+    /// Reads the chosen 16-bit numbers. The rest are zero.
     #[inline(always)]
-    unsafe fn load_halves(self, len: usize, from: *const u16) -> Self::Halves {
+    unsafe fn load_halves(self, span: Span, from: *const u16) -> Self::Halves {
         // SAFETY: the caller's promise.
-        unsafe { read_prefix(len, from) }
+        unsafe { read_span(span, from) }
     }
 
-    /// Writes `len` 16-bit numbers.
+    /// Writes the chosen 16-bit numbers.
     #[inline(always)]
-    unsafe fn store_halves(self, len: usize, to: *mut u16, halves: Self::Halves) {
+    unsafe fn store_halves(self, span: Span, to: *mut u16, halves: Self::Halves) {
         // SAFETY: the caller's promise.
-        unsafe { write_prefix(len, to, halves) }
+        unsafe { write_span(span, to, halves) }
     }
 
     #[inline(always)]
@@ -194,22 +208,22 @@ fn convert<V: Pod, W: Pod, A: Pod, B: Pod>(mut from: V, each: impl Fn(A) -> B) -
 
 /// A masked load for instruction sets that have none. The loop has a fixed length, so it does not become `memcpy`.
 #[inline(always)]
-unsafe fn read_prefix<V: Pod, T: Pod>(len: usize, from: *const T) -> V {
+unsafe fn read_span<V: Pod, T: Pod>(span: Span, from: *const T) -> V {
     let mut register = Zeroable::zeroed();
     for (lane, to) in as_slice(&mut register).iter_mut().enumerate() {
-        // SAFETY: the caller's promise covers `len` elements.
-        *to = if lane < len { unsafe { from.add(lane).read() } } else { T::zeroed() };
+        // SAFETY: the caller's promise covers the span.
+        *to = if span.contains(lane) { unsafe { from.wrapping_add(lane).read() } } else { T::zeroed() };
     }
     register
 }
 
 /// A masked store for instruction sets that have none.
 #[inline(always)]
-unsafe fn write_prefix<V: Pod, T: Pod>(len: usize, to: *mut T, mut register: V) {
+unsafe fn write_span<V: Pod, T: Pod>(span: Span, to: *mut T, mut register: V) {
     for (lane, from) in as_slice(&mut register).iter().enumerate() {
-        if lane < len {
-            // SAFETY: the caller's promise covers `len` elements.
-            unsafe { to.add(lane).write(*from) };
+        if span.contains(lane) {
+            // SAFETY: the caller's promise covers the span.
+            unsafe { to.wrapping_add(lane).write(*from) };
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Plain Rust on 16-byte arrays, which the compiler turns into whatever vectors the target always has.
 
-use super::{Bits, Isa, read_prefix, write_prefix};
+use super::{Bits, Isa, Span, read_span, write_span};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
 
 impl Isa for Portable {
     type Pulp = pulp::Scalar128b;
-    type Mask = usize;
+    type Mask = Span;
     type Halves = [u16; 4];
     const REGISTERS: usize = 16;
     const FUSES: bool = false;
@@ -28,19 +28,19 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn mask(self, words: usize) -> usize {
+    fn mask(self, words: Span) -> Span {
         words
     }
 
     #[inline(always)]
-    unsafe fn load_masked(self, words: usize, from: *const f32) -> Bits<Self> {
+    unsafe fn load_masked(self, words: Span, from: *const f32) -> Bits<Self> {
         // SAFETY: the caller's promise.
-        unsafe { read_prefix(words, from) }
+        unsafe { read_span(words, from) }
     }
 
     #[inline(always)]
-    unsafe fn store_masked(self, words: usize, to: *mut f32, bits: Bits<Self>) {
+    unsafe fn store_masked(self, words: Span, to: *mut f32, bits: Bits<Self>) {
         // SAFETY: the caller's promise.
-        unsafe { write_prefix(words, to, bits) }
+        unsafe { write_span(words, to, bits) }
     }
 }

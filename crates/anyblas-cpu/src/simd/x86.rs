@@ -1,7 +1,7 @@
 //! AVX2 and AVX-512.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
 
-use super::{Bits, Isa, cast};
+use super::{Bits, Isa, Span, cast};
 use pulp::x86::{V3, V4};
 use std::arch::x86_64::*;
 
@@ -38,8 +38,12 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    fn mask(self, words: usize) -> __m256i {
-        unsafe { _mm256_cmpgt_epi32(_mm256_set1_epi32(words as i32), cast([0, 1, 2, 3, 4, 5, 6, 7])) }
+    fn mask(self, words: Span) -> __m256i {
+        let positions = cast([0, 1, 2, 3, 4, 5, 6, 7]);
+        unsafe {
+            let before_start = _mm256_cmpgt_epi32(_mm256_set1_epi32(words.start as i32), positions);
+            _mm256_andnot_si256(before_start, _mm256_cmpgt_epi32(_mm256_set1_epi32(words.end as i32), positions))
+        }
     }
 
     #[inline(always)]
@@ -120,8 +124,8 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    fn mask(self, words: usize) -> __mmask16 {
-        ((1u32 << words) - 1) as __mmask16
+    fn mask(self, words: Span) -> __mmask16 {
+        ((1u32 << words.end) - (1 << words.start)) as __mmask16
     }
 
     #[inline(always)]
@@ -151,13 +155,13 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn load_halves(self, len: usize, from: *const u16) -> __m256i {
-        unsafe { _mm256_maskz_loadu_epi16(self.mask(len), from.cast()) }
+    unsafe fn load_halves(self, span: Span, from: *const u16) -> __m256i {
+        unsafe { _mm256_maskz_loadu_epi16(self.mask(span), from.cast()) }
     }
 
     #[inline(always)]
-    unsafe fn store_halves(self, len: usize, to: *mut u16, halves: __m256i) {
-        unsafe { _mm256_mask_storeu_epi16(to.cast(), self.mask(len), halves) }
+    unsafe fn store_halves(self, span: Span, to: *mut u16, halves: __m256i) {
+        unsafe { _mm256_mask_storeu_epi16(to.cast(), self.mask(span), halves) }
     }
 
     #[inline(always)]

@@ -30,8 +30,14 @@ const STACK: usize = 1 << 20;
 /// the team's thread `i` when it can, so equal calls find their data in the same caches.
 #[inline]
 pub fn run(threads: usize, parts: usize, task: impl Fn(usize) + Sync) {
+    run_as_members(threads, parts, |_, part| task(part));
+}
+
+/// Like [`run`], but calls `task(member, part)`. No two parts run at once as the same member, which is below `threads`.
+#[inline]
+pub fn run_as_members(threads: usize, parts: usize, task: impl Fn(usize, usize) + Sync) {
     match threads.min(parts) {
-        0 | 1 => (0..parts).for_each(task),
+        0 | 1 => (0..parts).for_each(|part| task(0, part)),
         members => fork_and_join(members, parts, &task),
     }
 }
@@ -71,7 +77,7 @@ fn poll(ready: &dyn Fn() -> bool, limit: Duration) -> bool {
 }
 
 struct Job<'a> {
-    task: &'a (dyn Fn(usize) + Sync),
+    task: &'a (dyn Fn(usize, usize) + Sync),
     members: usize,
     parts: usize,
     /// The next part that is nobody's own.
@@ -85,7 +91,7 @@ impl Job<'_> {
     extern "C" fn work(&self, member: usize) {
         let mut part = member;
         while part < self.parts {
-            (self.task)(part);
+            (self.task)(member, part);
             part = if self.parts > self.members { self.next.fetch_add(1, Relaxed) } else { self.parts };
         }
     }
@@ -112,9 +118,9 @@ struct Team {
 /// Null until a job needs it, and again in a forked child, which has none of its threads. A team is never freed.
 static TEAM: AtomicPtr<Team> = AtomicPtr::new(ptr::null_mut());
 
-fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize) + Sync)) {
+fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sync)) {
     let team = Team::get();
-    let Ok(mut size) = team.size.try_lock() else { return (0..parts).for_each(task) };
+    let Ok(mut size) = team.size.try_lock() else { return (0..parts).for_each(|part| task(0, part)) };
     while *size < members && team.hire(*size) {
         *size += 1;
     }

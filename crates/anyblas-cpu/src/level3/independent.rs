@@ -1,0 +1,95 @@
+//! Parts that need nothing from one another: each packs for itself, and may keep its sums in workspace.
+
+use super::kernels::Storing;
+use super::pack::whole_registers;
+use super::plan::Plan;
+use super::product::{Block, Product};
+use crate::host::Shared;
+use crate::team;
+use anyblas_core::{Field, Layout, Matrix};
+
+/// How a product's workspace is laid out: one share after another, each with packed A, packed B and a stage.
+pub struct Independent<'a> {
+    plan: &'a Plan,
+    symmetrize: bool,
+    b_start: usize,
+    stage_start: usize,
+    stage_stride: usize,
+    share_len: usize,
+}
+
+impl<'a> Independent<'a> {
+    #[inline]
+    pub fn new<T: Field>(plan: &'a Plan, product: &Product<T>, symmetrize: bool) -> Self {
+        let ([a_len, b_len], part) = (plan.room(product.kernels), plan.largest_part(product));
+        // An odd number of registers keeps the columns of a tile out of one another's cache sets.
+        let stage_stride = whole_registers(product.kernels, part.rows) | product.kernels.lanes;
+        let stage_len = if plan.stages_c { stage_stride * part.columns } else { 0 };
+        let stage_start = a_len + b_len;
+        Self { plan, symmetrize, b_start: a_len, stage_start, stage_stride, share_len: stage_start + stage_len }
+    }
+
+    /// Elements of workspace.
+    #[inline]
+    pub fn room(&self) -> usize {
+        self.share_len * self.plan.threads
+    }
+
+    #[inline]
+    pub unsafe fn run<T: Field>(&self, product: &Product<T>, room: *mut T) {
+        let (plan, whole, room) = (self.plan, product.whole(), Shared(room));
+        let share = |index: usize| room.get().wrapping_add(index * self.share_len);
+        let is_deep = plan.parts.depth > 1;
+        // SAFETY: the caller's terms. Parts have their own elements of C, or else their own stage.
+        team::run_as_members(plan.threads, plan.part_count(), |member, index| unsafe {
+            let (part, share) = (plan.part(&whole, index), share(if is_deep { index } else { member }));
+            if !part.rows.is_empty() && !part.columns.is_empty() {
+                self.multiply(product, &part, share);
+                if plan.stages_c && !is_deep {
+                    self.store(product, &part, share, product.beta, &product.c);
+                }
+            }
+        });
+        if is_deep {
+            let total = self.stage(product, &whole, share(0));
+            // SAFETY: every part has filled its stage.
+            unsafe {
+                (1..plan.parts.depth).for_each(|index| self.store(product, &whole, share(index), T::one(), &total));
+                self.store(product, &whole, share(0), product.beta, &product.c);
+            }
+        }
+    }
+
+    unsafe fn multiply<T: Field>(&self, product: &Product<T>, part: &Block, share: *mut T) {
+        let staged;
+        let product = if self.plan.stages_c {
+            staged = Product { beta: T::zero(), c: self.stage(product, part, share), ..*product };
+            &staged
+        } else {
+            product
+        };
+        let b_room = share.wrapping_add(self.b_start);
+        // SAFETY: the caller's terms.
+        unsafe {
+            product.multiply(self.plan, part, share, b_room);
+            if self.symmetrize {
+                product.mirror_image().multiply(self.plan, part, share, b_room);
+            }
+        }
+    }
+
+    /// A matrix with the structure of C, of which only this part is in memory.
+    fn stage<T: Field>(&self, product: &Product<T>, part: &Block, share: *mut T) -> Matrix {
+        let corner = part.rows.start + part.columns.start * self.stage_stride;
+        let address = share.wrapping_add(self.stage_start).wrapping_sub(corner).expose_provenance();
+        let layout = Layout { row_stride: 1, column_stride: self.stage_stride as isize, ..product.c.layout };
+        Matrix::new(address as u64, T::TYPE, layout)
+    }
+
+    unsafe fn store<T: Field>(&self, product: &Product<T>, part: &Block, share: *mut T, beta: T, c: &Matrix) {
+        let (sums, stride) = (Some(share.wrapping_add(self.stage_start).cast_const()), self.stage_stride);
+        let Block { rows, columns, .. } = part.clone();
+        // SAFETY: the caller's terms, and the stage holds the part's sums.
+        unsafe { product.kernels.store(&Storing { sums, stride, beta, c, rows, columns }) }
+    }
+}

@@ -1,0 +1,107 @@
+//! Forward substitution through a triangle as wide as a tile, with a right-hand side in each lane.
+
+use crate::host::scale;
+use crate::level3::runs;
+use crate::simd::{Isa, Lanes, Multiplier, Prefix};
+use anyblas_core::{Field, Real};
+use num_traits::{Float, One, Zero};
+
+/// X = αA⁻¹X for a lower triangle A. Negative strides make it an upper one.
+pub struct Substitution<T> {
+    /// The rows of A and X.
+    pub side: usize,
+    /// The columns of X.
+    pub count: usize,
+    pub alpha: T,
+    pub a: *const T,
+    pub a_row_stride: isize,
+    pub a_column_stride: isize,
+    pub conjugate: bool,
+    pub unit: bool,
+    /// Whether to multiply by those reciprocals of the diagonal that neither overflow nor underflow.
+    pub may_invert: bool,
+    /// Its rows are dense.
+    pub x: *mut T,
+    pub x_row_stride: isize,
+}
+
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely, which keeps the rows in registers")]
+pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitution<T>) {
+    // SAFETY: the terms of the kernels' table. Only rows below `side` are touched, and of A only its triangle.
+    unsafe {
+        let isa = S::assume();
+        let &Substitution { side, a, a_row_stride, a_column_stride, conjugate, x, x_row_stride, .. } = job;
+        let element = move |i: usize, j: usize| {
+            let value = *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
+            if conjugate { value.conj() } else { value }
+        };
+        isa.run(
+            #[inline(always)]
+            move || {
+                let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
+                for i in 0..if job.unit { 0 } else { side.min(WIDTH) } {
+                    pivots[i] = Pivot::new(element(i, i), job.may_invert);
+                }
+                let alpha = Multiplier::factor(isa, job.alpha);
+                for columns in runs(0..job.count, Lanes::<S, T>::LEN) {
+                    let (prefix, is_whole) = (Prefix::new(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
+                    let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
+                    let mut rows = [Lanes::zero(isa); WIDTH];
+                    for i in 0..WIDTH {
+                        if i < side {
+                            rows[i] = alpha.mul(Lanes::load_prefix(isa, prefix, row(i)));
+                        }
+                    }
+                    for i in 0..WIDTH {
+                        if i < side {
+                            for j in 0..WIDTH {
+                                if j < i {
+                                    rows[i] = Multiplier::new(isa, -element(i, j)).mul_add(rows[j], rows[i]);
+                                }
+                            }
+                            rows[i] = pivots[i].divide(isa, rows[i]);
+                            if is_whole { rows[i].store(row(i)) } else { rows[i].store_prefix(prefix, row(i)) }
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Division by an element of the diagonal, as a multiplication and then perhaps a real division.
+#[derive(Clone, Copy)]
+struct Pivot<T: Field> {
+    factor: T,
+    divisor: Option<T::Real>,
+}
+
+impl<T: Field> Pivot<T> {
+    #[inline(always)]
+    fn new(value: T, may_invert: bool) -> Self {
+        let (factor, divisor) = if const { T::TYPE.is_complex() } { rotate(value) } else { (T::one(), value.re()) };
+        if may_invert && divisor.recip().is_normal() {
+            return Self { factor: scale(T::from_parts(divisor.recip(), Zero::zero()), factor), divisor: None };
+        }
+        Self { factor, divisor: Some(divisor) }
+    }
+
+    #[inline(always)]
+    fn divide<S: Isa>(&self, isa: S, x: Lanes<S, T>) -> Lanes<S, T> {
+        let x = Multiplier::factor(isa, self.factor).mul(x);
+        match self.divisor {
+            Some(divisor) => x.div_parts(Lanes::splat_part(isa, divisor)),
+            None => x,
+        }
+    }
+}
+
+/// A factor that makes a complex number real, and their product, by Smith's method: nothing is squared.
+#[inline(always)]
+fn rotate<T: Field>(value: T) -> (T, T::Real) {
+    let (re, im) = (value.re(), value.im());
+    // Halving keeps sums of two large parts finite.
+    let size = if re.abs().max(im.abs()) > One::one() { Real::from_f64(0.5) } else { T::Real::one() };
+    let [x, y] = if re.abs() >= im.abs() { [size, size * (im / re)] } else { [size * (re / im), size] };
+    (T::from_parts(x, -y), re * x + im * y)
+}

@@ -1,0 +1,249 @@
+//! The inner product: one tile of C, summed in registers.
+//!
+//! Columns of A are loaded as vectors and elements of B are broadcast. A complex element of B is broadcast part by part
+//! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
+
+use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix};
+use anyblas_core::Field;
+use num_traits::Float;
+
+/// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
+#[derive(Clone, Copy)]
+pub struct Tile<T> {
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    pub a: *const T,
+    /// From one column of A to the next.
+    pub a_step: isize,
+    pub b: *const T,
+    /// From one row of B to the next.
+    pub b_step: isize,
+    /// From one column of B to the next.
+    pub b_stride: isize,
+    pub c: *mut T,
+    pub c_stride: isize,
+    pub alpha: T,
+    pub beta: T,
+    /// Whether A and B are conjugated.
+    pub conjugate: [bool; 2],
+    /// Whether to give up if a sum is NaN, because it may have come from an operand's padding.
+    pub guarded: bool,
+    /// Two runs of `depth` elements that a later tile will need. Any addresses will do.
+    pub upcoming: [*const T; 2],
+}
+
+/// Steps of depth in one round of the packed loop.
+const UNROLL: usize = 4;
+/// How many steps ahead packed A is fetched: enough to cover the latency of the level-2 cache.
+const A_LEAD: usize = 8;
+
+/// Any tile that is `HEIGHT` registers high and `WIDTH` columns wide.
+pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
+    // SAFETY: the terms of the kernels' table.
+    unsafe {
+        let isa = S::assume();
+        isa.run(
+            #[inline(always)]
+            move || {
+                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+                let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
+                let prefix = Prefix::new(isa, last_rows);
+                let steps = [tile.a_step, tile.b_step, tile.b_stride];
+                // A masked load takes a slot from the multiply-adds, so each case has its own loop.
+                if last_rows == Lanes::<S, T>::LEN {
+                    sums.advance(tile.depth, steps, None);
+                } else {
+                    sums.advance(tile.depth, steps, Some(prefix));
+                }
+                sums.finish(tile, (last_rows < Lanes::<S, T>::LEN).then_some(prefix))
+            },
+        )
+    }
+}
+
+/// A whole tile whose A is packed, and whose B is packed or has dense columns. It fetches ahead.
+pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
+    // SAFETY: the terms of the kernels' table.
+    unsafe {
+        let isa = S::assume();
+        isa.run(
+            #[inline(always)]
+            move || {
+                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+                let a_step = (HEIGHT * Lanes::<S, T>::LEN) as isize;
+                if tile.b_step == 1 {
+                    sums.advance_in_rounds(tile, [a_step, 1, tile.b_stride]);
+                } else {
+                    sums.advance_in_rounds(tile, [a_step, WIDTH as isize, 1]);
+                }
+                sums.advance(tile.depth % UNROLL, [a_step, tile.b_step, tile.b_stride], None);
+                sums.finish(tile, None)
+            },
+        )
+    }
+}
+
+struct Sums<S: Isa, T, const HEIGHT: usize, const WIDTH: usize> {
+    isa: S,
+    a: *const T,
+    b: *const T,
+    /// A times the real parts of B.
+    by_re: [[Lanes<S, T>; HEIGHT]; WIDTH],
+    /// A times the imaginary parts of B.
+    by_im: [[Lanes<S, T>; HEIGHT]; WIDTH],
+}
+
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely, and compile fastest")]
+impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGHT, WIDTH> {
+    const LANES: usize = Lanes::<S, T>::LEN;
+
+    #[inline(always)]
+    fn new(isa: S, tile: &Tile<T>) -> Self {
+        let zeros = [[Lanes::zero(isa); HEIGHT]; WIDTH];
+        Self { isa, a: tile.a, b: tile.b, by_re: zeros, by_im: zeros }
+    }
+
+    /// A column of A or C, whose last register may be cut short.
+    #[inline(always)]
+    unsafe fn load(isa: S, from: *const T, last: Option<Prefix<S, T>>) -> [Lanes<S, T>; HEIGHT] {
+        let mut column = [Lanes::zero(isa); HEIGHT];
+        // SAFETY: these are the tile's rows.
+        unsafe {
+            for i in 0..HEIGHT - 1 {
+                column[i] = Lanes::load(isa, from.add(i * Self::LANES));
+            }
+            let from = from.add((HEIGHT - 1) * Self::LANES);
+            column[HEIGHT - 1] = match last {
+                Some(prefix) => Lanes::load_prefix(isa, prefix, from),
+                None => Lanes::load(isa, from),
+            };
+        }
+        column
+    }
+
+    #[inline(always)]
+    unsafe fn advance(&mut self, depth: usize, [a_step, b_step, b_stride]: [isize; 3], last: Option<Prefix<S, T>>) {
+        for _ in 0..depth {
+            // SAFETY: `a` and `b` are within the tile's depth.
+            unsafe {
+                let column = Self::load(self.isa, self.a, last);
+                for j in 0..WIDTH {
+                    let parts = self.b.offset(j as isize * b_stride).cast::<T::Real>();
+                    Self::add(&mut self.by_re[j], &column, Lanes::splat_part(self.isa, *parts));
+                    if const { T::TYPE.is_complex() } {
+                        Self::add(&mut self.by_im[j], &column, Lanes::splat_part(self.isa, *parts.add(1)));
+                    }
+                }
+            }
+            self.a = self.a.wrapping_offset(a_step);
+            self.b = self.b.wrapping_offset(b_step);
+        }
+    }
+
+    #[inline(always)]
+    fn add(sums: &mut [Lanes<S, T>; HEIGHT], column: &[Lanes<S, T>; HEIGHT], part: Lanes<S, T>) {
+        for i in 0..HEIGHT {
+            sums[i] = column[i].mul_add_parts(part, sums[i]);
+        }
+    }
+
+    /// The fetches are spread over the rounds, since a burst would fill the core's queue of misses and stall it.
+    #[inline(always)]
+    unsafe fn advance_in_rounds(&mut self, tile: &Tile<T>, steps: [isize; 3]) {
+        let (isa, rows, line) = (self.isa, HEIGHT * Self::LANES, LINE / size_of::<T>());
+        for round in 0..tile.depth / UNROLL {
+            if round < WIDTH {
+                let column = tile.c.wrapping_offset(round as isize * tile.c_stride);
+                for lines in 0..=rows.div_ceil(line) {
+                    isa.prefetch(column.wrapping_add((lines * line).min(rows - 1)));
+                }
+            }
+            isa.prefetch_far(tile.upcoming[0].wrapping_add(round * UNROLL));
+            isa.prefetch_far(tile.upcoming[1].wrapping_add(round * UNROLL));
+            // SAFETY: the rounds are within the tile's depth.
+            unsafe {
+                self.fetch_and_advance(steps);
+                self.fetch_and_advance(steps);
+                self.fetch_and_advance(steps);
+                self.fetch_and_advance(steps);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn fetch_and_advance(&mut self, steps: [isize; 3]) {
+        for line in 0..HEIGHT * S::BYTES / LINE {
+            self.isa.prefetch(self.a.wrapping_add(A_LEAD * HEIGHT * Self::LANES).wrapping_byte_add(line * LINE));
+        }
+        // SAFETY: the caller's terms.
+        unsafe { self.advance(1, steps, None) }
+    }
+
+    #[inline(always)]
+    unsafe fn finish(self, tile: &Tile<T>, last: Option<Prefix<S, T>>) -> bool {
+        let (isa, mut sums) = (self.isa, self.by_re);
+        if const { T::TYPE.is_complex() } {
+            let [conjugate_a, conjugate_b] = tile.conjugate;
+            let re_signs = Lanes::signs(isa, false, conjugate_a);
+            let im_signs = Lanes::signs(isa, conjugate_a == conjugate_b, conjugate_b);
+            for j in 0..WIDTH {
+                for i in 0..HEIGHT {
+                    sums[j][i] = sums[j][i].flip_signs(re_signs) + self.by_im[j][i].swap_parts().flip_signs(im_signs);
+                }
+            }
+        }
+        if tile.guarded && Self::has_nan(&sums) {
+            return false;
+        }
+        if tile.alpha != T::one() {
+            let alpha = Multiplier::factor(isa, tile.alpha);
+            for j in 0..WIDTH {
+                for i in 0..HEIGHT {
+                    sums[j][i] = alpha.mul(sums[j][i]);
+                }
+            }
+        }
+        // SAFETY: these are the tile's rows and columns.
+        unsafe {
+            // All loads come first: one that followed a masked store to a nearby column would wait for it.
+            if tile.beta != T::zero() {
+                let beta = Multiplier::factor(isa, tile.beta);
+                for j in 0..WIDTH {
+                    let old = Self::load(isa, tile.c.offset(j as isize * tile.c_stride), last);
+                    for i in 0..HEIGHT {
+                        sums[j][i] = beta.mul_add(old[i], sums[j][i]);
+                    }
+                }
+            }
+            for j in 0..WIDTH {
+                let column = tile.c.offset(j as isize * tile.c_stride);
+                for i in 0..HEIGHT - 1 {
+                    sums[j][i].store(column.add(i * Self::LANES));
+                }
+                let (sum, to) = (sums[j][HEIGHT - 1], column.add((HEIGHT - 1) * Self::LANES));
+                match last {
+                    Some(prefix) => sum.store_prefix(prefix, to),
+                    None => sum.store(to),
+                }
+            }
+        }
+        true
+    }
+
+    /// Opposite infinities count too, which costs only time.
+    #[inline(always)]
+    fn has_nan(sums: &[[Lanes<S, T>; HEIGHT]; WIDTH]) -> bool {
+        let mut totals = sums[0];
+        for j in 1..WIDTH {
+            for i in 0..HEIGHT {
+                totals[i] = totals[i] + sums[j][i];
+            }
+        }
+        for i in 1..HEIGHT {
+            totals[0] = totals[0] + totals[i];
+        }
+        let total = totals[0].sum();
+        (total.re() + total.im()).is_nan()
+    }
+}

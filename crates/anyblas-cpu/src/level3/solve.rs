@@ -1,0 +1,133 @@
+//! The `solve_block` primitive. Registers run across the right-hand sides, a tile's height of them at a time, so the
+//! product's tiles do nearly all of the work and threads need nothing from one another.
+
+use super::kernels::{Kernels, Storing, Substitution, Tile};
+use super::pack::{Packer, Panels};
+use super::plan::{CYCLES_PER_THREAD, SMALL_SIDE, knob};
+use super::{has_dense_columns, runs};
+use crate::host::{Shared, pointer, value};
+use crate::workspace::with_scratch;
+use crate::{Cpu, team};
+use anyblas_core::primitives::{SolveBlock, Strategy};
+use anyblas_core::{Field, Matrix, Result, Scalar, with_scalar};
+use std::ops::Range;
+
+/// The side of the diagonal blocks: their packed triangle stays in the level-2 cache. With too few right-hand sides to
+/// fill a register they are small, because products can run their registers down the columns instead.
+#[inline]
+pub fn solve_block_side(job: &SolveBlock) -> usize {
+    let (rows, size) = (job.b.layout.rows, job.b.scalar.size());
+    if rows <= SMALL_SIDE || job.b.layout.columns * size < 64 {
+        return SMALL_SIDE;
+    }
+    rows.div_ceil(rows.div_ceil(knob("SIDE", if size == 16 { 192 } else { 256 }))).next_multiple_of(16)
+}
+
+/// Runs a [`SolveBlock`], on the terms of the primitive.
+pub unsafe fn solve_block(cpu: Cpu, job: &SolveBlock) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    with_scalar!(job.b.scalar, E => unsafe { run(cpu, Kernels::of::<<E as Scalar>::Sum>(cpu), job) })
+}
+
+#[inline(never)]
+unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Result<Strategy> {
+    let (side, count, bt) = (job.b.layout.rows, job.b.layout.columns, job.b.transpose());
+    let is_small = side <= SMALL_SIDE;
+    let cycles = (side * (side + 4 * kernels.columns) / 2) as f32 * count as f32 * kernels.cycles_per_term();
+    let threads = ((cycles / CYCLES_PER_THREAD) as usize).clamp(1, cpu.threads());
+    // SAFETY: α is on the host.
+    let alpha = unsafe { value(&job.alpha) };
+    let solver = Solver { kernels, alpha, a: &job.a, bt: &bt, packs_b: !is_small || !has_dense_columns(&bt.layout) };
+
+    let packer = Packer { kernels, matrix: &job.a, depth: 0..side, width: kernels.columns, by_rows: false };
+    let packs_a = !is_small && count > kernels.rows * knob("SPACK", 2);
+    let a_len = if packs_a { Packer::room(kernels, side, side, kernels.columns, true) } else { 0 };
+    let b_len = if solver.packs_b { kernels.rows * (side + 1) } else { 0 };
+    with_scratch::<T>(a_len + threads * b_len, |room| {
+        let room = Shared(room);
+        let a = || if packs_a { packer.panels(room.get()) } else { Panels::in_place(&job.a, 0, 0, kernels.columns) };
+        if packs_a {
+            team::run(threads, side.div_ceil(4 * kernels.columns), |piece| {
+                let first = 4 * piece * kernels.columns;
+                // SAFETY: each piece has panels of its own.
+                unsafe { packer.pack(first..side.min(first + 4 * kernels.columns), a().at(4 * piece, 0).cast_mut()) };
+            });
+        }
+        // Whole panels are faster, unless there are so few that some threads would wait.
+        let has_many = count >= 8 * threads * kernels.rows;
+        let (grain, parts) =
+            if has_many && threads > 1 { (kernels.rows, 8 * threads) } else { (kernels.lanes, threads) };
+        team::run_as_members(threads, parts, |member, part| {
+            for columns in
+                runs(if parts == 1 { 0..count } else { team::share(count, grain, parts, part) }, kernels.rows)
+            {
+                // SAFETY: each part has its own columns of B, and each member its own workspace.
+                unsafe { solver.solve(&a(), columns, room.get().add(a_len + member * b_len)) };
+            }
+        });
+    })?;
+    Ok(if packs_a { "packed" } else { "small" })
+}
+
+struct Solver<'a, T> {
+    kernels: &'a Kernels<T>,
+    alpha: T,
+    a: &'a Matrix,
+    /// The transpose of B, which stands where a product has its A and its C.
+    bt: &'a Matrix,
+    packs_b: bool,
+}
+
+impl<T: Field> Solver<'_, T> {
+    /// Solves for at most a tile's height of B's columns.
+    #[inline]
+    unsafe fn solve(&self, a: &Panels<T>, columns: Range<usize>, room: *mut T) {
+        let (kernels, matrix, side) = (self.kernels, self.bt, self.bt.layout.columns);
+        // SAFETY: the caller's terms, and `room` holds a panel.
+        unsafe {
+            if self.packs_b {
+                let packer = Packer { kernels, matrix, depth: 0..side, width: kernels.rows, by_rows: false };
+                self.solve_panel(a, &packer.pack(columns.clone(), room), columns.len());
+                let (sums, stride) = (Some(room.cast_const()), kernels.rows);
+                kernels.store(&Storing { sums, stride, beta: T::zero(), c: matrix, rows: columns, columns: 0..side });
+            } else {
+                let start = pointer::<T>(matrix.address).add(columns.start);
+                self.solve_panel(a, &Panels { start, ..Panels::in_place(matrix, 0, 0, 0) }, columns.len());
+            }
+        }
+    }
+
+    /// For each few rows of X: takes out the rows that are known, and substitutes through the diagonal.
+    unsafe fn solve_panel(&self, a: &Panels<T>, x: &Panels<T>, count: usize) {
+        let (kernels, layout) = (self.kernels, &self.a.layout);
+        let (side, is_lower) = (layout.rows, layout.highest == 0);
+        let mut tile = Tile { rows: count, ..Tile::new(-T::one(), x, a, self.alpha, x.step, 0) };
+        let mut panel = if is_lower || side <= kernels.columns { 0 } else { (side - 1) / kernels.columns };
+        for rows in runs(0..side, kernels.columns).backwards_if(!is_lower) {
+            let (known, first, sign) =
+                if is_lower { (0..rows.start, rows.start, 1) } else { (rows.end..side, rows.end - 1, -1) };
+            (tile.a, tile.b, tile.c) = (x.at(0, known.start), a.at(panel, known.start), x.at(0, rows.start).cast_mut());
+            (tile.columns, tile.depth) = (rows.len(), known.len());
+            // SAFETY: the caller's terms. Only the triangle of A is read.
+            unsafe {
+                if !known.is_empty() {
+                    kernels.multiply(&tile);
+                }
+                (kernels.substitute)(&Substitution {
+                    side: rows.len(),
+                    count,
+                    alpha: if known.is_empty() { self.alpha } else { T::one() },
+                    a: a.at(panel, first).offset((first - rows.start) as isize * a.row_stride),
+                    a_row_stride: sign * a.row_stride,
+                    a_column_stride: sign * a.step,
+                    conjugate: a.conjugate,
+                    unit: layout.unit,
+                    may_invert: self.bt.layout.rows > kernels.rows,
+                    x: x.at(0, first).cast_mut(),
+                    x_row_stride: sign * x.step,
+                });
+            }
+            panel = panel.wrapping_add_signed(sign);
+        }
+    }
+}
