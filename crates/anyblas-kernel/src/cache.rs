@@ -2,6 +2,9 @@
 //!
 //! An entry is a checksum and then its sections, each after its length. It appears by an atomic rename.
 
+#[cfg(all(test, unix))]
+mod tests;
+
 use anyblas_core::{Result, settings};
 use findshlibs::{Avma, Segment, SharedLibrary, SharedLibraryId, TargetSharedLibrary};
 use std::fs::{self, DirBuilder, File, Metadata};

@@ -5,7 +5,8 @@ mod operations;
 
 pub(crate) use operations::GLOBAL_MEMORY;
 
-use crate::{Argument, Expand, Packed, Parameters};
+use crate::compile::SPIRV_VECTOR_LANES;
+use crate::{Architecture, Argument, Expand, Packed, Parameters, Target};
 use cubecl::frontend::slice::from_raw_parts;
 use cubecl::intrinsic;
 use cubecl::prelude::*;
@@ -50,12 +51,16 @@ impl<T: CubePrimitive> Pointer<T> {
 
     /// Reads the element. A vector of up to 16 bytes takes one instruction.
     pub fn load(&self) -> T {
-        self.slice(1usize)[0]
+        if moves_as_words::<T>() { T::reinterpret(self.cast::<Words>().load()) } else { self.slice(1usize)[0] }
     }
 
     /// Writes the element. A vector of up to 16 bytes takes one instruction.
     pub fn store(&self, value: T) {
-        self.slice_mut(1usize)[0] = value;
+        if moves_as_words::<T>() {
+            self.cast::<Words>().store(Words::reinterpret(value));
+        } else {
+            self.slice_mut(1usize)[0] = value;
+        }
     }
 
     /// The `len` elements that start here.
@@ -69,6 +74,15 @@ impl<T: CubePrimitive> Pointer<T> {
     pub fn slice_mut(&self, len: usize) -> &mut [T] {
         intrinsic!(|scope| scope.create_kernel_ref(slice_at::<T>(scope, self.address, len)))
     }
+}
+
+type Words = Vector<u32, Const<4>>;
+
+/// Vulkan would split a vector of many small lanes into several accesses.
+#[cube]
+fn moves_as_words<T: CubePrimitive>() -> comptime_type!(bool) {
+    let (size, lanes) = (T::size().comptime(), T::vector_size().comptime());
+    comptime!(size == 16 && lanes > SPIRV_VECTOR_LANES && Target::current().architecture == Architecture::Vulkan)
 }
 
 #[cube]

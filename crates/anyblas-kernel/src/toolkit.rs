@@ -1,6 +1,6 @@
 //! Where the vendors' libraries, headers and programs are looked for, and how a library's functions are loaded.
 
-use anyblas_core::{Backend, ErrorKind, Result};
+use anyblas_core::{Backend, Error, ErrorKind, Result};
 use libloading::Library;
 use std::env::{self, consts::ARCH};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub(crate) fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 }
 
 /// A Python prefix's own `lib` and `bin`, where conda installs, and then NVIDIA's wheels in it.
-fn python_roots(prefix: PathBuf) -> Vec<PathBuf> {
+pub(crate) fn python_roots(prefix: PathBuf) -> Vec<PathBuf> {
     let pythons = children(&prefix.join("lib"), "python3");
     let sites = pythons.iter().flat_map(|python| ["site-packages", "dist-packages"].map(|site| python.join(site)));
     std::iter::once(prefix.clone()).chain(sites.flat_map(wheel_roots)).collect()
@@ -33,6 +33,14 @@ fn python_roots(prefix: PathBuf) -> Vec<PathBuf> {
 /// CUDA 13's wheels share one folder, and CUDA 12's have one each.
 fn wheel_roots(site: PathBuf) -> Vec<PathBuf> {
     children(&site.join("nvidia"), "cu")
+}
+
+/// The folders that were added to the dynamic loader's search.
+fn loader_path() -> impl Iterator<Item = PathBuf> {
+    let lists = std::iter::once_with(|| children(Path::new("/etc/ld.so.conf.d"), "")).flatten();
+    let lists = lists.filter_map(|list| std::fs::read_to_string(list).ok());
+    let listed = lists.flat_map(|list| list.lines().map(|line| PathBuf::from(line.trim())).collect::<Vec<_>>());
+    paths_in("LD_LIBRARY_PATH").into_iter().chain(listed.filter(|folder| folder.is_absolute()))
 }
 
 /// The folders that may hold a toolkit's `lib`, `include` and `bin`, the most deliberate choice first.
@@ -52,7 +60,7 @@ pub(crate) fn roots(backend: Backend) -> impl Iterator<Item = PathBuf> {
         .chain(active.flat_map(python_roots))
         .chain(paths_in("PYTHONPATH").into_iter().flat_map(wheel_roots))
         .chain(installed)
-        .chain(parents(paths_in("LD_LIBRARY_PATH")))
+        .chain(loader_path().flat_map(|folder| parents(vec![folder.clone()]).chain([folder])))
         .chain(other_pythons.chain(interpreter).chain(["/usr".into()]).flat_map(python_roots))
 }
 
@@ -69,7 +77,7 @@ pub(crate) struct Found {
 pub(crate) fn libraries(roots: impl Iterator<Item = PathBuf>, name: &str) -> impl Iterator<Item = Found> {
     let prefix = format!("{name}.so.");
     roots.flat_map(move |root| {
-        let folders = ["lib64".into(), "lib".into(), format!("lib/{ARCH}-linux-gnu")];
+        let folders = ["lib64".into(), "lib".into(), format!("lib/{ARCH}-linux-gnu"), String::new()];
         let paths = folders.iter().flat_map(|folder| children(&root.join(folder), &prefix));
         let major = |path: &Path| path.file_name()?.to_str()?.strip_prefix(&prefix)?.parse().ok();
         paths.filter_map(|path| Some(Found { root: root.clone(), major: major(&path)?, path })).collect::<Vec<_>>()
@@ -81,10 +89,7 @@ pub(crate) fn open(path: &Path) -> Result<&'static Library> {
     // SAFETY: the file is a vendor's library in a folder that the user or the system chose.
     match unsafe { Library::new(path) } {
         Ok(library) => Ok(Box::leak(Box::new(library))),
-        Err(error) => {
-            let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            Err(ErrorKind::Unavailable.error(format_args!("cannot load {}: {cause}", path.display())))
-        }
+        Err(error) => Err(cannot_load(path, std::error::Error::source(&error).unwrap_or(&error))),
     }
 }
 
@@ -98,25 +103,33 @@ pub(crate) fn already_open(name: &str) -> Option<&'static Library> {
     Some(Box::leak(Box::new(library.ok()?.into())))
 }
 
-/// Loads a library and all that it needs apart from the rest of the process. Only the calling thread may use it, and
-/// that thread must never end, because the library has its own copy of libc.
+/// Loads libraries and all that they need apart from the rest of the process. Only the calling thread may use them, and
+/// that thread must never end, because they have their own copy of libc.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub(crate) fn open_apart(path: &Path) -> Result<&'static Library> {
+pub(crate) fn open_apart<const N: usize>(paths: [&Path; N]) -> [Result<&'static Library>; N] {
     use std::ffi::{CStr, CString};
-    let failure = |cause| ErrorKind::Unavailable.error(format_args!("cannot load {}: {cause}", path.display()));
-    let name = CString::new(path.as_os_str().as_encoded_bytes()).map_err(|error| failure(error.to_string()))?;
-    // SAFETY: the file is trusted as in `open`, and `dlerror` has a message after a failure.
-    unsafe {
-        let handle = libc::dlmopen(libc::LM_ID_NEWLM, name.as_ptr(), libc::RTLD_LAZY);
-        if handle.is_null() {
-            return Err(failure(CStr::from_ptr(libc::dlerror()).to_string_lossy().into_owned()));
+    let mut namespace = libc::LM_ID_NEWLM;
+    paths.map(|path| {
+        let name = CString::new(path.as_os_str().as_encoded_bytes()).map_err(|error| cannot_load(path, &error))?;
+        // SAFETY: the file is trusted as in `open`, and `dlerror` has a message after a failure.
+        unsafe {
+            let handle = libc::dlmopen(namespace, name.as_ptr(), libc::RTLD_LAZY);
+            if handle.is_null() || libc::dlinfo(handle, libc::RTLD_DI_LMID, (&raw mut namespace).cast()) != 0 {
+                return Err(cannot_load(path, &CStr::from_ptr(libc::dlerror()).to_string_lossy()));
+            }
+            Ok(&*Box::leak(Box::new(libloading::os::unix::Library::from_raw(handle).into())))
         }
-        Ok(Box::leak(Box::new(libloading::os::unix::Library::from_raw(handle).into())))
-    }
+    })
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub(crate) use open as open_apart;
+pub(crate) fn open_apart<const N: usize>(paths: [&Path; N]) -> [Result<&'static Library>; N] {
+    paths.map(open)
+}
+
+fn cannot_load(path: &Path, cause: &dyn std::fmt::Display) -> Error {
+    ErrorKind::Unavailable.error(format_args!("cannot load {}: {cause}", path.display()))
+}
 
 /// # Safety
 /// `F` is the type of a pointer to the C function `name`.

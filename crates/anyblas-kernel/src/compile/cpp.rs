@@ -16,7 +16,7 @@ pub(super) fn compile(definition: KernelDefinition, target: &Target, block: Bloc
     let options = compiler.options(target.architecture);
     // Keyed by its source, an entry outlives the program that made it.
     cache::get_or_make(cache::key(&(&source, &shared_bytes, &options, compiler.identity())), || {
-        let (code, log) = compiler.compile(source.clone(), options)?;
+        let (code, log) = compiler.compile(source.clone(), target.architecture)?;
         Ok([shared_bytes, source.into(), code, log.into()])
     })
 }

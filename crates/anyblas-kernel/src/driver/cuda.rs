@@ -2,7 +2,7 @@
 
 use super::native::{Parameters, Runtime, Status, Vendor};
 use super::{Adapter, Handle, Loaded};
-use crate::rtc::{Rtc, nvrtc_advice};
+use crate::rtc::Rtc;
 use crate::{Architecture, Target, TensorMap, Tiling};
 use anyblas_core::{Backend, ErrorKind, Result, ensure};
 use cudarc::driver::sys::{self, CUdevice_attribute::*, CUlaunchAttributeID::*};
@@ -35,14 +35,7 @@ pub(super) fn adapters() -> Result<Vec<Adapter>> {
     }
     // SAFETY: the library was found above.
     let adapters = Runtime::adapters(Cuda, unsafe { sys::culib() }, format!("CUDA {major}.{minor}"))?;
-    let nvrtc = &Rtc::find(Backend::Cuda)?.library;
-    if nvrtc.major > major {
-        let (path, advice) = (nvrtc.path.display(), nvrtc_advice(major));
-        return unavailable(&format!(
-            "NVRTC ({path}) is newer than the driver, which supports CUDA {major}.{minor}: upgrade the driver, or {advice}"
-        ));
-    }
-    Ok(adapters)
+    Rtc::find(Backend::Cuda)?.check_cuda_driver(major).map(|()| adapters)
 }
 
 struct Cuda;

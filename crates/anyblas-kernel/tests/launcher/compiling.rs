@@ -65,6 +65,13 @@ fn a_vector_of_16_bytes_takes_one_global_load_and_store() {
     }
 }
 
+#[test]
+fn a_vector_of_16_bytes_takes_one_store_on_vulkan() {
+    for binary in [build(&CopyVectors::<8, 16>, "vulkan"), build(&CopyVectors::<16, 8>, "vulkan")] {
+        assert_eq!(binary.disassemble().unwrap().matches("OpStore").count(), 1);
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Faulty {
     Panics,
@@ -120,6 +127,7 @@ fn a_failure_names_the_kernel_the_target_and_the_cause() {
     let target = |name: &str| name.parse::<Target>().unwrap();
     check(Faulty::Panics, target("gfx90a"), ErrorKind::Compile, "no such shape");
     check(Faulty::HasBadAssembly, target("sm_80"), ErrorKind::Compile, "no_such_instruction");
+    check(Step, target("gfx9900"), ErrorKind::Unsupported, "newer ROCm");
     check(Step, target("sm_999"), ErrorKind::Compile, "architecture");
     check(Echo, Target { has_f64: false, ..target("vulkan") }, ErrorKind::Unsupported, "f64");
     check(Reverse(20_000, Block::of(64)), target("sm_75"), ErrorKind::Unsupported, "limit is 65536");

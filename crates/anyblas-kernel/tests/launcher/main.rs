@@ -1,9 +1,12 @@
 //! The launcher as its users see it: on every GPU that the machine has, and for targets that it has not.
 
+mod caching;
 mod compiling;
 mod hopper;
 mod kernels;
+mod process;
 mod running;
+mod stand_in;
 
 use anyblas_kernel::{Backend, Gpu};
 

@@ -99,7 +99,7 @@ fn arithmetic_keeps_special_values_and_its_order() {
     }
 }
 
-fn run_steps(gpu: &Gpu, state: u64, steps: u32) -> u32 {
+pub fn run_steps(gpu: &Gpu, state: u64, steps: u32) -> u32 {
     (0..steps).for_each(|input| unsafe { gpu.launch(&Step, ONE_BLOCK, &(Pointer::new(state), input)).unwrap() });
     (0..steps).fold(0u32, |state, input| state.wrapping_mul(31).wrapping_add(input))
 }
@@ -147,6 +147,52 @@ fn a_workspace_belongs_to_one_stream_and_survives_a_refusal() {
         let [first, second] = [(); 2].map(|()| Gpu::open(name).unwrap().workspace(1).unwrap().address());
         assert_eq!(first, second);
     }
+}
+
+#[test]
+fn a_temporary_is_reused_by_its_own_stream_once_it_is_dropped() {
+    for gpu in gpus() {
+        let (first, result) = (gpu.temporary(1000).unwrap(), gpu.allocate(4).unwrap());
+        let address = first.address();
+        assert_ne!(gpu.temporary(1000).unwrap().address(), address);
+        unsafe { gpu.zero(address, 4).unwrap() };
+        let expected = run_steps(&gpu, address, 100);
+        unsafe { gpu.copy(result.address(), address, 4).unwrap() };
+        drop(first);
+        assert_ne!(gpu.new_stream().unwrap().temporary(1000).unwrap().address(), address);
+
+        let reused = [(); 2].map(|()| gpu.temporary(900).unwrap());
+        assert!(reused.iter().any(|memory| memory.address() == address && memory.bytes() == 900));
+        unsafe { gpu.zero(address, 4).unwrap() };
+        assert_eq!(gpu.download::<u32>(&result).unwrap(), [expected], "{gpu:?}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_launches_leave_the_hosts_memory_flat() {
+    let resident_kib = || -> u64 {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let full = anyblas_core::settings::from_environment("ANYBLAS_FULL", anyblas_core::settings::switch).unwrap();
+    crate::process::alone(
+        "running::many_launches_leave_the_hosts_memory_flat",
+        |_| (),
+        || {
+            for gpu in gpus() {
+                let round = || {
+                    let (state, _event) = (gpu.temporary(4).unwrap(), gpu.record().unwrap());
+                    run_steps(&gpu, state.address(), 1000);
+                };
+                (0..5).for_each(|_| round());
+                let before = resident_kib();
+                (0..if full == Some(true) { 1000 } else { 50 }).for_each(|_| round());
+                // The allocator may take a huge page at any time.
+                assert!(resident_kib() < before + 2 * 2048, "{gpu:?}: from {before} to {} KiB", resident_kib());
+            }
+        },
+    );
 }
 
 #[test]
@@ -239,4 +285,13 @@ fn launch_overhead() {
         }
         println!("{:?}", gpu.properties());
     }
+}
+
+#[test]
+fn a_missing_vulkan_driver_says_what_to_install() {
+    let hide_drivers = |command: &mut std::process::Command| _ = command.env("VK_DRIVER_FILES", "/dev/null");
+    crate::process::alone("running::a_missing_vulkan_driver_says_what_to_install", hide_drivers, || {
+        let error = Gpu::list(Backend::Vulkan).unwrap_err();
+        assert!(error.kind() == ErrorKind::Unavailable && error.to_string().contains("lavapipe"), "{error:?}");
+    });
 }

@@ -1,0 +1,68 @@
+//! What all the streams of a device share: its driver, its kernels, and failures that are yet to be reported.
+
+use super::{Properties, lock};
+use crate::Kernel;
+use crate::compile::compile_for_driver;
+use crate::driver::{Driver, Loaded};
+use anyblas_core::{Error, Result};
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+/// A kernel that one thread compiles while the others that want it wait.
+type Slot = Arc<OnceLock<Result<Loaded>>>;
+
+/// An open device. It stays open until the process ends.
+pub(super) struct Device {
+    pub properties: &'static Properties,
+    pub driver: Box<dyn Driver>,
+    /// For each type `K` of kernel, a `HashMap<K, Slot>`.
+    kernels: RwLock<HashMap<TypeId, Box<dyn Any + Send + Sync>>>,
+    /// A failure that was seen where it could not be returned. The next wait returns it.
+    unreported: Mutex<Option<Error>>,
+}
+
+impl Device {
+    pub fn new(properties: &'static Properties, driver: Box<dyn Driver>) -> Self {
+        Self { properties, driver, kernels: RwLock::default(), unreported: Mutex::default() }
+    }
+
+    pub fn named<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| error.kind().error(format_args!("{}: {error}", self.properties.name)))
+    }
+
+    pub fn report_later(&self, outcome: Result) {
+        if let Err(error) = outcome {
+            lock(&self.unreported).get_or_insert(error);
+        }
+    }
+
+    pub fn after_wait<T>(&self, outcome: Result<T>) -> Result<T> {
+        self.named(lock(&self.unreported).take().map_or(outcome, Err))
+    }
+
+    pub fn kernel<K: Kernel>(&self, kernel: &K) -> Result<Loaded> {
+        let kernels = self.kernels.read().unwrap_or_else(PoisonError::into_inner);
+        let slots = kernels.get(&TypeId::of::<K>()).and_then(|slots| slots.downcast_ref::<HashMap<K, Slot>>());
+        if let Some(Ok(loaded)) = slots.and_then(|slots| slots.get(kernel)?.get()) {
+            return Ok(*loaded);
+        }
+        drop(kernels);
+        self.load(kernel)
+    }
+
+    #[cold]
+    fn load<K: Kernel>(&self, kernel: &K) -> Result<Loaded> {
+        let Properties { target, driver, .. } = self.properties;
+        let slot = self.with_slots(|slots| slots.entry(kernel.clone()).or_default().clone());
+        let loaded = slot.get_or_init(|| self.named(self.driver.load(&compile_for_driver(kernel, target, driver)?)));
+        // A lack of memory may pass, so a failure is not remembered.
+        loaded.clone().inspect_err(|_| _ = self.with_slots::<K, _>(|slots| slots.remove(kernel)))
+    }
+
+    fn with_slots<K: Kernel, T>(&self, change: impl FnOnce(&mut HashMap<K, Slot>) -> T) -> T {
+        let mut kernels = self.kernels.write().unwrap_or_else(PoisonError::into_inner);
+        let slots = kernels.entry(TypeId::of::<K>()).or_insert_with(|| Box::new(HashMap::<K, Slot>::new()));
+        change(slots.downcast_mut().expect("the table is filed under its own type"))
+    }
+}

@@ -1,0 +1,67 @@
+//! Moving bytes to, from and within a device.
+
+use super::{Gpu, Memory};
+use crate::driver::{Driver, Handle};
+use anyblas_core::{Address, Result, ensure};
+use bytemuck::Pod;
+
+impl Gpu {
+    /// New memory that holds a copy of `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Memory> {
+        let memory = self.allocate(size_of_val(values) as u64)?;
+        // SAFETY: the memory is as large as the values.
+        unsafe { self.write(memory.address(), bytemuck::cast_slice(values)) }.map(|()| memory)
+    }
+
+    /// Waits for the stream, and returns the whole elements that `memory` holds.
+    pub fn download<T: Pod>(&self, memory: &Memory) -> Result<Vec<T>> {
+        let (ours, theirs) = (self.properties().name, memory.device());
+        ensure!(ours == theirs, "{ours} cannot read memory that belongs to {theirs}");
+        let mut values = vec![T::zeroed(); (memory.bytes() as usize).checked_div(size_of::<T>()).unwrap_or(0)];
+        // SAFETY: the memory is at least as large as the values.
+        unsafe { self.read(memory.address(), bytemuck::cast_slice_mut(&mut values)) }.map(|()| values)
+    }
+
+    /// Drivers differ on empty transfers, so they see none.
+    fn transfer(&self, bytes: u64, start: impl FnOnce(&dyn Driver, Handle) -> Result) -> Result {
+        if bytes == 0 { Ok(()) } else { start(&*self.0.device.driver, self.0.handle) }
+    }
+
+    /// Queues the zeroing of some bytes.
+    ///
+    /// # Safety
+    /// The bytes lie in one live allocation of this device.
+    pub unsafe fn zero(&self, address: Address, bytes: u64) -> Result {
+        // SAFETY: the caller vouches for the bytes.
+        self.0.device.named(self.transfer(bytes, |driver, stream| unsafe { driver.zero(stream, address, bytes) }))
+    }
+
+    /// Queues a copy within the device.
+    ///
+    /// # Safety
+    /// Each range lies in one live allocation of this device, and they do not overlap.
+    pub unsafe fn copy(&self, to: Address, from: Address, bytes: u64) -> Result {
+        // SAFETY: the caller vouches for the bytes.
+        self.0.device.named(self.transfer(bytes, |driver, stream| unsafe { driver.copy(stream, to, from, bytes) }))
+    }
+
+    /// Copies from the host after the queued work, and waits for that.
+    ///
+    /// # Safety
+    /// The bytes written lie in one live allocation of this device.
+    pub unsafe fn write(&self, to: Address, from: &[u8]) -> Result {
+        // SAFETY: the caller vouches for the bytes.
+        let outcome = self.transfer(from.len() as u64, |driver, stream| unsafe { driver.write(stream, to, from) });
+        self.0.device.after_wait(outcome)
+    }
+
+    /// Copies to the host after the queued work, and waits for that.
+    ///
+    /// # Safety
+    /// The bytes read lie in one live allocation of this device.
+    pub unsafe fn read(&self, from: Address, to: &mut [u8]) -> Result {
+        // SAFETY: the caller vouches for the bytes.
+        let outcome = self.transfer(to.len() as u64, |driver, stream| unsafe { driver.read(stream, from, to) });
+        self.0.device.after_wait(outcome)
+    }
+}

@@ -1,0 +1,134 @@
+/* Stands in for AMD's runtime and NVIDIA's driver: two devices of 64 MiB in host memory. It refuses what they would
+   refuse, and runs one kernel, Step, by a model of it. A launch on a null pointer fails at the next wait. */
+#define _GNU_SOURCE
+#include <elf.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INVALID = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, BAD_IMAGE = 200, BAD_HANDLE = 400, FAULT = 700 };
+enum { CAPACITY = 64 << 20, SLOTS = 64 };
+
+#define ALSO(cuda, hip) extern __typeof(hip) cuda __attribute__((alias(#hip)));
+
+typedef struct { int device; uint64_t time; } Object;
+static struct { char *start; size_t bytes; int device; } blocks[SLOTS];
+static size_t used[2];
+static int pending;
+static uint64_t launches;
+static __thread int current;
+
+/* What the test reads. */
+int live_objects;
+void *last_stream;
+
+static int setting(const char *name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
+static int hidden(void) { return setting("CUDA_VISIBLE_DEVICES", 0) < 0; }
+static int foreign(const Object *object) { return object && object->device != current; }
+
+static int outside(const void *start, size_t bytes) {
+    for (int i = 0; i < SLOTS; i++)
+        if (blocks[i].device == current && blocks[i].start <= (char *)start &&
+            (char *)start + bytes <= blocks[i].start + blocks[i].bytes)
+            return 0;
+    return 1;
+}
+
+int cuDriverGetVersion(int *version) { return *version = setting("STAND_IN_VERSION", 99000), 0; }
+int hipInit(unsigned flags) { return hidden() ? NO_DEVICE : 0; }
+int hipDrvGetErrorString(int status, const char **text) { return *text = status == FAULT ? "illegal address" : "refused", 0; }
+int hipGetDeviceCount(int *count) { return hidden() ? NO_DEVICE : (*count = 2, 0); }
+int hipDeviceGet(int *device, int index) { return *device = index, 0; }
+int hipDeviceGetName(char *name, int size, int device) { return snprintf(name, size, "Stand-in %d", device), 0; }
+int hipDeviceTotalMem(size_t *bytes, int device) { return *bytes = CAPACITY, 0; }
+int hipDeviceGetAttribute(int *value, int attribute, int device) { return *value = 104, attribute == 63 ? 0 : INVALID; }
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    *value = attribute == 16 ? 104 : attribute == 75 ? 8 : attribute == 76 ? 6 * device : attribute == 97 ? 99 << 10 : -1;
+    return *value < 0 ? INVALID : 0;
+}
+
+int hipGetDevicePropertiesR0600(char *properties, int device) {
+    memset(properties, 0x55, 1472);
+    return strcpy(properties + 1160, device ? "gfx1100" : "gfx90a:sramecc+:xnack-"), 0;
+}
+
+int hipGetDevice(int *device) { return *device = current, 0; }
+int hipSetDevice(int device) { return current = device, 0; }
+int cuDevicePrimaryCtxRetain(intptr_t *context, int device) { return *context = 1000 + device, 0; }
+int cuCtxGetCurrent(intptr_t *context) { return *context = 1000 + current, 0; }
+int cuCtxSetCurrent(intptr_t context) { return current = context - 1000, 0; }
+
+int hipDeviceSynchronize(void) { int status = pending; return pending = 0, status; }
+int hipStreamSynchronize(Object *stream) { return foreign(stream) ? BAD_HANDLE : hipDeviceSynchronize(); }
+
+int hipMalloc(void **start, size_t bytes) {
+    if (bytes == 0) return INVALID;
+    for (int i = 0; i < SLOTS && bytes <= CAPACITY - used[current]; i++)
+        if (!blocks[i].start) {
+            blocks[i].start = *start = aligned_alloc(256, bytes + 256 - bytes % 256);
+            blocks[i].bytes = bytes, blocks[i].device = current, used[current] += bytes, live_objects++;
+            return 0;
+        }
+    return OUT_OF_MEMORY;
+}
+
+int hipFree(void *start) {
+    for (int i = 0; i < SLOTS; i++)
+        if (blocks[i].start == start && blocks[i].device == current) {
+            free(start), used[current] -= blocks[i].bytes, live_objects--;
+            return blocks[i].start = NULL, blocks[i].bytes = 0, 0;
+        }
+    return INVALID;
+}
+
+static int move(int wrong, void *to, const void *from, size_t bytes, Object *stream) {
+    return wrong || foreign(stream) ? INVALID : (memcpy(to, from, bytes), 0);
+}
+int hipMemcpyHtoDAsync(void *to, void *from, size_t n, Object *s) { return move(outside(to, n), to, from, n, s); }
+int hipMemcpyDtoHAsync(void *to, void *from, size_t n, Object *s) { return move(outside(from, n), to, from, n, s); }
+int hipMemcpyDtoDAsync(void *to, void *from, size_t n, Object *s) { return move(outside(to, n) || outside(from, n), to, from, n, s); }
+int hipMemsetD8Async(void *to, uint8_t byte, size_t n, Object *s) { return outside(to, n) || foreign(s) ? INVALID : (memset(to, byte, n), 0); }
+
+static int create(Object **object) { return *object = malloc(sizeof **object), **object = (Object){current}, 0; }
+int hipStreamCreateWithFlags(Object **stream, unsigned flags) { return live_objects++, create(stream); }
+int hipStreamDestroy(Object *stream) { return foreign(stream) ? BAD_HANDLE : (free(stream), live_objects--, 0); }
+int hipEventRecord(Object *event, Object *stream) { return event->time = launches, foreign(event) || foreign(stream) ? BAD_HANDLE : 0; }
+int hipEventElapsedTime(float *milliseconds, Object *start, Object *end) { return *milliseconds = end->time - start->time, 0; }
+
+int hipModuleLoadData(Object **module, const Elf64_Ehdr *image) {
+    int machine = image->e_flags & 0xff, ours = machine == (current ? 0x41 : 0x3f);
+    if (memcmp(image, ELFMAG, SELFMAG) || !(image->e_machine == EM_CUDA || (image->e_machine == EM_AMDGPU && ours)))
+        return BAD_IMAGE;
+    return create(module);
+}
+
+int hipModuleGetFunction(Object **function, Object *module, const char *name) { return *function = module, strcmp(name, "anyblas_Step") ? INVALID : 0; }
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *count, Object *function, int threads, size_t shared) { return *count = 2048 / threads, 0; }
+int cuFuncSetAttribute(Object *function, int attribute, int value) { return foreign(function) ? BAD_HANDLE : 0; }
+
+int hipModuleLaunchKernel(Object *function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned rows,
+                          unsigned layers, unsigned shared, Object *stream, void **parameters, void **extra) {
+    if (foreign(function) || foreign(stream)) return BAD_HANDLE;
+    if (x * y * z != 1 || threads != 64 || rows * layers != 1 || shared || extra || *(void **)parameters[0]) return INVALID;
+    uint64_t *words = parameters[1];
+    uint32_t *state = (uint32_t *)words[0];
+    if (outside(state, 4)) pending = FAULT; else *state = *state * 31 + words[1];
+    return last_stream = stream, launches++, 0;
+}
+
+ALSO(hipEventCreateWithFlags, hipStreamCreateWithFlags) ALSO(hipEventDestroy, hipStreamDestroy)
+ALSO(hipEventSynchronize, hipStreamSynchronize)
+ALSO(cuInit, hipInit) ALSO(cuGetErrorString, hipDrvGetErrorString) ALSO(cuDeviceGetCount, hipGetDeviceCount)
+ALSO(cuDeviceGet, hipDeviceGet) ALSO(cuDeviceGetName, hipDeviceGetName) ALSO(cuDeviceTotalMem_v2, hipDeviceTotalMem)
+ALSO(cuCtxSynchronize, hipDeviceSynchronize) ALSO(cuStreamSynchronize, hipStreamSynchronize)
+ALSO(cuMemAlloc_v2, hipMalloc) ALSO(cuMemFree_v2, hipFree) ALSO(cuMemsetD8Async, hipMemsetD8Async)
+ALSO(cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync) ALSO(cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync)
+ALSO(cuMemcpyDtoDAsync_v2, hipMemcpyDtoDAsync) ALSO(cuStreamCreate, hipStreamCreateWithFlags)
+ALSO(cuStreamDestroy_v2, hipStreamDestroy) ALSO(cuEventCreate, hipStreamCreateWithFlags)
+ALSO(cuEventDestroy_v2, hipStreamDestroy) ALSO(cuEventRecord, hipEventRecord)
+ALSO(cuEventSynchronize, hipStreamSynchronize) ALSO(cuEventElapsedTime, hipEventElapsedTime)
+ALSO(cuModuleLoadData, hipModuleLoadData) ALSO(cuModuleGetFunction, hipModuleGetFunction)
+ALSO(cuOccupancyMaxActiveBlocksPerMultiprocessor, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)
+ALSO(cuLaunchKernel, hipModuleLaunchKernel)
