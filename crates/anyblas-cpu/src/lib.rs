@@ -1,54 +1,59 @@
 //! The CPU back end of anyblas: the seven primitives, written once over a vector layer and run on a thread team.
 
 mod cpu;
-#[allow(dead_code)]
 mod host;
 mod instruction_set;
 mod level3;
-#[allow(dead_code, unused_macros, unused_imports)]
+mod map;
+mod matvec;
+mod panel;
+mod rank_update;
+mod reduce;
 mod simd;
-#[allow(dead_code)]
+mod solve_vector;
+mod split;
+mod strided;
 mod team;
-#[allow(dead_code)]
 mod workspace;
 
 pub use cpu::Cpu;
 pub use instruction_set::InstructionSet;
 
+use anyblas_core::Result;
 use anyblas_core::primitives::{
     Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
 };
-use anyblas_core::{ErrorKind, Result};
-
-fn unsupported(primitive: &str) -> Result<Strategy> {
-    Err(ErrorKind::Unsupported.error(format_args!("the CPU has no {primitive} yet")))
-}
 
 // Each method calls a function that is not generic, so every kernel is compiled here and none in a user's crate.
 impl Primitives for Cpu {
     #[inline]
-    unsafe fn map(&self, _: &Map) -> Result<Strategy> {
-        unsupported("map")
+    unsafe fn map(&self, job: &Map) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        Ok(unsafe { map::run(*self, job) })
     }
 
     #[inline]
-    unsafe fn reduce(&self, _: &Reduce) -> Result<Strategy> {
-        unsupported("reduce")
+    unsafe fn reduce(&self, job: &Reduce) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        Ok(unsafe { reduce::run(*self, job) })
     }
 
     #[inline]
-    unsafe fn matvec(&self, _: &Matvec) -> Result<Strategy> {
-        unsupported("matvec")
+    unsafe fn matvec(&self, job: &Matvec) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { matvec::run(*self, job) }
     }
 
     #[inline]
-    unsafe fn rank_update(&self, _: &RankUpdate) -> Result<Strategy> {
-        unsupported("rank_update")
+    unsafe fn rank_update(&self, job: &RankUpdate) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { rank_update::run(*self, job) }
     }
 
     #[inline]
-    unsafe fn solve_vector(&self, _: &SolveVector) -> Result<Strategy> {
-        unsupported("solve_vector")
+    unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { solve_vector::run(*self, job) }
     }
 
     #[inline]

@@ -53,7 +53,7 @@ impl Drop for Workspace {
 
 /// Lends `task` room for `len` elements, on a cache line's boundary. A little comes from the stack.
 #[inline]
-pub fn with_scratch<T>(len: usize, task: impl FnOnce(*mut T)) -> Result {
+pub fn with_scratch<T, R>(len: usize, task: impl FnOnce(*mut T) -> R) -> Result<R> {
     /// Enough for products with sides of 24, and little beside the smallest stacks in use.
     #[repr(align(64))]
     struct OnStack(#[expect(dead_code, reason = "used through a pointer")] [u8; 28 << 10]);
@@ -61,8 +61,7 @@ pub fn with_scratch<T>(len: usize, task: impl FnOnce(*mut T)) -> Result {
     let mut on_stack = MaybeUninit::<OnStack>::uninit();
     let fits = len <= size_of::<OnStack>() / size_of::<T>();
     let workspace = Workspace::new::<T>(if fits { 0 } else { len })?;
-    task(if fits { on_stack.as_mut_ptr().cast() } else { workspace.start() });
-    Ok(())
+    Ok(task(if fits { on_stack.as_mut_ptr().cast() } else { workspace.start() }))
 }
 
 struct Allocation {

@@ -52,7 +52,7 @@ unsafe fn multiply<T: Field>(cpu: Cpu, job: &Matmul, mut batch: Product<T>) -> R
         let threads = if plan.threads == 1 { worthwhile.min(count) } else { 1 };
         let runner = Independent::new(&plan, &batch, symmetrize);
         let (len, parts) = (room(&plan, &runner, &batch), count.min(4 * threads));
-        with_scratch::<T>(len * threads, |room| {
+        with_scratch::<T, _>(len * threads, |room| {
             let room = Shared(room);
             team::run_as_members(threads, parts, |member, part| {
                 for index in team::share(count, 1, parts, part) {

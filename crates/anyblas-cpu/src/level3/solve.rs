@@ -43,7 +43,7 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
     let packs_a = !is_small && count > kernels.rows * knob("SPACK", 2);
     let a_len = if packs_a { Packer::room(kernels, side, side, kernels.columns, true) } else { 0 };
     let b_len = if solver.packs_b { kernels.rows * (side + 1) } else { 0 };
-    with_scratch::<T>(a_len + threads * b_len, |room| {
+    with_scratch::<T, _>(a_len + threads * b_len, |room| {
         let room = Shared(room);
         let a = || if packs_a { packer.panels(room.get()) } else { Panels::in_place(&job.a, 0, 0, kernels.columns) };
         if packs_a {

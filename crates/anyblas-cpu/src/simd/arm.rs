@@ -1,6 +1,6 @@
 //! NEON, which every 64-bit Arm target enables from the start.
 
-use super::{Bits, Isa, Span, cast, read_span, write_span};
+use super::{Bits, Isa, cast, read_masked, select_words, write_masked};
 use std::arch::aarch64::*;
 use std::arch::asm;
 
@@ -10,7 +10,7 @@ pub struct Neon(pulp::aarch64::Neon);
 #[allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
 impl Isa for Neon {
     type Pulp = pulp::aarch64::Neon;
-    type Mask = Span;
+    type Mask = u32;
     type Halves = [u16; 4];
     const REGISTERS: usize = 32;
 
@@ -30,18 +30,23 @@ impl Isa for Neon {
     }
 
     #[inline(always)]
-    fn mask(self, words: Span) -> Span {
+    fn mask(self, words: u32) -> u32 {
         words
     }
 
     #[inline(always)]
-    unsafe fn load_masked(self, words: Span, from: *const f32) -> Bits<Self> {
-        unsafe { read_span(words, from) }
+    fn select(self, words: u32, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
+        select_words(words, chosen, others)
     }
 
     #[inline(always)]
-    unsafe fn store_masked(self, words: Span, to: *mut f32, bits: Bits<Self>) {
-        unsafe { write_span(words, to, bits) }
+    unsafe fn load_masked(self, words: u32, from: *const f32) -> Bits<Self> {
+        unsafe { read_masked(words, from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(self, words: u32, to: *mut f32, bits: Bits<Self>) {
+        unsafe { write_masked(words, to, bits) }
     }
 
     #[inline(always)]

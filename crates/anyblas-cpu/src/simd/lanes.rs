@@ -1,9 +1,9 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, Span, cast, lane_count};
+use super::{Bits, Isa, cast, convert, lane_count};
 use crate::host::is_real;
 use anyblas_core::{Field, Scalar, ScalarType};
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 use std::marker::PhantomData;
 use std::ops::{Add, Range, Sub};
@@ -16,28 +16,44 @@ pub struct Lanes<S: Isa, T> {
     element: PhantomData<T>,
 }
 
-/// The first few lanes of a register of `T`, for the end of a run of elements.
+/// Some of the lanes of a register of `T`, or some of their parts.
 #[derive(Clone, Copy)]
-pub struct Prefix<S: Isa, T> {
+pub struct Mask<S: Isa, T> {
     mask: S::Mask,
-    lanes: Span,
+    words: u32,
     element: PhantomData<T>,
 }
 
-impl<S: Isa, T: Field> Prefix<S, T> {
+/// A mask of the first few lanes, for the end of a run of elements.
+pub type Prefix<S, T> = Mask<S, T>;
+
+/// A number whose lowest `count` bits are set, for a `count` under 64.
+#[inline(always)]
+pub const fn first_bits(count: usize) -> u64 {
+    (1 << count) - 1
+}
+
+impl<S: Isa, T: Field> Mask<S, T> {
+    /// The 32-bit words in a lane.
+    pub const WORDS: usize = size_of::<T>() / 4;
+
     /// The first `len` lanes. There may be none, or all.
     #[inline(always)]
     pub fn new(isa: S, len: usize) -> Self {
-        Self::between(isa, 0..len)
+        debug_assert!(len <= Lanes::<S, T>::LEN);
+        Self::of_words(isa, first_bits(len * Self::WORDS))
     }
 
-    /// The first `end` lanes without the first `start`, for a run that begins inside a register.
+    /// A run of lanes.
     #[inline(always)]
-    pub fn between(isa: S, Range { start, end }: Range<usize>) -> Self {
-        debug_assert!(start <= end && end <= Lanes::<S, T>::LEN);
-        let words = size_of::<T>() / 4;
-        let mask = isa.mask(Span { start: start * words, end: end * words });
-        Self { mask, lanes: Span { start, end }, element: PhantomData }
+    pub fn between(isa: S, lanes: Range<usize>) -> Self {
+        Self::of_words(isa, first_bits(lanes.end * Self::WORDS) - first_bits(lanes.start * Self::WORDS))
+    }
+
+    /// The words whose bits are set. Bits past the end of a register mean nothing.
+    #[inline(always)]
+    pub fn of_words(isa: S, words: u64) -> Self {
+        Self { mask: isa.mask(words as u32), words: words as u32, element: PhantomData }
     }
 }
 
@@ -104,13 +120,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         }
     }
 
-    /// Reads the elements of a prefix and widens them. The other lanes are zero.
+    /// Reads the elements of a mask and widens them. The other lanes are zero.
     #[inline(always)]
     pub unsafe fn load_prefix<E: Scalar<Sum = T>>(isa: S, prefix: Prefix<S, T>, from: *const E) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                Self::widen::<E>(isa, isa.load_halves(prefix.lanes, from.cast()))
+                Self::widen::<E>(isa, isa.load_halves(prefix.words, from.cast()))
             } else {
                 Self::new(isa, isa.load_masked(prefix.mask, from.cast()))
             }
@@ -130,17 +146,35 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         }
     }
 
-    /// Rounds the lanes of a prefix to `E` and writes them.
+    /// Rounds the lanes of a mask to `E` and writes them.
     #[inline(always)]
     pub unsafe fn store_prefix<E: Scalar<Sum = T>>(self, prefix: Prefix<S, T>, to: *mut E) {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                self.isa.store_halves(prefix.lanes, to.cast(), self.narrow::<E>());
+                self.isa.store_halves(prefix.words, to.cast(), self.narrow::<E>());
             } else {
                 self.isa.store_masked(prefix.mask, to.cast(), self.bits);
             }
         }
+    }
+
+    /// Reads one element into the first lane and widens it. The other lanes are zero.
+    #[inline(always)]
+    pub unsafe fn load_first<E: Scalar<Sum = T>>(isa: S, from: *const E) -> Self {
+        // SAFETY: the caller's promise.
+        let element = unsafe { from.read() };
+        if const { E::TYPE.is_half() } {
+            Self::widen::<E>(isa, starting_with(element))
+        } else {
+            Self::new(isa, starting_with(element))
+        }
+    }
+
+    /// The first lane, rounded to `E`.
+    #[inline(always)]
+    pub fn first<E: Scalar<Sum = T>>(self) -> E {
+        if const { E::TYPE.is_half() } { first_of(self.narrow::<E>()) } else { first_of(self.bits) }
     }
 
     #[inline(always)]
@@ -181,6 +215,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         by_parts!(swap_re_im_c32s, swap_re_im_c64s, self)
     }
 
+    /// The real part of each complex number in both of its places, and likewise the imaginary part.
+    #[inline(always)]
+    pub fn repeat_parts(self) -> [Self; 2] {
+        let [re, im] = self.isa.exchange(size_of::<T::Real>() / 4, self.bits, self.bits);
+        [self.with(re), self.with(im)]
+    }
+
     /// Negates the parts in which `signs` holds −0. Its other parts hold +0.
     #[inline(always)]
     pub fn flip_signs(self, signs: Self) -> Self {
@@ -194,7 +235,56 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         Self::splat(isa, T::from_parts(if re { -zero } else { zero }, if im { -zero } else { zero }))
     }
 
-    /// The sum of the lanes.
+    /// The conjugate if `conjugate` is set, or else the same.
+    #[inline(always)]
+    pub fn conj_if(self, conjugate: bool) -> Self {
+        if const { T::TYPE.is_complex() } { self.flip_signs(Self::signs(self.isa, false, conjugate)) } else { self }
+    }
+
+    /// The absolute value of each part.
+    #[inline(always)]
+    pub fn abs_parts(self) -> Self {
+        by_parts!(abs_f32s, abs_f64s, self)
+    }
+
+    /// The larger, part by part. A NaN in `other` is passed over.
+    #[inline(always)]
+    pub fn max_parts(self, other: Self) -> Self {
+        let (pulp, old, new) = (self.isa.pulp(), self.bits, other.bits);
+        self.with(if const { size_of::<T::Real>() == 4 } {
+            pulp.select_f32s(pulp.greater_than_f32s(new, old), new, old)
+        } else {
+            cast(pulp.select_f64s(pulp.greater_than_f64s(cast(new), cast(old)), cast(new), cast(old)))
+        })
+    }
+
+    /// The largest part, if none is NaN.
+    #[inline(always)]
+    pub fn largest_part(self) -> T::Real {
+        if const { size_of::<T::Real>() == 4 } {
+            cast(self.isa.pulp().reduce_max_f32s(self.bits))
+        } else {
+            cast(self.isa.pulp().reduce_max_f64s(cast(self.bits)))
+        }
+    }
+
+    /// The first lane whose real part has the same bits as that of `other`.
+    #[inline(always)]
+    pub fn first_equal(self, other: Self) -> Option<usize> {
+        let (words, equal) = (Mask::<S, T>::WORDS, self.isa.equal_words(self.bits, other.bits));
+        let whole_parts = if const { size_of::<T::Real>() == 4 } { equal } else { equal & equal >> 1 };
+        let lanes = whole_parts & (u32::MAX / first_bits(words) as u32);
+        (lanes != 0).then_some(lanes.trailing_zeros() as usize / words)
+    }
+
+    /// These lanes where the mask picks them, and those of `others` elsewhere.
+    #[inline(always)]
+    pub fn select(self, mask: Mask<S, T>, others: Self) -> Self {
+        self.with(self.isa.select(mask.mask, self.bits, others.bits))
+    }
+
+    /// The sum of the lanes. On x86 the halves of the register are added again and again, so rotating the lanes
+    /// changes no bit of it.
     #[inline(always)]
     pub fn sum(self) -> T {
         let pulp = self.isa.pulp();
@@ -212,6 +302,29 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         let [first, second] = self.isa.exchange(lanes * (size_of::<T>() / 4), self.bits, other.bits);
         [self.with(first), self.with(second)]
     }
+}
+
+impl<S: Isa> Lanes<S, f32> {
+    /// The first and the second half of the lanes, as f64.
+    #[inline(always)]
+    pub fn to_f64(self) -> [Lanes<S, f64>; 2] {
+        let [first, second]: [Bits<S>; 2] = convert(self.bits, <f64 as From<f32>>::from);
+        [Lanes::new(self.isa, first), Lanes::new(self.isa, second)]
+    }
+}
+
+#[inline(always)]
+fn starting_with<V: Pod, E: Pod>(element: E) -> V {
+    let mut register = V::zeroed();
+    // SAFETY: a register holds at least one element.
+    unsafe { (&raw mut register).cast::<E>().write_unaligned(element) };
+    register
+}
+
+#[inline(always)]
+fn first_of<V: Pod, E: Pod>(register: V) -> E {
+    // SAFETY: a register holds at least one element, and any bits are a valid `Pod`.
+    unsafe { (&raw const register).cast::<E>().read_unaligned() }
 }
 
 #[repr(C, packed)]

@@ -7,6 +7,7 @@
 mod arm;
 mod lanes;
 mod portable;
+mod product;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
@@ -14,8 +15,9 @@ mod x86;
 
 #[cfg(target_arch = "aarch64")]
 pub use arm::Neon;
-pub use lanes::{Lanes, Multiplier, Prefix};
+pub use lanes::{Lanes, Mask, Multiplier, Prefix, first_bits};
 pub use portable::Portable;
+pub use product::{Parts, Product};
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx512};
 
@@ -29,25 +31,11 @@ pub const LINE: usize = 64;
 /// The contents of a register, whatever they mean.
 pub type Bits<S> = <<S as Isa>::Pulp as Simd>::f32s;
 
-/// The positions `start..end` of a register, with `start ≤ end`.
-#[derive(Clone, Copy)]
-pub struct Span {
-    start: usize,
-    end: usize,
-}
-
-impl Span {
-    #[inline(always)]
-    fn contains(self, position: usize) -> bool {
-        self.start <= position && position < self.end
-    }
-}
-
 /// An instruction set. A value of the type proves that this machine runs it.
 pub trait Isa: Copy + Send + Sync + 'static {
     /// The same instruction set in `pulp`.
     type Pulp: Simd;
-    /// Picks a run of the 32-bit words of a register.
+    /// Picks some of the 32-bit words of a register.
     type Mask: Copy;
     /// As many 16-bit numbers as a register has words.
     type Halves: Pod;
@@ -68,7 +56,18 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Calls an `#[inline(always)]` closure in a function that is compiled for this instruction set.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
 
-    fn mask(self, words: Span) -> Self::Mask;
+    /// Picks word `i` if bit `i` is set.
+    fn mask(self, words: u32) -> Self::Mask;
+
+    /// The chosen words of `chosen`, and the other words of `others`.
+    fn select(self, mask: Self::Mask, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self>;
+
+    /// Sets bit `i` if word `i` is the same in both registers.
+    #[inline(always)]
+    fn equal_words(self, mut a: Bits<Self>, mut b: Bits<Self>) -> u32 {
+        let pairs = as_slice::<_, u32>(&mut a).iter().zip(as_slice::<_, u32>(&mut b));
+        pairs.enumerate().map(|(word, (a, b))| u32::from(a == b) << word).sum()
+    }
 
     /// Reads the chosen words, and touches no others. The rest of the register is zero.
     unsafe fn load_masked(self, mask: Self::Mask, from: *const f32) -> Bits<Self>;
@@ -87,18 +86,18 @@ pub trait Isa: Copy + Send + Sync + 'static {
         [a, b]
     }
 
-    /// Reads the chosen 16-bit numbers. The rest are zero.
+    /// Reads the 16-bit numbers whose bits are set in `lanes`. The rest are zero.
     #[inline(always)]
-    unsafe fn load_halves(self, span: Span, from: *const u16) -> Self::Halves {
+    unsafe fn load_halves(self, lanes: u32, from: *const u16) -> Self::Halves {
         // SAFETY: the caller's promise.
-        unsafe { read_span(span, from) }
+        unsafe { read_masked(lanes, from) }
     }
 
-    /// Writes the chosen 16-bit numbers.
+    /// Writes the 16-bit numbers whose bits are set in `lanes`.
     #[inline(always)]
-    unsafe fn store_halves(self, span: Span, to: *mut u16, halves: Self::Halves) {
+    unsafe fn store_halves(self, lanes: u32, to: *mut u16, halves: Self::Halves) {
         // SAFETY: the caller's promise.
-        unsafe { write_span(span, to, halves) }
+        unsafe { write_masked(lanes, to, halves) }
     }
 
     #[inline(always)]
@@ -150,6 +149,14 @@ macro_rules! with_isa {
     };
 }
 pub(crate) use with_isa;
+
+/// A closure that is always inlined. Rust takes that attribute only on an argument of a call.
+macro_rules! inlined {
+    ($($closure:tt)+) => {
+        std::convert::identity(#[inline(always)] $($closure)+)
+    };
+}
+pub(crate) use inlined;
 
 /// One of the instruction sets that this architecture has.
 pub enum Token {
@@ -208,21 +215,30 @@ fn convert<V: Pod, W: Pod, A: Pod, B: Pod>(mut from: V, each: impl Fn(A) -> B) -
 
 /// A masked load for instruction sets that have none. The loop has a fixed length, so it does not become `memcpy`.
 #[inline(always)]
-unsafe fn read_span<V: Pod, T: Pod>(span: Span, from: *const T) -> V {
+unsafe fn read_masked<V: Pod, T: Pod>(lanes: u32, from: *const T) -> V {
     let mut register = Zeroable::zeroed();
     for (lane, to) in as_slice(&mut register).iter_mut().enumerate() {
-        // SAFETY: the caller's promise covers the span.
-        *to = if span.contains(lane) { unsafe { from.wrapping_add(lane).read() } } else { T::zeroed() };
+        // SAFETY: the caller's promise covers the chosen elements.
+        *to = if lanes >> lane & 1 != 0 { unsafe { from.wrapping_add(lane).read() } } else { T::zeroed() };
     }
     register
 }
 
+/// A selection for instruction sets that have no masks.
+#[inline(always)]
+fn select_words<V: Pod>(words: u32, mut chosen: V, mut others: V) -> V {
+    for (word, (to, from)) in as_slice::<_, u32>(&mut others).iter_mut().zip(as_slice(&mut chosen)).enumerate() {
+        *to = if words >> word & 1 != 0 { *from } else { *to };
+    }
+    others
+}
+
 /// A masked store for instruction sets that have none.
 #[inline(always)]
-unsafe fn write_span<V: Pod, T: Pod>(span: Span, to: *mut T, mut register: V) {
+unsafe fn write_masked<V: Pod, T: Pod>(lanes: u32, to: *mut T, mut register: V) {
     for (lane, from) in as_slice(&mut register).iter().enumerate() {
-        if span.contains(lane) {
-            // SAFETY: the caller's promise covers the span.
+        if lanes >> lane & 1 != 0 {
+            // SAFETY: the caller's promise covers the chosen elements.
             unsafe { to.wrapping_add(lane).write(*from) };
         }
     }

@@ -1,13 +1,13 @@
 //! Plain Rust on 16-byte arrays, which the compiler turns into whatever vectors the target always has.
 
-use super::{Bits, Isa, Span, read_span, write_span};
+use super::{Bits, Isa, read_masked, select_words, write_masked};
 
 #[derive(Clone, Copy)]
 pub struct Portable;
 
 impl Isa for Portable {
     type Pulp = pulp::Scalar128b;
-    type Mask = Span;
+    type Mask = u32;
     type Halves = [u16; 4];
     const REGISTERS: usize = 16;
     const FUSES: bool = false;
@@ -28,19 +28,24 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn mask(self, words: Span) -> Span {
+    fn mask(self, words: u32) -> u32 {
         words
     }
 
     #[inline(always)]
-    unsafe fn load_masked(self, words: Span, from: *const f32) -> Bits<Self> {
-        // SAFETY: the caller's promise.
-        unsafe { read_span(words, from) }
+    fn select(self, words: u32, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
+        select_words(words, chosen, others)
     }
 
     #[inline(always)]
-    unsafe fn store_masked(self, words: Span, to: *mut f32, bits: Bits<Self>) {
+    unsafe fn load_masked(self, words: u32, from: *const f32) -> Bits<Self> {
         // SAFETY: the caller's promise.
-        unsafe { write_span(words, to, bits) }
+        unsafe { read_masked(words, from) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_masked(self, words: u32, to: *mut f32, bits: Bits<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { write_masked(words, to, bits) }
     }
 }

@@ -1,7 +1,7 @@
 //! AVX2 and AVX-512.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
 
-use super::{Bits, Isa, Span, cast};
+use super::{Bits, Isa, cast};
 use pulp::x86::{V3, V4};
 use std::arch::x86_64::*;
 
@@ -38,12 +38,19 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
-    fn mask(self, words: Span) -> __m256i {
-        let positions = cast([0, 1, 2, 3, 4, 5, 6, 7]);
-        unsafe {
-            let before_start = _mm256_cmpgt_epi32(_mm256_set1_epi32(words.start as i32), positions);
-            _mm256_andnot_si256(before_start, _mm256_cmpgt_epi32(_mm256_set1_epi32(words.end as i32), positions))
-        }
+    fn mask(self, words: u32) -> __m256i {
+        // Only the sign of each word counts.
+        unsafe { _mm256_sllv_epi32(_mm256_set1_epi32(words as i32), cast([31, 30, 29, 28, 27, 26, 25, 24])) }
+    }
+
+    #[inline(always)]
+    fn select(self, mask: __m256i, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
+        cast(unsafe { _mm256_blendv_ps(cast(others), cast(chosen), cast(mask)) })
+    }
+
+    #[inline(always)]
+    fn equal_words(self, a: Bits<Self>, b: Bits<Self>) -> u32 {
+        unsafe { _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(cast(a), cast(b)))) as u32 }
     }
 
     #[inline(always)]
@@ -124,8 +131,18 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    fn mask(self, words: Span) -> __mmask16 {
-        ((1u32 << words.end) - (1 << words.start)) as __mmask16
+    fn mask(self, words: u32) -> __mmask16 {
+        words as __mmask16
+    }
+
+    #[inline(always)]
+    fn select(self, mask: __mmask16, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
+        cast(unsafe { _mm512_mask_blend_ps(mask, cast(others), cast(chosen)) })
+    }
+
+    #[inline(always)]
+    fn equal_words(self, a: Bits<Self>, b: Bits<Self>) -> u32 {
+        unsafe { _mm512_cmpeq_epi32_mask(cast(a), cast(b)).into() }
     }
 
     #[inline(always)]
@@ -155,13 +172,13 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn load_halves(self, span: Span, from: *const u16) -> __m256i {
-        unsafe { _mm256_maskz_loadu_epi16(self.mask(span), from.cast()) }
+    unsafe fn load_halves(self, lanes: u32, from: *const u16) -> __m256i {
+        unsafe { _mm256_maskz_loadu_epi16(self.mask(lanes), from.cast()) }
     }
 
     #[inline(always)]
-    unsafe fn store_halves(self, span: Span, to: *mut u16, halves: __m256i) {
-        unsafe { _mm256_mask_storeu_epi16(to.cast(), self.mask(span), halves) }
+    unsafe fn store_halves(self, lanes: u32, to: *mut u16, halves: __m256i) {
+        unsafe { _mm256_mask_storeu_epi16(to.cast(), self.mask(lanes), halves) }
     }
 
     #[inline(always)]

@@ -2,4 +2,5 @@
 #![cfg(unix)]
 
 mod level3;
+mod levels_1_and_2;
 mod support;

@@ -1,0 +1,108 @@
+//! The construction of plane rotations. Each function is unsafe on one term: its pointers may be read and written.
+
+use anyblas_core::Real;
+use num_complex::Complex;
+
+/// `rotg` for real numbers: leaves r in `a`, and in `b` the z from which the rotation can be rebuilt.
+pub unsafe fn real<R: Real>(a: *mut R, b: *mut R, cosine: *mut R, sine: *mut R) {
+    // SAFETY: the caller's term.
+    let (f, g, zero, one) = unsafe { (*a, *b, R::zero(), R::one()) };
+    let results = if g == zero {
+        (f, zero, one, zero)
+    } else if f == zero {
+        (g, one, zero, one)
+    } else {
+        let (scale, f_leads) = (safe_scale(f, g), f.abs() > g.abs());
+        let r = (scale * ((f / scale).powi(2) + (g / scale).powi(2)).sqrt()).copysign(if f_leads { f } else { g });
+        let (c, s) = (f / r, g / r);
+        let z = if f_leads {
+            s
+        } else if c == zero {
+            one
+        } else {
+            c.recip()
+        };
+        (r, z, c, s)
+    };
+    // SAFETY: the caller's term.
+    unsafe { (*a, *b, *cosine, *sine) = results };
+}
+
+/// `rotg` for complex numbers: leaves r, which has the phase of a, in `a`.
+pub unsafe fn complex<R: Real>(a: *mut Complex<R>, g: Complex<R>, cosine: *mut R, sine: *mut Complex<R>) {
+    // SAFETY: the caller's term.
+    let (f, zero) = (unsafe { *a }, Complex::from(R::zero()));
+    let results = if g == zero {
+        (f, R::one(), zero)
+    } else {
+        let (f_scale, g_scale) = (safe_scale(f.re, f.im), safe_scale(g.re, g.im));
+        let scale = f_scale.max(g_scale);
+        // f has a scale of its own, so that its phase survives beside a far larger g.
+        let (f_scaled, g_scaled) = (f.unscale(f_scale), g.unscale(scale));
+        let f_length = f_scaled.norm_sqr().sqrt();
+        let phase = if f == zero { Complex::from(R::one()) } else { f_scaled.unscale(f_length) };
+        let adjacent = f_length * (f_scale / scale);
+        let length = (adjacent * adjacent + g_scaled.norm_sqr()).sqrt();
+        (phase.scale(length).scale(scale), adjacent / length, phase * g_scaled.conj().unscale(length))
+    };
+    // SAFETY: the caller's term.
+    unsafe { (*a, *cosine, *sine) = results };
+}
+
+/// A divisor that brings the larger of two numbers near enough to 1 to be squared.
+fn safe_scale<R: Real>(a: R, b: R) -> R {
+    a.abs().max(b.abs()).max(R::min_positive_value()).min(R::min_positive_value().recip())
+}
+
+/// `rotmg`: updates d1, d2 and x1, and writes the flag and those of the four parameters that the flag does not imply.
+pub unsafe fn modified<R: Real>(state: [*mut R; 3], y1: R, parameters: *mut R) {
+    // SAFETY: the caller's term.
+    let [d1, d2, x1] = state.map(|value| unsafe { *value });
+    let (zero, one) = (R::zero(), R::one());
+    let (p1, p2) = (d1 * x1, d2 * y1);
+    if p2 == zero && d1.partial_cmp(&zero) != Some(std::cmp::Ordering::Less) {
+        // SAFETY: the caller's term.
+        return unsafe { *parameters = -(one + one) };
+    }
+    let refused = (-one, [zero; 4], [zero; 2], zero);
+    let (mut flag, mut h, mut weights, mut x1) = if d1 < zero {
+        refused
+    } else if (p1 * x1).abs() > (p2 * y1).abs() {
+        let (h21, h12) = (-y1 / x1, p2 / p1);
+        let u = one - h12 * h21;
+        if u > zero { (zero, [one, h21, h12, one], [d1 / u, d2 / u], x1 * u) } else { refused }
+    } else if p2 * y1 < zero {
+        refused
+    } else {
+        let (h11, h22) = (p1 / p2, x1 / y1);
+        let u = one + h11 * h22;
+        (one, [h11, -one, one, h22], [d2 / u, d1 / u], y1 * u)
+    };
+    for (row, weight) in weights.iter_mut().enumerate() {
+        while let Some(factor) = rescaling(*weight) {
+            (flag, *weight) = (-one, *weight / (factor * factor));
+            (h[row], h[row + 2]) = (h[row] * factor, h[row + 2] * factor);
+            x1 *= if row == 0 { factor } else { one };
+        }
+    }
+    // SAFETY: the caller's term, which covers five parameters.
+    unsafe {
+        (*state[0], *state[1], *state[2], *parameters) = (weights[0], weights[1], x1, flag);
+        for (index, is_diagonal) in [true, false, false, true].into_iter().enumerate() {
+            if flag < zero || is_diagonal == (flag > zero) {
+                *parameters.add(index + 1) = h[index];
+            }
+        }
+    }
+}
+
+/// The factor for a row of H that moves its weight towards 1, if that weight has left the range 2^±24.
+fn rescaling<R: Real>(weight: R) -> Option<R> {
+    let step = R::from_f64(4096.0);
+    match weight.abs() {
+        size if size == R::zero() || size.is_infinite() => None,
+        size if size >= step * step => Some(step),
+        size if size <= (step * step).recip() => Some(step.recip()),
+        _ => None,
+    }
+}

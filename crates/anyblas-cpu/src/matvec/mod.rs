@@ -1,0 +1,211 @@
+//! y = αAx + βy, for every storage and structure.
+//!
+//! Products are summed in arrays of the type of the sums, and y is written once, from them. The outputs are taken in
+//! rounds, which bounds those arrays, and the threads share out each round.
+
+mod sweep;
+
+pub use sweep::{Form, Operator};
+
+use crate::host::{Shared, value};
+use crate::panel::{LONGEST, Tile, WIDEST};
+use crate::strided::{Pair, Strided};
+use crate::workspace::with_scratch;
+use crate::{Cpu, split, team};
+use anyblas_core::primitives::{Matvec, Strategy};
+use anyblas_core::{Field, Result, Scalar, with_scalar};
+use num_traits::Zero;
+use std::ops::Range;
+
+/// The bytes of sums that a lone thread takes in a round, and of x in a sweep: the level-1 cache holds them.
+const BLOCK: usize = 16 << 10;
+/// The bytes of sums that each of several threads takes in a round, which ends with a join.
+const THREADED_BLOCK: usize = 128 << 10;
+/// The most bytes of sums in a round, since one thread may be given nearly all of them.
+const LONGEST_ROUND: usize = 2 << 20;
+/// The prefetcher needs runs of about this many bytes of a column.
+const STREAM: usize = 8 << 10;
+
+/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
+pub unsafe fn run(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    with_scalar!(job.y.scalar, E => unsafe { matvec::<E>(cpu, job) })
+}
+
+#[inline(never)]
+unsafe fn matvec<E: Scalar>(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    unsafe {
+        let (alpha, beta, y) = (value::<E::Sum>(&job.alpha), value(&job.beta), Strided::<E>::of(&job.y));
+        if alpha.is_zero() {
+            y.scale(cpu, job.y.len, beta);
+            return Ok("scale");
+        }
+        let (a, x) = (Operator::of(&job.a), Strided::of(&job.x));
+        Product { cpu, a, alpha, beta, x, y, inputs: job.x.len, outputs: job.y.len }.run()
+    }
+}
+
+/// A job with its operands read. Its functions are unsafe on the terms of that job.
+struct Product<E: Scalar> {
+    cpu: Cpu,
+    a: Operator<E>,
+    alpha: E::Sum,
+    beta: E::Sum,
+    x: Strided<E>,
+    y: Strided<E>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl<T: Field, E: Scalar<Sum = T>> Product<E> {
+    unsafe fn run(&self) -> Result<Strategy> {
+        let stored = &self.a.stored;
+        let parts = match split::parts(self.cpu, stored.bound().saturating_mul(size_of::<E>())) {
+            1 => 1,
+            _ => split::parts(self.cpu, stored.count(&stored.whole()) * size_of::<E>()),
+        };
+        let by_inputs = parts > 1 && self.splits_inputs(parts);
+        let block = if parts == 1 { BLOCK } else { LONGEST_ROUND.min(parts * THREADED_BLOCK) } / size_of::<T>();
+        let round = if by_inputs { self.outputs } else { block.max(16 * self.reach()).min(self.outputs) };
+        let span = self.outputs.min(round + 2 * self.reach());
+        let staged = match self.a.form {
+            _ if self.x.as_array().is_some() => 0,
+            Form::Both => span,
+            _ => self.inputs.min(BLOCK / size_of::<T>()),
+        };
+        let (room, staged) = (Operator::<E>::room(span), staged.next_multiple_of(LONGEST));
+        with_scratch(parts * (room + staged), |scratch: *mut T| {
+            let scratch = Shared(scratch);
+            let buffers = |part: usize| {
+                let sums = scratch.get().wrapping_add(part * (room + staged));
+                Buffers { sums, staged: sums.wrapping_add(room) }
+            };
+            // SAFETY: the job's terms, and each part has buffers of its own.
+            unsafe {
+                if by_inputs { self.share_inputs(parts, buffers) } else { self.share_outputs(parts, round, buffers) }
+            }
+        })
+    }
+
+    /// How far a symmetric matrix's band reaches from the diagonal. Other forms give 0.
+    fn reach(&self) -> usize {
+        let layout = &self.a.stored.layout;
+        if self.a.form == Form::Both { layout.highest.max(-layout.lowest) as usize } else { 0 }
+    }
+
+    /// Whether a part should take some of the inputs and sum into all of the outputs, rather than the other way round.
+    fn splits_inputs(&self, parts: usize) -> bool {
+        let (outputs, inputs) = (self.outputs / parts, self.inputs / parts);
+        match self.a.form {
+            Form::Axpy if inputs >= 16 * WIDEST => outputs * size_of::<E>() < STREAM,
+            Form::Axpy | Form::Dot => outputs < 4 * WIDEST && inputs > outputs,
+            Form::Both => outputs < 8 * self.reach(),
+        }
+    }
+
+    unsafe fn share_outputs(
+        &self,
+        parts: usize,
+        round: usize,
+        buffers: impl Fn(usize) -> Buffers<T> + Sync,
+    ) -> Strategy {
+        let (in_place, layout) = (self.x.start == self.y.start, &self.a.stored.layout);
+        // In place, an output is written after the rounds that read it, and after all the parts of its own round.
+        let is_lower = if self.a.form == Form::Dot { layout.highest > 0 } else { layout.lowest < 0 };
+        let (backwards, waits) = (in_place && is_lower, in_place && parts > 1);
+        let work = |outputs| match self.a.form {
+            Form::Both => Range::len(&outputs),
+            _ => self.a.stored.count(&self.a.tile(outputs, 0..self.inputs)),
+        };
+        for round in split::chunks(0..self.outputs, round) {
+            let round = if backwards { self.outputs - round.end..self.outputs - round.start } else { round };
+            let pass = |sum: bool, store: bool| {
+                team::run(parts, parts, |part| {
+                    let own = split::balance(round.clone(), WIDEST, parts, part, &work);
+                    // Outputs near those of another part need mirror images from its columns.
+                    let span = own.start.saturating_sub(self.reach())..self.outputs.min(own.end + self.reach());
+                    let inputs = if self.a.form == Form::Both { span.clone() } else { 0..self.inputs };
+                    // SAFETY: the job's terms, and the parts own different outputs.
+                    unsafe {
+                        if sum {
+                            self.sum(span.clone(), inputs, buffers(part));
+                        }
+                        if store {
+                            self.store(own, self.a.sums(buffers(part).sums, span.start));
+                        }
+                    }
+                });
+            };
+            pass(true, !waits);
+            if waits {
+                pass(false, true);
+            }
+        }
+        split::strategy(parts)
+    }
+
+    #[inline(never)]
+    unsafe fn share_inputs(&self, parts: usize, buffers: impl Fn(usize) -> Buffers<T> + Sync) -> Strategy {
+        let work = |inputs| self.a.stored.count(&self.a.tile(0..self.outputs, inputs));
+        let inputs = |part| split::balance(0..self.inputs, WIDEST, parts, part, &work);
+        // SAFETY: the job's terms.
+        team::run(parts, parts, |part| unsafe { self.sum(0..self.outputs, inputs(part), buffers(part)) });
+        let finishers = parts.min(self.outputs.div_ceil(8 * split::GRAIN));
+        team::run(finishers, finishers, |part| {
+            let (own, sums) =
+                (team::share(self.outputs, split::GRAIN, finishers, part), |part| self.a.sums(buffers(part).sums, 0));
+            // SAFETY: the job's terms, and the parts own different outputs in all the arrays.
+            unsafe {
+                for other in (0..parts).filter(|&other| other != part) {
+                    let (x, y) = (Strided::contiguous(sums(other)), Strided::contiguous(sums(part)));
+                    Pair { len: self.outputs, x, y }.block(own.clone()).add(self.cpu, T::one(), T::one());
+                }
+                self.store(own, sums(part));
+            }
+        });
+        "threaded by inputs"
+    }
+
+    /// Sums what these inputs give to these outputs. A symmetric matrix's inputs are among the outputs, and stand for
+    /// its stored columns.
+    #[inline(always)]
+    unsafe fn sum(&self, outputs: Range<usize>, inputs: Range<usize>, buffers: Buffers<T>) {
+        // SAFETY: the job's terms, and the buffers were sized for this.
+        unsafe {
+            let (sums, tile) = (self.a.clear(buffers.sums, outputs.clone()), self.a.tile(outputs.clone(), inputs));
+            let Tile { rows, columns } = tile.clone();
+            let (inputs, most) = match self.a.form {
+                Form::Axpy => (columns, BLOCK / size_of::<T>()),
+                Form::Dot => (rows, BLOCK / size_of::<T>()),
+                Form::Both => (outputs.clone(), usize::MAX),
+            };
+            for inputs in split::chunks(inputs, most) {
+                let x = self.x.stage(self.cpu, inputs.clone(), buffers.staged);
+                let tile = if self.a.form == Form::Both { tile.clone() } else { self.a.tile(outputs.clone(), inputs) };
+                self.a.sweep(self.cpu, &tile, x, sums);
+            }
+        }
+    }
+
+    /// Adds a unit diagonal's share to finished sums, and writes y.
+    #[inline(always)]
+    unsafe fn store(&self, outputs: Range<usize>, sums: *mut T) {
+        let (len, sums) = (self.outputs, Strided::contiguous(sums));
+        // SAFETY: the job's terms.
+        unsafe {
+            if self.a.stored.layout.unit {
+                Pair { len, x: self.x, y: sums }.block(outputs.clone()).add(self.cpu, T::one(), T::one());
+            }
+            Pair { len, x: sums, y: self.y }.block(outputs).add(self.cpu, self.alpha, self.beta);
+        }
+    }
+}
+
+/// One part's scratch memory.
+#[derive(Clone, Copy)]
+struct Buffers<T> {
+    sums: *mut T,
+    /// For a copy of some of x.
+    staged: *mut T,
+}

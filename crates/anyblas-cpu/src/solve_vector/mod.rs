@@ -1,0 +1,139 @@
+//! x = A⁻¹x, for a triangular A in every storage.
+//!
+//! Small diagonal blocks are solved by substitution, and `matvec`'s sweep takes the solved elements out of the rest.
+//! Threads take larger blocks of x in order, and each waits only for the blocks before its own.
+
+mod substitute;
+
+use crate::host::Shared;
+use crate::matvec::{Form, Operator};
+use crate::panel::WIDEST;
+use crate::strided::{Pair, Strided};
+use crate::workspace::with_scratch;
+use crate::{Cpu, split, team};
+use anyblas_core::primitives::{SolveVector, Strategy};
+use anyblas_core::{Field, Result, Scalar, with_scalar};
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use substitute::Lower;
+
+/// In a row of up to this many bytes beside the diagonal, scalar products hide behind the wait for each division.
+const NARROW: usize = 96;
+/// The bytes of sums that a lone thread takes at a time: the level-1 cache holds them.
+const BLOCK: usize = 16 << 10;
+/// The rows in a thread's block. Shorter ones stream badly, and longer ones keep the other threads waiting.
+const THREADED_BLOCK: Range<usize> = 64..512;
+
+/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
+pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    with_scalar!(job.x.scalar, E => unsafe { solve_vector::<E>(cpu, job) })
+}
+
+#[inline(never)]
+unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
+    let (len, x, lower) = (job.x.len, Strided::<E>::of(&job.x), Lower::<E>::of(&job.a));
+    let is_narrow = lower.reach() * size_of::<E::Sum>().max(8) <= NARROW;
+    // SAFETY: the caller's terms.
+    unsafe {
+        if is_narrow && !E::TYPE.is_half() {
+            lower.substitute(0..len, Strided { start: x.start.cast(), stride: x.stride, conjugate: false }, None);
+            return Ok("substitution");
+        }
+        with_scratch(if x.as_array().is_some() { 0 } else { len }, |buffer| {
+            let array = Strided::contiguous(x.stage(cpu, 0..len, buffer));
+            let strategy = if is_narrow {
+                lower.substitute(0..len, array, None);
+                "substitution"
+            } else {
+                Solve { cpu, a: Operator::of(&job.a), lower, x: array, len }.run()?
+            };
+            if x.as_array().is_none() {
+                Pair { len, x: array, y: x }.copy(cpu);
+            }
+            Ok(strategy)
+        })?
+    }
+}
+
+/// A job whose x is an array. Ranges count steps: elements in the order in which they are solved. Its functions are
+/// unsafe on the terms of that job.
+struct Solve<E: Scalar> {
+    cpu: Cpu,
+    a: Operator<E>,
+    lower: Lower<E>,
+    x: Strided<E::Sum>,
+    len: usize,
+}
+
+impl<T: Field, E: Scalar<Sum = T>> Solve<E> {
+    unsafe fn run(&self) -> Result<Strategy> {
+        // The blocks on and next to the diagonal are done one after another, so they must be a small part of a row.
+        let reach = self.lower.reach();
+        let parts =
+            split::parts(self.cpu, reach * reach * size_of::<E>() / 4).min(reach / (4 * THREADED_BLOCK.start)).max(1);
+        let block = match parts {
+            1 => self.len.min(BLOCK / size_of::<T>()),
+            _ => (reach / (4 * parts)).next_multiple_of(split::GRAIN).min(THREADED_BLOCK.end),
+        };
+        let (room, ticket, solved) = (Operator::<E>::room(block), AtomicUsize::new(0), AtomicUsize::new(0));
+        with_scratch(parts * room, |scratch: *mut T| {
+            let scratch = Shared(scratch);
+            team::run(parts, parts, |part| {
+                let mut start = 0;
+                loop {
+                    start = if parts == 1 { start } else { ticket.fetch_add(block, Relaxed) };
+                    if start >= self.len {
+                        break;
+                    }
+                    let (steps, buffer) = (start..self.len.min(start + block), scratch.get().wrapping_add(part * room));
+                    // SAFETY: the job's terms. A block of x is read only after `solved` has passed it.
+                    unsafe {
+                        let sums = self.a.clear(buffer, self.indices(steps.clone()));
+                        // With so few blocks in hand at a time, all but the latest are certain to be solved.
+                        let certain = start.saturating_sub((parts - 1) * block);
+                        for earlier in [0..certain].into_iter().chain(split::chunks(certain..start, block)) {
+                            team::wait_until(|| solved.load(Acquire) >= earlier.end);
+                            self.sweep(steps.clone(), earlier, sums);
+                        }
+                        self.solve_block(steps.clone(), sums);
+                    }
+                    solved.store(steps.end, Release);
+                    start = steps.end;
+                }
+            });
+            split::strategy(parts)
+        })
+    }
+
+    /// Solves a block, given the sums of what earlier blocks give to it. Either form reads along stored columns.
+    unsafe fn solve_block(&self, block: Range<usize>, sums: *mut T) {
+        for steps in split::chunks(block.clone(), WIDEST) {
+            // SAFETY: the job's terms.
+            unsafe {
+                if self.a.form == Form::Dot {
+                    self.sweep(steps.clone(), block.start..steps.start, sums);
+                }
+                self.lower.substitute(steps.clone(), self.x, Some(sums));
+                if self.a.form == Form::Axpy {
+                    self.sweep(steps.end..block.end, steps, sums);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn sweep(&self, outputs: Range<usize>, inputs: Range<usize>, sums: *mut T) {
+        if !outputs.is_empty() && !inputs.is_empty() {
+            let tile = self.a.tile(self.indices(outputs), self.indices(inputs));
+            // SAFETY: the job's terms.
+            unsafe { self.a.sweep(self.cpu, &tile, self.x.start, sums) };
+        }
+    }
+
+    #[inline(always)]
+    fn indices(&self, steps: Range<usize>) -> Range<usize> {
+        if self.lower.is_reversed { self.len - steps.end..self.len - steps.start } else { steps }
+    }
+}

@@ -1,0 +1,86 @@
+//! Forward substitution, an element at a time. Each element waits for the one before, so vectors would not help.
+
+use crate::host::pointer;
+use crate::strided::Strided;
+use anyblas_core::{Field, Layout, Matrix, Scalar};
+use num_traits::{Float, Zero};
+use std::ops::Range;
+
+/// A triangle in the order in which it is solved: an upper one has its rows and columns reversed.
+pub struct Lower<E> {
+    origin: *const E,
+    layout: Layout,
+    pub is_reversed: bool,
+}
+
+// SAFETY: the matrix is only read.
+unsafe impl<E> Sync for Lower<E> {}
+
+impl<T: Field, E: Scalar<Sum = T>> Lower<E> {
+    #[inline(always)]
+    pub fn of(matrix: &Matrix) -> Self {
+        let is_reversed = matrix.layout.highest > 0;
+        let lower = if is_reversed { matrix.reverse() } else { *matrix };
+        Self { origin: pointer(lower.address), layout: lower.layout, is_reversed }
+    }
+
+    /// The most elements that a row has beside the diagonal.
+    #[inline(always)]
+    pub fn reach(&self) -> usize {
+        self.layout.lowest.unsigned_abs().min(self.layout.rows - 1)
+    }
+
+    /// Solves the diagonal block of these steps, after taking `sums` out of x. Both are in the operand's own order.
+    ///
+    /// # Safety
+    ///
+    /// The block may be read, and so may its elements of `sums`. Its elements of x may be read and written.
+    #[inline(never)]
+    pub unsafe fn substitute(&self, steps: Range<usize>, x: Strided<T>, sums: Option<*mut T>) {
+        let (layout, reach, mut zero) = (self.layout, self.reach(), T::zero());
+        let ordered = |vector: Strided<T>| if self.is_reversed { vector.reverse(layout.rows) } else { vector };
+        let none = Strided { stride: 0, ..Strided::contiguous(&raw mut zero) };
+        let (x, sums) = (ordered(x), ordered(sums.map_or(none, Strided::contiguous)));
+        // The latest element stays in a register: a trip through memory would lengthen the wait for the next.
+        let mut latest = T::zero();
+        // SAFETY: the caller's promise.
+        unsafe {
+            let read = |a: *const E| if layout.conjugate { (*a).widen().conj() } else { (*a).widen() };
+            for i in steps.clone() {
+                let first = i.saturating_sub(reach).max(steps.start);
+                let mut a = self.origin.wrapping_offset(layout.offset(i, first));
+                let mut step = layout.column_stride + layout.column_growth * first as isize;
+                let mut rest = *x.at(i) - *sums.at(i);
+                if first < i {
+                    for j in first..i - 1 {
+                        rest -= read(a) * *x.at(j);
+                        (a, step) = (a.wrapping_offset(step), step + layout.column_growth);
+                    }
+                    rest -= read(a) * latest;
+                    a = a.wrapping_offset(step);
+                }
+                latest = if layout.unit { rest } else { divide(rest, read(a)) };
+                *x.at(i) = latest;
+            }
+        }
+    }
+}
+
+/// Smith's division, which never squares the divisor.
+#[inline(always)]
+fn divide<T: Field>(x: T, divisor: T) -> T {
+    if const { !T::TYPE.is_complex() } {
+        return x / divisor;
+    }
+    let (re, im, one) = (divisor.re(), divisor.im(), T::one().re());
+    // The divisor's conjugate over its larger part.
+    let (turn, length) = if re.abs() >= im.abs() {
+        let ratio = if im.is_zero() { im } else { im / re };
+        (T::from_parts(one, -ratio), re + im * ratio)
+    } else {
+        let ratio = re / im;
+        (T::from_parts(ratio, -one), im + re * ratio)
+    };
+    let turned = x * turn;
+    T::from_parts(turned.re() / length, turned.im() / length)
+}

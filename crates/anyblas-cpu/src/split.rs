@@ -1,0 +1,59 @@
+//! How a job that memory limits is shared among threads.
+
+use crate::Cpu;
+use anyblas_core::primitives::Strategy;
+use std::ops::Range;
+
+/// A core streams this much from its level-2 cache in about the time that a fork and a join take.
+const BYTES_PER_PART: usize = 160 << 10;
+
+/// Cuts fall on multiples of this many elements, which is whole lines of every type.
+pub const GRAIN: usize = 32;
+
+/// How many parts pay for a job that reads and writes this many bytes.
+#[inline(always)]
+pub fn parts(cpu: Cpu, bytes: usize) -> usize {
+    (bytes / BYTES_PER_PART).min(cpu.threads()).max(1)
+}
+
+/// The name of a job that was cut into this many parts.
+#[inline(always)]
+pub fn strategy(parts: usize) -> Strategy {
+    if parts == 1 { "serial" } else { "threaded" }
+}
+
+/// Part `part` of a range that is cut into `parts` runs of nearly equal work, at multiples of `grain` from its start.
+/// `work` gives that of a range.
+pub fn balance(
+    range: Range<usize>,
+    grain: usize,
+    parts: usize,
+    part: usize,
+    work: &dyn Fn(Range<usize>) -> usize,
+) -> Range<usize> {
+    let cut = |part: usize| {
+        if part == 0 || part == parts {
+            return if part == 0 { range.start } else { range.end };
+        }
+        let target = work(range.clone()) / parts * part;
+        let (mut low, mut high) = (0, range.len() / grain);
+        while low < high {
+            let middle = (low + high) / 2;
+            let is_short = work(range.start..range.start + middle * grain + grain / 2) < target;
+            (low, high) = if is_short { (middle + 1, high) } else { (low, middle) };
+        }
+        range.start + low * grain
+    };
+    cut(part)..cut(part + 1)
+}
+
+/// The runs of at most `len` that make up a range.
+#[inline(always)]
+pub fn chunks(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = range.start;
+    std::iter::from_fn(move || {
+        let chunk = start..range.end.min(start.saturating_add(len));
+        start = chunk.end;
+        (!chunk.is_empty()).then_some(chunk)
+    })
+}
