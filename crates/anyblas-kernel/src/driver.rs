@@ -32,6 +32,13 @@ pub(crate) trait Driver: Send + Sync {
     fn allocate(&self, bytes: u64) -> Result<Address>;
     /// Waits for the work that may use the memory.
     unsafe fn free(&self, address: Address) -> Result;
+    /// Locks host memory's pages for faster copies, where the driver can use that. They must be unpinned before they go.
+    unsafe fn pin(&self, _: &mut [u8]) -> Result {
+        Ok(())
+    }
+    unsafe fn unpin(&self, _: &mut [u8]) -> Result {
+        Ok(())
+    }
     unsafe fn zero(&self, stream: Handle, address: Address, bytes: u64) -> Result;
     unsafe fn copy(&self, stream: Handle, to: Address, from: Address, bytes: u64) -> Result;
     unsafe fn write(&self, stream: Handle, to: Address, from: &[u8]) -> Result;

@@ -5,6 +5,7 @@ mod memory;
 mod transfer;
 
 pub use memory::{Memory, Workspace};
+pub use transfer::HostMemory;
 
 use crate::driver::{self, Handle, Loaded};
 use crate::{Argument, Kernel, Packed, Target, TensorMap, Tiling};

@@ -26,7 +26,7 @@ pub use cubecl;
 pub use element::{
     BF16, BF16x2, E4M3, E4M3Fnuz, E5M2, E5M2Fnuz, Element, ElementExpand, ElementType, Encoded, F16, F16x2, TF32,
 };
-pub use gpu::{Event, Gpu, Memory, Properties, Workspace};
+pub use gpu::{Event, Gpu, HostMemory, Memory, Properties, Workspace};
 pub use kernel::{Block, Kernel};
 pub use pointer::{Pointer, PointerExpand, device_fence};
 pub use target::{Architecture, CooperativeMatrix, Family, FloatControls, Target};

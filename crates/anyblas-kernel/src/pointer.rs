@@ -30,12 +30,12 @@ pub struct Pointer<T: CubePrimitive> {
 impl<T: CubePrimitive> Pointer<T> {
     /// A pointer to a byte address. The host may call this too.
     pub fn new(address: u64) -> Pointer<T> {
-        Pointer::<T> { address, element: PhantomData }
+        Pointer::<T> { address: value_of(&address), element: PhantomData }
     }
 
     /// The byte address.
     pub fn address(&self) -> u64 {
-        self.address
+        value_of(&self.address)
     }
 
     /// The same address, with another type.
@@ -74,6 +74,12 @@ impl<T: CubePrimitive> Pointer<T> {
     pub fn slice_mut(&self, len: usize) -> &mut [T] {
         intrinsic!(|scope| scope.create_kernel_ref(slice_at::<T>(scope, self.address, len)))
     }
+}
+
+/// CubeCL passes a mutable variable as itself, so a copy that is not read at once would follow its later changes.
+#[cube]
+fn value_of(variable: &u64) -> u64 {
+    *variable
 }
 
 type Words = Vector<u32, Const<4>>;

@@ -15,6 +15,8 @@ pub(super) type Parameters = *mut *mut c_void;
 
 const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
+/// Pins memory for every device.
+const PORTABLE: u32 = 1;
 
 // Handles are pointers, which are 64 bits wide wherever these drivers run.
 functions! {
@@ -29,6 +31,8 @@ functions! {
         wait_for_device() = "cuCtxSynchronize" | "hipDeviceSynchronize";
         allocate(*mut Address, u64) = "cuMemAlloc_v2" | "hipMalloc";
         free(Address) = "cuMemFree_v2" | "hipFree";
+        pin(*mut u8, usize, u32) = "cuMemHostRegister_v2" | "hipHostRegister";
+        unpin(*mut u8) = "cuMemHostUnregister" | "hipHostUnregister";
         fill(Address, u8, u64, Handle) = "cuMemsetD8Async" | "hipMemsetD8Async";
         copy(Address, Address, u64, Handle) = "cuMemcpyDtoDAsync_v2" | "hipMemcpyDtoDAsync";
         write(Address, *const u8, usize, Handle) = "cuMemcpyHtoDAsync_v2" | "hipMemcpyHtoDAsync";
@@ -221,6 +225,14 @@ impl<V: Vendor> Driver for Native<V> {
     unsafe fn free(&self, address: Address) -> Result {
         let finished = self.call("finish the queued work", |driver| unsafe { (driver.wait_for_device)() });
         finished.and(self.call("free memory", |driver| unsafe { (driver.free)(address) }))
+    }
+
+    unsafe fn pin(&self, pages: &mut [u8]) -> Result {
+        self.call("pin host memory", |driver| unsafe { (driver.pin)(pages.as_mut_ptr(), pages.len(), PORTABLE) })
+    }
+
+    unsafe fn unpin(&self, pages: &mut [u8]) -> Result {
+        self.call("unpin host memory", |driver| unsafe { (driver.unpin)(pages.as_mut_ptr()) })
     }
 
     unsafe fn zero(&self, stream: Handle, address: Address, bytes: u64) -> Result {

@@ -1,11 +1,55 @@
 //! Moving bytes to, from and within a device.
 
-use super::{Gpu, Memory};
+use super::{Device, Gpu, Memory};
 use crate::driver::{Driver, Handle};
-use anyblas_core::{Address, Result, ensure};
-use bytemuck::Pod;
+use anyblas_core::{Address, ErrorKind, Result, ensure};
+use bytemuck::{Pod, Zeroable};
+use std::ops::{Deref, DerefMut};
+
+/// Drivers pin whole pages, and refuse to pin one twice.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(4096))]
+struct Page([u8; 4096]);
+
+/// Bytes on the host that CUDA and HIP copy at the full speed of the bus. On Vulkan they are ordinary memory.
+pub struct HostMemory {
+    device: &'static Device,
+    pages: Box<[Page]>,
+    bytes: usize,
+}
+
+impl Deref for HostMemory {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.pages)[..self.bytes]
+    }
+}
+
+impl DerefMut for HostMemory {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.pages)[..self.bytes]
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: this driver pinned the pages, and every copy has ended before it returns.
+        self.device.report_later(unsafe { self.device.driver.unpin(bytemuck::cast_slice_mut(&mut self.pages)) });
+    }
+}
 
 impl Gpu {
+    /// Zeroed, page-aligned host memory for [`write`](Self::write) and [`read`](Self::read).
+    pub fn host_memory(&self, bytes: usize) -> Result<HostMemory> {
+        let (device, pages) = (self.0.device, bytes.div_ceil(size_of::<Page>()).max(1));
+        let refusal = |()| ErrorKind::OutOfMemory.error(format_args!("cannot allocate {bytes} bytes on the host"));
+        let mut pages = bytemuck::try_zeroed_slice_box(pages).map_err(refusal)?;
+        // SAFETY: the result unpins the pages when it is dropped.
+        device.named(unsafe { device.driver.pin(bytemuck::cast_slice_mut(&mut pages)) })?;
+        Ok(HostMemory { device, pages, bytes })
+    }
+
     /// New memory that holds a copy of `values`.
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Memory> {
         let memory = self.allocate(size_of_val(values) as u64)?;

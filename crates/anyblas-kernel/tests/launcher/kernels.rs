@@ -90,6 +90,24 @@ fn reread(pointers: (Pointer<u32>, Pointer<u32>)) {
 }
 kernel!(Reread = reread((Pointer<u32>, Pointer<u32>)));
 
+/// Writes 1, 2 and 3 at an offset, through pointers that were made from variables which have changed since.
+#[cube]
+fn remember(arguments: (Pointer<u32>, i64)) {
+    let (far, offset) = arguments;
+    let mut address = far.offset(offset).address();
+    let first = Pointer::<u32>::new(address);
+    address += 4;
+    let mut moving = Pointer::<u32>::new(address);
+    let second = moving.cast::<u32>();
+    moving = moving.offset(1);
+    if UNIT_POS == 0 {
+        moving.store(3);
+        second.store(2);
+        first.store(1);
+    }
+}
+kernel!(Remember = remember((Pointer<u32>, i64)));
+
 /// One step of a recurrence in which the order of steps matters.
 #[cube]
 fn step(arguments: (Pointer<u32>, u32)) {
@@ -130,6 +148,7 @@ fn special_values(x: Pointer<f32>) {
         x.offset(1).store(-big * zero);
         x.offset(2).store(tiny * big);
         x.offset(3).store((big + 1.0) - big);
+        x.offset(4).store(f32::cast_from(x.offset(4).load() != big));
     }
 }
 kernel!(SpecialValues = special_values(Pointer<f32>));

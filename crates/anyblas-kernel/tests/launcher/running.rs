@@ -40,6 +40,29 @@ fn pointers_come_from_a_table_and_walk_backwards_on_a_3d_grid() {
 }
 
 #[test]
+fn offsets_have_64_bits_and_a_pointer_keeps_its_value() {
+    for gpu in gpus() {
+        for offset in [5 << 32, -5 << 32] {
+            let words = gpu.upload(&[0u32; 3]).unwrap();
+            let far = Pointer::new(words.address().wrapping_add_signed(-4 * offset));
+            unsafe { gpu.launch(&Remember, ONE_BLOCK, &(far, offset)).unwrap() };
+            assert_eq!(gpu.download::<u32>(&words).unwrap(), [1, 2, 3], "{gpu:?}");
+        }
+    }
+}
+
+#[test]
+fn a_process_may_exit_with_work_in_flight() {
+    let leave_work = || {
+        for gpu in gpus() {
+            let state = std::mem::ManuallyDrop::new(gpu.allocate(4).unwrap());
+            run_steps(&gpu, state.address(), 1000);
+        }
+    };
+    crate::process::alone("running::a_process_may_exit_with_work_in_flight", |_| (), leave_work);
+}
+
+#[test]
 fn pointers_may_overlap() {
     for gpu in gpus() {
         let words = gpu.upload(&[7u32, 0]).unwrap();
@@ -91,10 +114,10 @@ fn blocks_meet_through_atomics_and_fences() {
 #[test]
 fn arithmetic_keeps_special_values_and_its_order() {
     for gpu in gpus() {
-        let x = gpu.upload(&[f32::INFINITY, 0.0, f32::from_bits(1), 2f32.powi(30)]).unwrap();
+        let x = gpu.upload(&[f32::INFINITY, 0.0, f32::from_bits(1), 2f32.powi(30), f32::NAN]).unwrap();
         unsafe { gpu.launch(&SpecialValues, ONE_BLOCK, &pointer(&x)).unwrap() };
         let x = gpu.download::<f32>(&x).unwrap();
-        assert!(x[0].is_nan() && x[1].to_bits() == 1 << 31 && x[3] == 0.0, "{gpu:?}: {x:?}");
+        assert!(x[0].is_nan() && x[1].to_bits() == 1 << 31 && x[3..] == [0.0, 1.0], "{gpu:?}: {x:?}");
         assert!(x[2] == 2f32.powi(-119) || !gpu.target().keeps_f32_subnormals, "{gpu:?}: {x:?}");
     }
 }
@@ -235,6 +258,20 @@ fn empty_and_large_transfers_round_trip() {
             let values: Vec<u32> = (0..len).collect();
             assert!(gpu.download::<u32>(&gpu.upload(&values).unwrap()).unwrap() == values, "{gpu:?}, {len} words");
         }
+    }
+}
+
+#[test]
+fn pinned_memory_is_free_to_change_once_a_copy_returns() {
+    for gpu in gpus() {
+        let (mut host, memory) = (gpu.host_memory(5_000_001).unwrap(), gpu.allocate(5_000_001).unwrap());
+        assert!(host.len() == 5_000_001 && host.iter().all(|&byte| byte == 0));
+        host.fill(7);
+        unsafe { gpu.write(memory.address(), &host).unwrap() };
+        host.iter_mut().rev().for_each(|byte| *byte = 0);
+        unsafe { gpu.read(memory.address(), &mut host).unwrap() };
+        assert!(host.iter().rev().all(|&byte| byte == 7), "{gpu:?}");
+        assert_eq!(gpu.host_memory(usize::MAX).err().unwrap().kind(), ErrorKind::OutOfMemory);
     }
 }
 

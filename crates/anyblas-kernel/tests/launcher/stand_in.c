@@ -83,6 +83,9 @@ int hipFree(void *start) {
     return INVALID;
 }
 
+int hipHostRegister(void *start, size_t bytes, unsigned flags) { return bytes ? (live_objects++, 0) : INVALID; }
+int hipHostUnregister(void *start) { return live_objects--, 0; }
+
 static int move(int wrong, void *to, const void *from, size_t bytes, Object *stream) {
     return wrong || foreign(stream) ? INVALID : (memcpy(to, from, bytes), 0);
 }
@@ -131,4 +134,5 @@ ALSO(cuEventDestroy_v2, hipStreamDestroy) ALSO(cuEventRecord, hipEventRecord)
 ALSO(cuEventSynchronize, hipStreamSynchronize) ALSO(cuEventElapsedTime, hipEventElapsedTime)
 ALSO(cuModuleLoadData, hipModuleLoadData) ALSO(cuModuleGetFunction, hipModuleGetFunction)
 ALSO(cuOccupancyMaxActiveBlocksPerMultiprocessor, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)
+ALSO(cuMemHostRegister_v2, hipHostRegister) ALSO(cuMemHostUnregister, hipHostUnregister)
 ALSO(cuLaunchKernel, hipModuleLaunchKernel)

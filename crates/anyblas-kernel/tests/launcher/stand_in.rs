@@ -61,7 +61,7 @@ fn each_device_gets_its_own_calls_and_code() {
             assert_eq!(gpu.resident_clusters(&Step).unwrap(), 32 * 104);
             assert_eq!(open(backend, 1 - index).download::<u32>(&state).unwrap_err().kind(), ErrorKind::Invalid);
             drop((gpu.temporary(10).unwrap(), gpu.workspace(10).unwrap(), gpu.allocate(0).unwrap(), state, start));
-            drop(gpu);
+            drop((gpu.host_memory(0).unwrap(), gpu));
             assert_eq!(unsafe { *symbol::<*const i32>("live_objects") }, live, "something leaked");
 
             let mut current = -1;

@@ -1,7 +1,8 @@
-//! Makes CubeCL's SPIR-V valid where it is not. Drivers crash on some of these faults.
+//! Corrects CubeCL's SPIR-V where it is invalid or wrong. Drivers crash on some of these faults.
 
 use super::{having, require, types_of_values};
 use rspirv::dr::{Builder, Instruction, Module, Operand};
+use rspirv::grammar::CoreInstructionTable;
 use rspirv::spirv::{Capability, Decoration, Op, StorageClass};
 use std::collections::HashMap;
 
@@ -14,6 +15,7 @@ pub(super) fn apply(builder: &mut Builder) {
     let module = builder.module_mut();
     name_types_in_lengths(module);
     correct_shared_types(module);
+    make_nan_unequal(module);
 }
 
 /// CubeCL gathers the built-in values in one struct, but a wave's may not be members. Each becomes a variable.
@@ -42,6 +44,13 @@ fn separate_built_ins(builder: &mut Builder) {
     for chain in builder.module_mut().all_inst_iter_mut().filter(|it| it.operands.first() == Some(&whole)) {
         let index = globals[&chain.operands.remove(1).id_ref_any()][0].unwrap_literal_bit32();
         chain.operands[0] = Operand::IdRef(variables[&index]);
+    }
+}
+
+/// In Rust, CUDA and HIP, `!=` is true when either side is NaN.
+fn make_nan_unequal(module: &mut Module) {
+    for comparison in module.all_inst_iter_mut().filter(|it| it.class.opcode == Op::FOrdNotEqual) {
+        comparison.class = CoreInstructionTable::get(Op::FUnordNotEqual);
     }
 }
 
