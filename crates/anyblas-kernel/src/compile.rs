@@ -3,7 +3,7 @@
 mod cpp;
 mod spirv;
 
-pub(crate) use spirv::VECTOR_LANES as SPIRV_VECTOR_LANES;
+pub(crate) use spirv::{VECTOR_LANES as SPIRV_VECTOR_LANES, lower_to_spirv};
 
 use crate::{Architecture, Argument, Block, Kernel, Parameters, Target, cache};
 use anyblas_core::{ErrorKind, Result};

@@ -32,7 +32,7 @@ pub(crate) trait Driver: Send + Sync {
     fn allocate(&self, bytes: u64) -> Result<Address>;
     /// Waits for the work that may use the memory.
     unsafe fn free(&self, address: Address) -> Result;
-    /// Locks host memory's pages for faster copies, where the driver can use that. They must be unpinned before they go.
+    /// Locks host pages for faster copies, where the driver can use that. They must be unpinned before they go.
     unsafe fn pin(&self, _: &mut [u8]) -> Result {
         Ok(())
     }

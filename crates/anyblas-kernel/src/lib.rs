@@ -1,7 +1,7 @@
 //! Matrix-core fragments, half arithmetic, and a launcher for Rust kernels on CUDA, HIP and Vulkan.
 //!
-//! A kernel is a `#[cube]` function. [`Kernel`] shows how to name one and launch it on a [`Gpu`], and [`compile`] builds
-//! it for any [`Target`] with no GPU present.
+//! A kernel is a `#[cube]` function. [`Kernel`] shows how to name one and launch it on a [`Gpu`], and [`compile()`]
+//! builds it for any [`Target`] with no GPU present.
 
 mod argument;
 mod cache;

@@ -24,7 +24,7 @@ pub struct Tiling<'a> {
     pub l2_promotion_bytes: u32,
 }
 
-/// A [`Tiling`] as encoded by [`Gpu::tensor_map`](crate::Gpu::tensor_map). The default one must not be used by the kernel.
+/// A [`Tiling`] as encoded by [`Gpu::tensor_map`](crate::Gpu::tensor_map). A kernel must not use the default one.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(128))]
 pub struct TensorMap([u64; 16]);

@@ -149,8 +149,8 @@ macro_rules! functions {
         }
 
         impl $table {
-            fn load(library: &'static libloading::Library, backend: anyblas_core::Backend) -> anyblas_core::Result<Self> {
-                let name = |nvidia, amd| if backend == anyblas_core::Backend::Cuda { nvidia } else { amd };
+            fn load(library: &'static libloading::Library, backend: Backend) -> Result<Self> {
+                let name = |nvidia, amd| if backend == Backend::Cuda { nvidia } else { amd };
                 // SAFETY: the table gives each function the signature that both vendors' headers give it.
                 unsafe { Ok(Self { $($field: $crate::toolkit::function(library, name($nvidia, $amd))?,)+ }) }
             }

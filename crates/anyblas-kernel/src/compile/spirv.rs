@@ -15,6 +15,28 @@ use std::collections::HashMap;
 /// The longest vector that Vulkan has.
 pub(crate) const VECTOR_LANES: usize = 4;
 
+/// Makes one of our own operations become the SPIR-V operation that the block returns.
+macro_rules! lower_to_spirv {
+    ($operation:ty, |$op:ident, $ctx:ident, $rewriter:ident| $lowered:block) => {
+        #[op_interface_impl]
+        impl cubecl_spirv::ops::to_spirv_dialect::ToSpirvDialectOp for $operation {
+            fn to_spirv_dialect(
+                &self,
+                $ctx: &mut Context,
+                $rewriter: &mut DialectConversionRewriter,
+                _: &OperandsInfo,
+            ) -> Result<()> {
+                let $op = self;
+                let lowered = $lowered;
+                $rewriter.append_op($ctx, &lowered);
+                $rewriter.replace_operation($ctx, $op.get_operation(), lowered.get_operation());
+                Ok(())
+            }
+        }
+    };
+}
+pub(crate) use lower_to_spirv;
+
 pub(super) fn compile(definition: KernelDefinition, target: &Target) -> Result<Sections> {
     let mut options = WgpuCompilationOptions::default();
     options.vulkan.max_spirv_version = (1, 6);

@@ -1,12 +1,12 @@
 //! What CubeCL's IR lacks for raw addresses: turning an integer into a pointer, and ordering accesses across blocks.
 
+use crate::compile::{SPIRV_VECTOR_LANES, lower_to_spirv};
 use cubecl::ir::types::{PointerType, RuntimeArrayType};
 use cubecl::ir::{AddressSpace, CanMaterialize, HasSideEffects, Pure, Scope, interfaces::TypedExt, prelude::*};
 use cubecl::post_processing::unroll::{CustomUnrollOp, UnrollState, UnrollableType};
 use cubecl_cpp::shared::ty::TypeExtCPP;
 use cubecl_cpp::shared::{CppValue, OpToCPP};
 use cubecl_cpp::target::{Cuda, Hip, Shared};
-use cubecl_spirv::ops::to_spirv_dialect::ToSpirvDialectOp;
 use cubecl_spirv::types::{ty_to_spirv_dialect, ty_to_spirv_dialect_explicit_layout};
 use pliron::builtin::types::{IntegerType, Signedness};
 use pliron::builtin::{attributes::IntegerAttr, ops::ConstantOp};
@@ -60,46 +60,31 @@ impl OpToCPP<Hip> for ArrayAtOp {
 impl CustomUnrollOp for ArrayAtOp {
     fn unroll(&self, ctx: &mut Context, _: &mut UnrollState) {
         let result = self.get_result(ctx);
-        if result.try_get_vector_size(ctx).is_some_and(|lanes| lanes > crate::compile::SPIRV_VECTOR_LANES) {
+        if result.try_get_vector_size(ctx).is_some_and(|lanes| lanes > SPIRV_VECTOR_LANES) {
             let shortened = type_cast::<dyn UnrollableType>(&*result.get_type(ctx).deref(ctx))
-                .map(|pointer| pointer.with_vector_size(ctx, crate::compile::SPIRV_VECTOR_LANES));
+                .map(|pointer| pointer.with_vector_size(ctx, SPIRV_VECTOR_LANES));
             result.set_type(ctx, shortened.expect("a pointer to vectors can be unrolled"));
         }
     }
 }
 
-/// Vulkan allows an array of unknown length only as the last member of a block.
-#[op_interface_impl]
-impl ToSpirvDialectOp for ArrayAtOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let element = self.get_result(ctx).element_ty(ctx);
-        let stride = Some(element.size(ctx) as u32);
-        let array = spirv_types::RuntimeArrayType::get(ctx, ty_to_spirv_dialect_explicit_layout(ctx, element), stride);
-        let decorations = vec![DecorationInfo::unit(Decoration::Block)];
-        let block = spirv_types::StructType::get(ctx, vec![array.into()], vec![0], vec![], decorations);
-        let [to_block, to_array] = [block.into(), array.into()]
-            .map(|pointee| spirv_types::PointerType::get(ctx, pointee, StorageClass::PhysicalStorageBuffer).into());
+// Vulkan allows an array of unknown length only as the last member of a block.
+lower_to_spirv!(ArrayAtOp, |op, ctx, rewriter| {
+    let element = op.get_result(ctx).element_ty(ctx);
+    let stride = Some(element.size(ctx) as u32);
+    let array = spirv_types::RuntimeArrayType::get(ctx, ty_to_spirv_dialect_explicit_layout(ctx, element), stride);
+    let decorations = vec![DecorationInfo::unit(Decoration::Block)];
+    let block = spirv_types::StructType::get(ctx, vec![array.into()], vec![0], vec![], decorations);
+    let [to_block, to_array] = [block.into(), array.into()]
+        .map(|pointee| spirv_types::PointerType::get(ctx, pointee, StorageClass::PhysicalStorageBuffer).into());
 
-        let block = spirv_ops::ConvertUToPtrOp::new(ctx, to_block, self.address(ctx));
-        let block = rewriter.append_op_with_result(ctx, &block);
-        let word = IntegerType::get(ctx, 32, Signedness::Signless);
-        let first = ConstantOp::new(ctx, Box::new(IntegerAttr::new(word, APInt::from_u32(0, bw(32)))));
-        let first = rewriter.append_op_with_result(ctx, &first);
-        let array = spirv_ops::InBoundsAccessChainOp::new(ctx, to_array, block, vec![first]);
-        replace(ctx, rewriter, self, &array)
-    }
-}
-
-fn replace(ctx: &mut Context, rewriter: &mut DialectConversionRewriter, old: &dyn Op, new: &dyn Op) -> Result<()> {
-    rewriter.append_op(ctx, new);
-    rewriter.replace_operation(ctx, old.get_operation(), new.get_operation());
-    Ok(())
-}
+    let block = spirv_ops::ConvertUToPtrOp::new(ctx, to_block, op.address(ctx));
+    let block = rewriter.append_op_with_result(ctx, &block);
+    let word = IntegerType::get(ctx, 32, Signedness::Signless);
+    let first = ConstantOp::new(ctx, Box::new(IntegerAttr::new(word, APInt::from_u32(0, bw(32)))));
+    let first = rewriter.append_op_with_result(ctx, &first);
+    spirv_ops::InBoundsAccessChainOp::new(ctx, to_array, block, vec![first])
+});
 
 const ACQUIRE: MemorySemantics =
     MemorySemantics::ACQUIRE.union(MemorySemantics::UNIFORM_MEMORY).union(MemorySemantics::MAKE_VISIBLE);
@@ -132,19 +117,10 @@ impl OpToCPP<Hip> for AcquireOp {
     }
 }
 
-#[op_interface_impl]
-impl ToSpirvDialectOp for AcquireOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let word = ty_to_spirv_dialect(ctx, self.result_type(ctx));
-        let load = spirv_ops::AtomicLoadOp::new(ctx, word, self.flag(ctx), spirv::Scope::Device, ACQUIRE);
-        replace(ctx, rewriter, self, &load)
-    }
-}
+lower_to_spirv!(AcquireOp, |op, ctx, _rewriter| {
+    let word = ty_to_spirv_dialect(ctx, op.result_type(ctx));
+    spirv_ops::AtomicLoadOp::new(ctx, word, op.flag(ctx), spirv::Scope::Device, ACQUIRE)
+});
 
 #[cube_op(name = "anyblas.release")]
 #[result_ty(none)]
@@ -170,18 +146,9 @@ impl OpToCPP<Hip> for ReleaseOp {
     }
 }
 
-#[op_interface_impl]
-impl ToSpirvDialectOp for ReleaseOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let store = spirv_ops::AtomicStoreOp::new(ctx, self.flag(ctx), spirv::Scope::Device, RELEASE, self.value(ctx));
-        replace(ctx, rewriter, self, &store)
-    }
-}
+lower_to_spirv!(ReleaseOp, |op, ctx, _rewriter| {
+    spirv_ops::AtomicStoreOp::new(ctx, op.flag(ctx), spirv::Scope::Device, RELEASE, op.value(ctx))
+});
 
 #[cube_op(name = "anyblas.fence")]
 #[result_ty(none)]
@@ -195,16 +162,7 @@ impl OpToCPP<Shared> for FenceOp {
     }
 }
 
-#[op_interface_impl]
-impl ToSpirvDialectOp for FenceOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let both = (ACQUIRE | RELEASE).difference(MemorySemantics::ACQUIRE | MemorySemantics::RELEASE);
-        let fence = spirv_ops::MemoryBarrierOp::new(ctx, spirv::Scope::Device, both | MemorySemantics::ACQUIRE_RELEASE);
-        replace(ctx, rewriter, self, &fence)
-    }
-}
+lower_to_spirv!(FenceOp, |op, ctx, _rewriter| {
+    let moves = MemorySemantics::UNIFORM_MEMORY | MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;
+    spirv_ops::MemoryBarrierOp::new(ctx, spirv::Scope::Device, moves | MemorySemantics::ACQUIRE_RELEASE)
+});

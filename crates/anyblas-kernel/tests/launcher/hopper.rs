@@ -28,7 +28,8 @@ fn fetch(planes: Planes) {
         gpu_asm!("mbarrier.init.shared::cta.b64 [{}], 1; fence.proxy.async.shared::cta;", in(_) barrier);
         gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {bytes};", in(_) barrier);
         gpu_asm!(
-            "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}, {{0, 0, {}}}], [{}];",
+            "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes ",
+            "[{}], [{}, {{0, 0, {}}}], [{}];",
             in(_) tile, in(_) map, in(_) plane, in(_) barrier
         );
         gpu_asm!(

@@ -37,7 +37,9 @@ static int outside(const void *start, size_t bytes) {
 
 int cuDriverGetVersion(int *version) { return *version = setting("STAND_IN_VERSION", 99000), 0; }
 int hipInit(unsigned flags) { return hidden() ? NO_DEVICE : 0; }
-int hipDrvGetErrorString(int status, const char **text) { return *text = status == FAULT ? "illegal address" : "refused", 0; }
+int hipDrvGetErrorString(int status, const char **text) {
+    return *text = status == FAULT ? "illegal address" : "refused", 0;
+}
 int hipGetDeviceCount(int *count) { return hidden() ? NO_DEVICE : (*count = 2, 0); }
 int hipDeviceGet(int *device, int index) { return *device = index, 0; }
 int hipDeviceGetName(char *name, int size, int device) { return snprintf(name, size, "Stand-in %d", device), 0; }
@@ -45,7 +47,8 @@ int hipDeviceTotalMem(size_t *bytes, int device) { return *bytes = CAPACITY, 0; 
 int hipDeviceGetAttribute(int *value, int attribute, int device) { return *value = 104, attribute == 63 ? 0 : INVALID; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = attribute == 16 ? 104 : attribute == 75 ? 8 : attribute == 76 ? 6 * device : attribute == 97 ? 99 << 10 : -1;
+    *value = attribute == 16 ? 104 : attribute == 75 ? 8 : attribute == 76 ? 6 * device
+           : attribute == 97 ? 99 << 10 : -1;
     return *value < 0 ? INVALID : 0;
 }
 
@@ -91,14 +94,22 @@ static int move(int wrong, void *to, const void *from, size_t bytes, Object *str
 }
 int hipMemcpyHtoDAsync(void *to, void *from, size_t n, Object *s) { return move(outside(to, n), to, from, n, s); }
 int hipMemcpyDtoHAsync(void *to, void *from, size_t n, Object *s) { return move(outside(from, n), to, from, n, s); }
-int hipMemcpyDtoDAsync(void *to, void *from, size_t n, Object *s) { return move(outside(to, n) || outside(from, n), to, from, n, s); }
-int hipMemsetD8Async(void *to, uint8_t byte, size_t n, Object *s) { return outside(to, n) || foreign(s) ? INVALID : (memset(to, byte, n), 0); }
+int hipMemcpyDtoDAsync(void *to, void *from, size_t n, Object *s) {
+    return move(outside(to, n) || outside(from, n), to, from, n, s);
+}
+int hipMemsetD8Async(void *to, uint8_t byte, size_t n, Object *s) {
+    return outside(to, n) || foreign(s) ? INVALID : (memset(to, byte, n), 0);
+}
 
 static int create(Object **object) { return *object = malloc(sizeof **object), **object = (Object){current}, 0; }
 int hipStreamCreateWithFlags(Object **stream, unsigned flags) { return live_objects++, create(stream); }
 int hipStreamDestroy(Object *stream) { return foreign(stream) ? BAD_HANDLE : (free(stream), live_objects--, 0); }
-int hipEventRecord(Object *event, Object *stream) { return event->time = launches, foreign(event) || foreign(stream) ? BAD_HANDLE : 0; }
-int hipEventElapsedTime(float *milliseconds, Object *start, Object *end) { return *milliseconds = end->time - start->time, 0; }
+int hipEventRecord(Object *event, Object *stream) {
+    return event->time = launches, foreign(event) || foreign(stream) ? BAD_HANDLE : 0;
+}
+int hipEventElapsedTime(float *milliseconds, Object *start, Object *end) {
+    return *milliseconds = end->time - start->time, 0;
+}
 
 int hipModuleLoadData(Object **module, const Elf64_Ehdr *image) {
     int machine = image->e_flags & 0xff, ours = machine == (current ? 0x41 : 0x3f);
@@ -107,8 +118,12 @@ int hipModuleLoadData(Object **module, const Elf64_Ehdr *image) {
     return create(module);
 }
 
-int hipModuleGetFunction(Object **function, Object *module, const char *name) { return *function = module, strcmp(name, "anyblas_Step") ? INVALID : 0; }
-int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *count, Object *function, int threads, size_t shared) { return *count = 2048 / threads, 0; }
+int hipModuleGetFunction(Object **function, Object *module, const char *name) {
+    return *function = module, strcmp(name, "anyblas_Step") ? INVALID : 0;
+}
+int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *count, Object *function, int threads, size_t shared) {
+    return *count = 2048 / threads, 0;
+}
 int cuFuncSetAttribute(Object *function, int attribute, int value) { return foreign(function) ? BAD_HANDLE : 0; }
 
 int hipModuleLaunchKernel(Object *function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned rows,
