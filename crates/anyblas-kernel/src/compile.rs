@@ -162,6 +162,7 @@ fn expand(name: &str, target: &Target, block: Block, define: &dyn Fn(&mut Parame
     let body = Scope::root(settings.clone());
     let mut parameters = Parameters::new(&body);
     define(&mut parameters);
+    crate::element::reject_casts(&body);
     if parameters.maps > 0 && !is_hopper_or_later(target) {
         return unsupported("tensor maps need sm_90 or later");
     }

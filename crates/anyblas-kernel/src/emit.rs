@@ -1,6 +1,7 @@
 //! The operations that CubeCL lacks, and shorthands for building its IR while a kernel is expanded.
 
-use cubecl::ir::dialect::memory::{LoadOp, StoreOp};
+use crate::compile::lower_to_spirv;
+use cubecl::ir::dialect::memory::{IndexOp, LoadOp, StoreOp};
 use cubecl::ir::dialect::vector::{CompositeConstructOp, CompositeExtractOp};
 use cubecl::ir::interfaces::{TypeExt, TypedExt, aliasing::AliasingOp};
 use cubecl::ir::types::{PointerType, VectorType};
@@ -9,7 +10,7 @@ use cubecl::prelude::*;
 use cubecl_cpp::cuda::ptx::InlinePtxOp;
 use cubecl_cpp::shared::{CppValue, OpToCPP, ty::TypeExtCPP};
 use cubecl_cpp::target::{Hip, Shared};
-use cubecl_spirv::{ops::to_spirv_dialect::ToSpirvDialectOp, types::ty_to_spirv_dialect};
+use cubecl_spirv::types::ty_to_spirv_dialect;
 use pliron::builtin::attributes::StringAttr;
 use pliron::builtin::types::{IntegerType, Signedness};
 
@@ -55,6 +56,12 @@ pub fn split(scope: &Scope, vector: Value) -> Vec<Value> {
             (0..len).map(|i| scope.register_with_result(&CompositeExtractOp::new(scope.ctx_mut(), vector, i))).collect()
         }
     }
+}
+
+/// A pointer to an item of an array.
+pub fn index(scope: &Scope, array: Value, index: NativeExpand<usize>) -> Value {
+    let index = index.read_value(scope);
+    scope.register_with_result(&IndexOp::maybe_checked(scope.ctx_mut(), array, index, false))
 }
 
 pub fn load(scope: &Scope, pointer: Value) -> Value {
@@ -142,21 +149,10 @@ impl OpToCPP<Shared> for PartOp {
     }
 }
 
-#[op_interface_impl]
-impl ToSpirvDialectOp for PartOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let (ty, whole, index) = (ty_to_spirv_dialect(ctx, self.result_type(ctx)), self.whole(ctx), self.index(ctx));
-        let lowered = pliron_spirv::ops::InBoundsAccessChainOp::new(ctx, ty, whole, vec![index]);
-        rewriter.append_op(ctx, &lowered);
-        rewriter.replace_operation(ctx, self.get_operation(), lowered.get_operation());
-        Ok(())
-    }
-}
+lower_to_spirv!(PartOp, |op, ctx, _rewriter| {
+    let (ty, whole, index) = (ty_to_spirv_dialect(ctx, op.result_type(ctx)), op.whole(ctx), op.index(ctx));
+    pliron_spirv::ops::InBoundsAccessChainOp::new(ctx, ty, whole, vec![index])
+});
 
 /// How many elements of a cooperative matrix this lane holds. Only the driver knows.
 pub fn matrix_length(scope: &Scope, matrix: Value) -> Word {
@@ -170,18 +166,7 @@ pub struct MatrixLengthOp {
     matrix: Value,
 }
 
-#[op_interface_impl]
-impl ToSpirvDialectOp for MatrixLengthOp {
-    fn to_spirv_dialect(
-        &self,
-        ctx: &mut Context,
-        rewriter: &mut DialectConversionRewriter,
-        _: &OperandsInfo,
-    ) -> Result<()> {
-        let (ty, matrix) = (ty_to_spirv_dialect(ctx, self.result_type(ctx)), self.matrix(ctx));
-        let lowered = pliron_spirv::ops::khr::CooperativeMatrixLengthOp::new(ctx, ty, matrix);
-        rewriter.append_op(ctx, &lowered);
-        rewriter.replace_operation(ctx, self.get_operation(), lowered.get_operation());
-        Ok(())
-    }
-}
+lower_to_spirv!(MatrixLengthOp, |op, ctx, _rewriter| {
+    let (ty, matrix) = (ty_to_spirv_dialect(ctx, op.result_type(ctx)), op.matrix(ctx));
+    pliron_spirv::ops::khr::CooperativeMatrixLengthOp::new(ctx, ty, matrix)
+});

@@ -97,7 +97,9 @@ impl Gpu {
             ErrorKind::Unavailable.error(format_args!("there is only {}", all.collect::<Vec<_>>().join(", ")))
         })?;
         let device = Device::new(&adapter.properties, (adapter.open)()?);
-        Ok(Self::on_stream(Box::leak(Box::new(device)), 0, false))
+        let gpu = Self::on_stream(Box::leak(Box::new(device)), 0, false);
+        crate::self_check::check_matrix_cores(&gpu)?;
+        Ok(gpu)
     }
 
     fn on_stream(device: &'static Device, handle: Handle, owned: bool) -> Self {

@@ -3,7 +3,7 @@
 
 mod operations;
 
-pub(crate) use operations::GLOBAL_MEMORY;
+pub(crate) use operations::{GLOBAL_MEMORY, array_at};
 
 use crate::compile::SPIRV_VECTOR_LANES;
 use crate::{Architecture, Argument, Expand, Packed, Parameters, Target};

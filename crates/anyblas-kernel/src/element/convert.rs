@@ -4,7 +4,7 @@ use super::ElementType::{self, Bf16, Fp16, Fp32, Fp64};
 use super::format;
 use crate::emit::{self, Word};
 use crate::{Architecture::*, Target};
-use cubecl::ir::prelude::{Typed, Value};
+use cubecl::ir::prelude::Value;
 use cubecl::prelude::*;
 
 /// `value` as another element type. Integers reach the narrow floats through f32.
@@ -31,7 +31,12 @@ pub fn convert(scope: &Scope, value: Value, from: ElementType, to: ElementType) 
 
 fn widen(scope: &Scope, value: Value, from: ElementType) -> Value {
     let (ty, format) = (Fp32.ir(scope), from.format().expect("a narrow float"));
-    match (Target::current().architecture, from) {
+    let Target { architecture, float_controls: controls, .. } = Target::current();
+    match (architecture, from) {
+        // Narrowing stays on the bits, since a driver may drop a conversion there and back.
+        (Vulkan, Fp16) if controls.special_values.contains(&16) && controls.subnormals.contains(&16) => {
+            cast_value(scope, reinterpret_value(scope, value, half::f16::__expand_as_type(scope)), ty)
+        }
         (Sm(_), Fp16) => emit::ptx(scope, ty, "cvt.f32.f16 $0, $1;".into(), &[value]),
         (Gfx(_), Fp16) => emit::hip(scope, ty, "(float)__builtin_bit_cast(_Float16, $1)".into(), &[value]),
         _ => format::widen::expand(scope, emit::to_word(scope, value), format).read_value(scope),
@@ -40,7 +45,6 @@ fn widen(scope: &Scope, value: Value, from: ElementType) -> Value {
 
 /// Two f32 as a word of two f16 or bf16.
 pub fn narrow_pair(scope: &Scope, low: Value, high: Value, to: ElementType) -> Word {
-    debug_assert_eq!(low.get_type(scope.ctx()), Fp32.ir(scope));
     if let Sm(80..) = Target::current().architecture {
         let name = if to == Fp16 { "f16" } else { "bf16" };
         let text = format!("cvt.rn.{name}x2.f32 $0, $2, $1;");

@@ -20,7 +20,7 @@ use rspirv::spirv::{self, Decoration, MemorySemantics, StorageClass};
 pub(crate) const GLOBAL_MEMORY: usize = 0;
 
 /// A pointer to the array of `element` that starts at `address`.
-pub(super) fn array_at(scope: &Scope, element: TypeHandle, address: Value) -> Value {
+pub(crate) fn array_at(scope: &Scope, element: TypeHandle, address: Value) -> Value {
     let array = RuntimeArrayType::get(scope.ctx(), element);
     let pointer = PointerType::get(scope.ctx(), array.into(), AddressSpace::Global(GLOBAL_MEMORY));
     scope.register_with_result(&ArrayAtOp::new(scope.ctx_mut(), pointer.into(), address))
