@@ -147,7 +147,7 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     unsafe fn load_masked(self, mask: __mmask16, from: *const f32) -> Bits<Self> {
-        cast(unsafe { _mm512_maskz_loadu_ps(mask, from) })
+        cast(unsafe { opaque(_mm512_maskz_loadu_ps(mask, from)) })
     }
 
     #[inline(always)]
@@ -205,4 +205,13 @@ impl Isa for Avx512 {
     fn prefetch_far<T>(self, line: *const T) {
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.cast()) }
     }
+}
+
+/// Hides where a value came from. LLVM 22 folds a masked load into an instruction that has the same mask, and may then
+/// unfold it as a load with no mask, which reads past the end of an operand.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn opaque(mut bits: __m512) -> __m512 {
+    unsafe { std::arch::asm!("/* {0} */", inout(zmm_reg) bits, options(pure, nomem, nostack, preserves_flags)) };
+    bits
 }
