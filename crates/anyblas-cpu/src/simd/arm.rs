@@ -70,6 +70,11 @@ impl Isa for Neon {
     }
 
     #[inline(always)]
+    fn pin(self, bits: &Bits<Self>) {
+        unsafe { asm!("/* {:v} */", in(vreg) cast::<_, float32x4_t>(*bits), options(nostack, preserves_flags)) }
+    }
+
+    #[inline(always)]
     fn prefetch<T>(self, line: *const T) {
         unsafe { asm!("prfm pldl1keep, [{}]", in(reg) line, options(readonly, nostack, preserves_flags)) }
     }

@@ -296,6 +296,12 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         }
     }
 
+    /// See [`Isa::pin`].
+    #[inline(always)]
+    pub fn pin(&self) {
+        self.isa.pin(&self.bits);
+    }
+
     /// One step of a transposition: exchanges the odd blocks of `lanes` lanes with the even blocks of `other`.
     #[inline(always)]
     pub fn exchange(self, lanes: usize, other: Self) -> [Self; 2] {

@@ -120,6 +120,10 @@ pub trait Isa: Copy + Send + Sync + 'static {
         convert(bits, bf16::from_f32)
     }
 
+    /// Makes the compiler have a value in a register at this point. It costs no instruction.
+    #[inline(always)]
+    fn pin(self, _: &Bits<Self>) {}
+
     /// Starts to bring a line into the level-1 cache. Any address will do.
     #[inline(always)]
     fn prefetch<T>(self, _: *const T) {}

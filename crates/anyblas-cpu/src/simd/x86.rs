@@ -3,6 +3,7 @@
 
 use super::{Bits, Isa, cast};
 use pulp::x86::{V3, V4};
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 #[derive(Clone, Copy)]
@@ -91,6 +92,16 @@ impl Isa for Avx2 {
     #[inline(always)]
     fn widen_bf16(self, halves: __m128i) -> Bits<Self> {
         cast(unsafe { _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(halves)) })
+    }
+
+    #[inline(always)]
+    fn pin(self, bits: &Bits<Self>) {
+        #[inline]
+        #[target_feature(enable = "avx")]
+        fn pin(register: __m256) {
+            unsafe { asm!("/* {} */", in(ymm_reg) register, options(nostack, preserves_flags)) }
+        }
+        unsafe { pin(cast(*bits)) }
     }
 
     #[inline(always)]
@@ -194,6 +205,16 @@ impl Isa for Avx512 {
     #[inline(always)]
     fn widen_bf16(self, halves: __m256i) -> Bits<Self> {
         cast(unsafe { _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(halves)) })
+    }
+
+    #[inline(always)]
+    fn pin(self, bits: &Bits<Self>) {
+        #[inline]
+        #[target_feature(enable = "avx512f")]
+        fn pin(register: __m512) {
+            unsafe { asm!("/* {} */", in(zmm_reg) register, options(nostack, preserves_flags)) }
+        }
+        unsafe { pin(cast(*bits)) }
     }
 
     #[inline(always)]

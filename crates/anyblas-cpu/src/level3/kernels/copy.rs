@@ -109,6 +109,14 @@ impl<S: Isa, E: Scalar> Copier<S, E> {
                                 isa.prefetch_far(from(line + Self::LANES));
                                 *register = Lanes::load(isa, from(line));
                             }
+                        } else if whole.start <= j && columns.end <= whole.end {
+                            let prefix = Prefix::new(isa, columns.len());
+                            for (line, register) in square[..Self::LANES].iter_mut().enumerate() {
+                                if line == count {
+                                    break;
+                                }
+                                *register = Lanes::load_prefix(isa, prefix, from(line));
+                            }
                         } else {
                             // Indexing at run time pins an array to memory, so this is not done in `square` itself.
                             let mut edge = square;
@@ -119,9 +127,8 @@ impl<S: Isa, E: Scalar> Copier<S, E> {
                         }
                         transpose(&mut square);
                         for (line, &register) in square[..Self::LANES].iter().enumerate() {
-                            if line < columns.len() {
-                                self.put(register, to.add(line * width));
-                            }
+                            if line == columns.len() { break; }
+self.put(register, to.add(line * width));
                         }
                     }
                 }

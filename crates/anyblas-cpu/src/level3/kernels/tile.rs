@@ -7,6 +7,7 @@ use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix};
 use anyblas_core::Field;
 use num_traits::Float;
 
+
 /// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
 #[derive(Clone, Copy)]
 pub struct Tile<T> {
@@ -52,9 +53,9 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
                 let steps = [tile.a_step, tile.b_step, tile.b_stride];
                 // A masked load takes a slot from the multiply-adds, so each case has its own loop.
                 if last_rows == Lanes::<S, T>::LEN {
-                    sums.advance(tile.depth, steps, None);
+                    sums.advance::<false>(tile.depth, steps, None);
                 } else {
-                    sums.advance(tile.depth, steps, Some(prefix));
+                    sums.advance::<false>(tile.depth, steps, Some(prefix));
                 }
                 sums.finish(tile, (last_rows < Lanes::<S, T>::LEN).then_some(prefix))
             },
@@ -77,7 +78,7 @@ pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(
                 } else {
                     sums.advance_in_rounds(tile, [a_step, WIDTH as isize, 1]);
                 }
-                sums.advance(tile.depth % UNROLL, [a_step, tile.b_step, tile.b_stride], None);
+                sums.advance::<false>(tile.depth % UNROLL, [a_step, tile.b_step, tile.b_stride], None);
                 sums.finish(tile, None)
             },
         )
@@ -123,16 +124,16 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     }
 
     #[inline(always)]
-    unsafe fn advance(&mut self, depth: usize, [a_step, b_step, b_stride]: [isize; 3], last: Option<Prefix<S, T>>) {
+    unsafe fn advance<const UNROLLED: bool>(&mut self, depth: usize, [a_step, b_step, b_stride]: [isize; 3], last: Option<Prefix<S, T>>) {
         for _ in 0..depth {
             // SAFETY: `a` and `b` are within the tile's depth.
             unsafe {
                 let column = Self::load(self.isa, self.a, last);
                 for j in 0..WIDTH {
                     let parts = self.b.offset(j as isize * b_stride).cast::<T::Real>();
-                    Self::add(&mut self.by_re[j], &column, Lanes::splat_part(self.isa, *parts));
+                    Self::add::<UNROLLED>(&mut self.by_re[j], &column, Lanes::splat_part(self.isa, *parts));
                     if const { T::TYPE.is_complex() } {
-                        Self::add(&mut self.by_im[j], &column, Lanes::splat_part(self.isa, *parts.add(1)));
+                        Self::add::<UNROLLED>(&mut self.by_im[j], &column, Lanes::splat_part(self.isa, *parts.add(1)));
                     }
                 }
             }
@@ -142,10 +143,11 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     }
 
     #[inline(always)]
-    fn add(sums: &mut [Lanes<S, T>; HEIGHT], column: &[Lanes<S, T>; HEIGHT], part: Lanes<S, T>) {
+    fn add<const UNROLLED: bool>(sums: &mut [Lanes<S, T>; HEIGHT], column: &[Lanes<S, T>; HEIGHT], part: Lanes<S, T>) {
         for i in 0..HEIGHT {
             sums[i] = column[i].mul_add_parts(part, sums[i]);
-        }
+// Otherwise the compiler gathers the loads of several steps, and spills sums to make room for them.
+if UNROLLED { sums[i].pin(); } }
     }
 
     /// The fetches are spread over the rounds, since a burst would fill the core's queue of misses and stall it.
@@ -177,7 +179,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
             self.isa.prefetch(self.a.wrapping_add(A_LEAD * HEIGHT * Self::LANES).wrapping_byte_add(line * LINE));
         }
         // SAFETY: the caller's terms.
-        unsafe { self.advance(1, steps, None) }
+        unsafe { self.advance::<true>(1, steps, None) }
     }
 
     #[inline(always)]
