@@ -1,7 +1,7 @@
 //! Parts that need nothing from one another: each packs for itself, and may keep its sums in workspace.
 
 use super::kernels::Storing;
-use super::pack::whole_registers;
+
 use super::plan::Plan;
 use super::product::{Block, Product};
 use crate::host::Shared;
@@ -23,7 +23,7 @@ impl<'a> Independent<'a> {
     pub fn new<T: Field>(plan: &'a Plan, product: &Product<T>, symmetrize: bool) -> Self {
         let ([a_len, b_len], part) = (plan.room(product.kernels), plan.largest_part(product));
         // An odd number of registers keeps the columns of a tile out of one another's cache sets.
-        let stage_stride = whole_registers(product.kernels, part.rows) | product.kernels.lanes;
+        let stage_stride = product.kernels.whole_registers(part.rows) | product.kernels.lanes;
         let stage_len = if plan.stages_c { stage_stride * part.columns } else { 0 };
         let stage_start = a_len + b_len;
         Self { plan, symmetrize, b_start: a_len, stage_start, stage_stride, share_len: stage_start + stage_len }

@@ -33,6 +33,12 @@ impl<T> Panels<T> {
         self.start.wrapping_offset(panel as isize * self.panel_stride + depth as isize * self.step)
     }
 
+    /// A row, if the panels are in place or keep each row in one run.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> *const T {
+        self.start.wrapping_offset(row as isize * self.row_stride)
+    }
+
     /// The same panels, from one of them on.
     #[inline(always)]
     pub fn skip(self, panels: usize) -> Self {
@@ -47,7 +53,7 @@ pub struct Packer<'a, T> {
     pub depth: Range<usize>,
     /// The rows in a panel.
     pub width: usize,
-    /// Whether to keep each row in one run, as the matrix has it, which spares a transposition. Only for a plain B.
+    /// Whether to keep each row in one run, as the matrix has it, which spares a transposition. Only for a plain matrix.
     pub by_rows: bool,
 }
 
@@ -56,8 +62,8 @@ impl<T: Field> Packer<'_, T> {
     #[inline]
     pub fn room(kernels: &Kernels<T>, rows: usize, depth: usize, width: usize, by_rows: bool) -> usize {
         // A panel is followed by a register of padding, and so is a row that is kept in one run.
-        let padding = if by_rows || width < kernels.lanes { 2 * kernels.lanes } else { 1 };
-        whole_registers(kernels, (rows + width - 1) * (depth + padding))
+        let padding = if by_rows { 2 * kernels.lanes } else { 1 };
+        kernels.whole_registers((rows + width - 1) * (depth + padding))
     }
 
     /// Where panels that are packed at `to` lie.
@@ -65,7 +71,7 @@ impl<T: Field> Packer<'_, T> {
     pub fn panels(&self, to: *mut T) -> Panels<T> {
         let (lanes, width, depth) = (self.kernels.lanes, self.width, self.depth.len());
         let (row_stride, step, panel_stride) = if self.by_rows {
-            let row_stride = whole_registers(self.kernels, depth) + lanes;
+            let row_stride = self.kernels.whole_registers(depth) + lanes;
             (row_stride, 1, width * row_stride)
         } else {
             (1, width, width * depth + lanes)
@@ -77,22 +83,13 @@ impl<T: Field> Packer<'_, T> {
     /// Packs some rows. Parts of a panel that are wholly absent are left unwritten.
     #[inline]
     pub unsafe fn pack(&self, rows: Range<usize>, to: *mut T) -> Panels<T> {
-        let panels = self.panels(to);
+        let (panels, depth) = (self.panels(to), self.depth.clone());
         // SAFETY: the caller's terms: the rows are the matrix's, and `to` has room for them.
         unsafe {
             if self.by_rows {
-                let block = self.block(rows, self.depth.clone(), false).transpose();
-                let width = panels.row_stride as usize;
-                (self.kernels.copy)(&Copying {
-                    from: block.address,
-                    layout: block.layout,
-                    to,
-                    width,
-                    panel_stride: 0,
-                    add: false,
-                });
+                self.kernels.copy(&copying(&self.matrix.transpose(), depth, rows, to, panels.row_stride as usize));
             } else if is_plain(&self.matrix.layout) {
-                self.copy(self.block(rows, self.depth.clone(), false), to, false);
+                self.copy(self.matrix, rows, depth, to);
             } else {
                 self.pack_structured(rows, to);
             }
@@ -100,18 +97,21 @@ impl<T: Field> Packer<'_, T> {
         panels
     }
 
-    /// Halves the rows until they are all of one kind, or are a single panel that the diagonal crosses.
+    /// Halves the rows until they are all of one kind, or are a single panel that the diagonal crosses. The depth is
+    /// cut only between panels, so the diagonal crosses a square.
     unsafe fn pack_structured(&self, rows: Range<usize>, to: *mut T) {
         let depth = &self.depth;
-        let is_uniform = rows.end <= depth.start || depth.end <= rows.start;
+        let diagonal = within(&rows, depth);
         // SAFETY: the caller's terms, for parts of the same rows and depth.
         unsafe {
-            if is_uniform || rows.len() <= self.width {
-                let Range { start, end } = within(&rows, depth);
+            if diagonal.is_empty() {
+                self.pack_off_diagonal(rows, depth.clone(), to);
+            } else if rows.len() <= self.width {
+                debug_assert_eq!(diagonal, rows);
                 let at = |step: usize| to.add((step - depth.start) * self.width);
-                self.pack_off_diagonal(rows.clone(), depth.start..start, to);
-                self.pack_diagonal(rows.clone(), start..end, at(start));
-                self.pack_off_diagonal(rows, end..depth.end, at(end));
+                self.pack_off_diagonal(rows.clone(), depth.start..rows.start, to);
+                (self.kernels.expand)(self.matrix, diagonal, at(rows.start), self.width);
+                self.pack_off_diagonal(rows.clone(), rows.end..depth.end, at(rows.end));
             } else {
                 let panels = rows.len().div_ceil(self.width) / 2;
                 let middle = rows.start + panels * self.width;
@@ -121,76 +121,34 @@ impl<T: Field> Packer<'_, T> {
         }
     }
 
-    #[inline]
     unsafe fn pack_off_diagonal(&self, rows: Range<usize>, depth: Range<usize>, to: *mut T) {
         if depth.is_empty() {
             return;
         }
-        let coverage = self.matrix.layout.coverage(rows.clone(), depth.clone());
-        if coverage != Coverage::Empty {
-            // SAFETY: the caller's terms.
-            unsafe { self.copy(self.block(rows, depth, coverage == Coverage::Mirrored), to, false) }
-        }
-    }
-
-    /// The stored triangle, plus its mirror image, with the diagonal put right.
-    #[inline]
-    unsafe fn pack_diagonal(&self, rows: Range<usize>, depth: Range<usize>, to: *mut T) {
-        if depth.is_empty() {
-            return;
-        }
-        let Layout { highest, fill, unit, .. } = self.matrix.layout;
-        let (is_lower, diagonal) = (highest == 0, rows.start as isize - depth.start as isize);
-        let triangle = |mirrored: bool| {
-            let mut block = self.block(rows.clone(), depth.clone(), mirrored);
-            let gap = isize::from(mirrored || unit);
-            if is_lower != mirrored {
-                block.layout.highest = diagonal - gap
-            } else {
-                block.layout.lowest = diagonal + gap
-            }
-            block
+        let source = match (self.matrix.layout.coverage(rows.clone(), depth.clone()), self.matrix.layout.fill) {
+            (Coverage::Stored, _) => *self.matrix,
+            (_, Fill::Zero) => return,
+            (_, Fill::Mirror) => self.matrix.transpose(),
+            (_, Fill::ConjugateMirror) => self.matrix.transpose().conj(),
         };
-        // SAFETY: the caller's terms. Each triangle stays among the stored elements.
-        unsafe {
-            self.copy(triangle(false), to, false);
-            if fill != Fill::Zero {
-                self.copy(triangle(true), to, true);
-            }
-            if unit || fill == Fill::ConjugateMirror {
-                for index in depth.clone() {
-                    let element = to.add(index - rows.start + (index - depth.start) * self.width);
-                    *element = if unit { T::one() } else { T::from_parts((*element).re(), T::zero().im()) };
-                }
-            }
-        }
-    }
-
-    /// A block of the matrix, or of its mirror image, as if all of it were stored.
-    #[inline(always)]
-    fn block(&self, rows: Range<usize>, depth: Range<usize>, mirrored: bool) -> Matrix {
-        let Layout { mut row_stride, mut column_stride, mut conjugate, fill, .. } = self.matrix.layout;
-        if mirrored {
-            (row_stride, column_stride) = (column_stride, row_stride);
-            conjugate ^= fill == Fill::ConjugateMirror;
-        }
-        let layout = Layout { conjugate, ..Layout::strided(rows.len(), depth.len(), row_stride, column_stride) };
-        let whole = Matrix { layout, ..*self.matrix };
-        Matrix { address: whole.at(rows.start, depth.start), ..whole }
+        // SAFETY: the caller's terms, and the block is stored in `source`.
+        unsafe { self.copy(&source, rows, depth, to) }
     }
 
     #[inline(always)]
-    unsafe fn copy(&self, block: Matrix, to: *mut T, add: bool) {
-        let (width, panel_stride) = (self.width, self.panels(to).panel_stride as usize);
+    unsafe fn copy(&self, source: &Matrix, rows: Range<usize>, depth: Range<usize>, to: *mut T) {
+        let panel_stride = self.panels(to).panel_stride as usize;
         // SAFETY: the caller's terms.
-        unsafe {
-            (self.kernels.copy)(&Copying { from: block.address, layout: block.layout, to, width, panel_stride, add })
-        }
+        unsafe { self.kernels.copy(&Copying { panel_stride, ..copying(source, rows, depth, to, self.width) }) }
     }
 }
 
-/// Rounds up without a division.
+/// The job that copies a stored block into one panel.
 #[inline(always)]
-pub fn whole_registers<T>(kernels: &Kernels<T>, len: usize) -> usize {
-    (len + kernels.lanes - 1) & !(kernels.lanes - 1)
+pub fn copying<T>(matrix: &Matrix, rows: Range<usize>, columns: Range<usize>, to: *mut T, width: usize) -> Copying<T> {
+    let Layout { row_stride, column_stride, conjugate, .. } = matrix.layout;
+    let offset = rows.start as isize * row_stride + columns.start as isize * column_stride;
+    let from = matrix.address.wrapping_add_signed((offset * matrix.scalar.size() as isize) as i64);
+    let (rows, columns) = (rows.len(), columns.len());
+    Copying { from, rows, columns, row_stride, column_stride, conjugate, to, width, panel_stride: 0 }
 }

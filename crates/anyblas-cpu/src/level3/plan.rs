@@ -1,9 +1,9 @@
 //! The cost model: which way round a product runs, what is packed, the size of its blocks, and how threads share it.
 
 use super::cooperative::PARTS_PER_THREAD;
-use super::kernels::Kernels;
-use super::pack::{Packer, whole_registers};
-use super::product::{Block, Product, is_triangular};
+use super::kernels::{DOT_COLUMNS, Kernels};
+use super::pack::Packer;
+use super::product::{Block, Product};
 use super::{has_dense_columns, is_plain};
 use crate::team;
 use anyblas_core::primitives::Strategy;
@@ -29,7 +29,7 @@ const BYTES_PER_CYCLE: f32 = 8.0;
 /// With at most this many rows or columns in C, the other operand is read too few times to repay packing it.
 const SKINNY_SIDE: usize = 32;
 /// Strided lines that are read at once where an operand streams from memory: what the processor's prefetcher follows.
-const STREAMS: usize = 16;
+const STREAMS: usize = 32;
 /// The level-1 cache that any recent core has.
 const NEAR_BYTES: usize = 32 << 10;
 /// A packed panel of B lives in the shared cache. Two of them, or one and a stage, stay within a thread's allowance.
@@ -54,6 +54,8 @@ pub struct Plan {
     pub grain: Sides,
     /// The largest block of a part that is packed and multiplied at once.
     pub block: Sides,
+    /// Whether registers run along the depth, not down the columns.
+    pub uses_dots: bool,
     pub packs_a: bool,
     pub packs_b: bool,
     /// Whether a part's sums are kept in workspace until they are complete.
@@ -89,6 +91,7 @@ impl Plan {
             parts: ONE,
             grain: ONE,
             block: product.sides(),
+            uses_dots: false,
             packs_a: must_pack_as_a(a) || symmetrize && must_pack_as_a(bt),
             packs_b: must_pack(bt),
             stages_c: c.scalar != T::TYPE || !has_dense_columns(&c.layout),
@@ -105,25 +108,35 @@ impl Plan {
 
         // B's columns are read in place at full speed if they are dense. Otherwise packing pays once there is reuse.
         let is_b_strided = bt.layout.column_stride != 1 || symmetrize && a.layout.column_stride != 1;
-        self.packs_a |= columns > knob("SKINNY", SKINNY_SIDE) && rows * depth > knob("NEARA", 1) * near;
+        self.packs_a |= columns > knob("SKINNY", SKINNY_SIDE) && rows * depth > knob("NEARA", 8) * near;
         self.packs_b |= knob("PACKB", 0) == 1
             || is_b_strided
                 && rows > knob("SKINNY", SKINNY_SIDE).max(kernels.rows)
-                && columns * depth > knob("NEARB", 1) * near;
-        let streams_a = !self.packs_a && rows > 4 * kernels.rows && rows * depth > cache / 2;
+                && columns * depth > knob("NEARB", 8) * near;
+        self.uses_dots = product.cycles_as_dots() < product.cycles_in_tiles();
+        if self.uses_dots {
+            self.packs_a = a.scalar != T::TYPE || a.layout.column_stride != 1;
+        }
+        let streams_a = !self.packs_a && !self.uses_dots && rows > 4 * kernels.rows && rows * depth > cache / 2;
         let streams_b = !self.packs_b && is_b_strided && columns > 4 * kernels.rows && columns * depth > cache / 2;
         let streams = (streams_a || streams_b) && product.triangle().is_none();
 
-        // A tile must not straddle two steps of a triangle's depth.
+        // Where a structured operand's panel crosses the diagonal, it must not straddle two steps of the depth.
         self.grain = Sides { rows: kernels.lanes, columns: kernels.columns, depth: 16 };
-        if is_triangular(&a.layout) {
+        if !is_plain(&a.layout) {
             (self.grain.rows, self.grain.depth) = (kernels.rows, kernels.rows);
-        } else if is_triangular(&bt.layout) {
+        } else if !is_plain(&bt.layout) {
             self.grain.depth = 4 * kernels.columns;
         }
         self.is_bottom_heavy = a.layout.highest == 0 || c.layout.highest == 0;
 
-        let most_depth = if streams { knob("STREAMS", STREAMS) } else { deepest(kernels) };
+        let most_depth = if streams {
+            knob("STREAMS", STREAMS)
+        } else if self.uses_dots {
+            (knob("DOTB", NEAR_BYTES) / size_of::<T>() / rows).max(deepest(kernels))
+        } else {
+            deepest(kernels)
+        };
         self.block.depth = even_run(depth, most_depth, self.grain.depth);
         let most_rows =
             if streams_a { knob("SROWS", 4) * kernels.rows } else { cache * knob("L2", 50) / 100 / self.block.depth };
@@ -143,8 +156,12 @@ impl Plan {
         }
         let spare_parts = self.parts.rows * self.parts.columns > self.threads;
 
-        self.cooperates =
-            self.threads > 1 && self.parts.depth == 1 && !self.stages_c && !streams && (self.packs_b || spare_parts);
+        self.cooperates = self.threads > 1
+            && self.parts.depth == 1
+            && !self.stages_c
+            && !streams
+            && !self.uses_dots
+            && (self.packs_b || spare_parts);
 
         let part = self.largest_part(product);
         self.block.rows = even_run(part.rows, most_rows, kernels.rows);
@@ -153,6 +170,7 @@ impl Plan {
         self.strategy = match self {
             Self { parts: Sides { depth: 2.., .. }, .. } => "deep",
             Self { cooperates: true, .. } => "large",
+            Self { uses_dots: true, .. } => "dots",
             _ if streams => "skinny",
             _ => "blocked",
         };
@@ -262,7 +280,7 @@ impl Plan {
     pub fn room<T: Field>(&self, kernels: &Kernels<T>) -> [usize; 2] {
         let Sides { rows, columns, depth } = self.block;
         [
-            if self.packs_a { Packer::room(kernels, rows, depth, kernels.rows, false) } else { 0 },
+            if self.packs_a { Packer::room(kernels, rows, depth, kernels.rows, self.uses_dots) } else { 0 },
             if self.packs_b { Packer::room(kernels, columns, depth, kernels.columns, true) } else { 0 },
         ]
     }
@@ -274,15 +292,37 @@ impl<T: Field> Product<T> {
         Sides { rows: self.c.layout.rows, columns: self.c.layout.columns, depth: self.a.layout.columns }
     }
 
-    /// Roughly how long one core takes, this way round: whole registers of multiply-adds, the operands' traffic, and a
-    /// transposition of A or C if their columns are not dense.
+    /// Roughly how long one core takes, this way round.
     pub fn cycles(&self) -> f32 {
+        self.cycles_in_tiles().min(self.cycles_as_dots())
+    }
+
+    /// No lane is idle, but loads hold up the multiply-adds, and each element of C costs a sum across a register.
+    fn cycles_as_dots(&self) -> f32 {
+        let Self { kernels, a, bt, c, .. } = self;
+        if bt.layout.column_stride != 1 || ![a, bt, c].iter().all(|x| is_plain(&x.layout)) {
+            return f32::INFINITY;
+        }
         let sides = self.sides();
         let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
-        let terms = whole_registers(self.kernels, sides.rows) as f32 * columns * depth;
+        let terms = (sides.rows.next_multiple_of(kernels.dot_rows.div_ceil(2))
+            * sides.columns.next_multiple_of(DOT_COLUMNS)) as f32
+            * depth;
+        let elements = (rows * if a.layout.column_stride == 1 { 1.0 } else { 4.0 } + columns) * depth;
+        knob("DOTC", 150) as f32 / 100.0 * terms * kernels.cycles_per_term()
+            + 8.0 * rows * columns
+            + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
+    }
+
+    /// Whole registers of multiply-adds, the operands' traffic, and a
+    /// transposition of A or C if their columns are not dense.
+    fn cycles_in_tiles(&self) -> f32 {
+        let sides = self.sides();
+        let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
+        let terms = self.kernels.whole_registers(sides.rows) as f32 * columns * depth;
         let share = if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 };
         let passes = |x: &Matrix, if_not_dense: f32| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
-        let elements = rows * depth * passes(&self.a, 2.0) + columns * depth + rows * columns * passes(&self.c, 8.0);
+        let elements = rows * depth * passes(&self.a, 3.0) + columns * depth + rows * columns * passes(&self.c, 8.0);
         terms * share * self.kernels.cycles_per_term() + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
     }
 }

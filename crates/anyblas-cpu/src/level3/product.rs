@@ -1,6 +1,6 @@
 //! One product with its factors read, and the loops from a block of it down to its tiles.
 
-use super::kernels::{Kernels, MAX_TILE, Storing, Tile};
+use super::kernels::{DOT_COLUMNS, Kernels, MAX_TILE, Storing, Tile};
 use super::pack::{Packer, Panels};
 use super::plan::Plan;
 use super::{has_dense_columns, is_plain, runs, within};
@@ -99,7 +99,7 @@ impl<T: Field> Product<T> {
     #[inline(always)]
     pub fn b_packer(&self, plan: &Plan, step: &Block) -> Option<Packer<'_, T>> {
         let (kernels, matrix) = (self.kernels, &self.bt);
-        let by_rows = is_plain(&matrix.layout) && !has_dense_columns(&matrix.layout);
+        let by_rows = plan.uses_dots || is_plain(&matrix.layout) && !has_dense_columns(&matrix.layout);
         plan.packs_b.then(|| Packer { kernels, matrix, depth: step.depth.clone(), width: kernels.columns, by_rows })
     }
 
@@ -121,13 +121,16 @@ impl<T: Field> Product<T> {
             // SAFETY: the caller's terms, for a part of the step.
             unsafe {
                 let a = match plan.packs_a {
-                    true => {
-                        Packer { kernels, matrix, depth: step.depth.clone(), width, by_rows: false }.pack(rows, a_room)
-                    }
+                    true => Packer { kernels, matrix, depth: step.depth.clone(), width, by_rows: plan.uses_dots }
+                        .pack(rows, a_room),
                     false => Panels::in_place(matrix, rows.start, step.depth.start, width),
                 };
                 let beta = if is_first { self.beta } else { T::one() };
-                self.multiply_tiles(&block, beta, a, b, is_structured);
+                if plan.uses_dots {
+                    self.multiply_dots(&block, beta, a, b);
+                } else {
+                    self.multiply_tiles(&block, beta, a, b, is_structured);
+                }
             }
         }
     }
@@ -146,6 +149,21 @@ impl<T: Field> Product<T> {
     #[inline(always)]
     fn stored_rows(&self, columns: &Range<usize>) -> Range<usize> {
         self.c.layout.stored_rows(columns.start).start..self.c.layout.stored_rows(columns.end - 1).end
+    }
+
+    /// The rows of both operands are dense and evenly spaced, across panels too.
+    unsafe fn multiply_dots(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
+        let (c, c_stride) = (pointer::<T>(self.c.address), self.c.layout.column_stride);
+        let mut tile = Tile::new(self.alpha, &a, &b, beta, c_stride, block.depth.len());
+        for columns in runs(block.columns.clone(), DOT_COLUMNS) {
+            (tile.b, tile.columns) = (b.row(columns.start - block.columns.start), columns.len());
+            for rows in runs(block.rows.clone(), self.kernels.dot_rows) {
+                (tile.a, tile.rows) = (a.row(rows.start - block.rows.start), rows.len());
+                tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
+                // SAFETY: the caller's terms, for a tile of the block.
+                unsafe { self.kernels.multiply_as_dots(&tile, a.row_stride) };
+            }
+        }
     }
 
     /// A panel of B stays near while the panels of A pass it, and their tiles share the fetching of the next.
@@ -249,6 +267,7 @@ impl<T: Field> Product<T> {
                     beta: T::zero(),
                     c: sums,
                     c_stride: stride as isize,
+                    may_spill: true,
                     ..*tile
                 });
                 kernels.store(&Storing {
@@ -283,6 +302,7 @@ impl<T: Field> Tile<T> {
             beta,
             conjugate: [a.conjugate, b.conjugate],
             guarded: false,
+            may_spill: false,
             upcoming: [b.start; 2],
         }
     }

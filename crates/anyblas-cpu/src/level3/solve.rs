@@ -87,7 +87,7 @@ impl<T: Field> Solver<'_, T> {
         unsafe {
             if self.packs_b {
                 let packer = Packer { kernels, matrix, depth: 0..side, width: kernels.rows, by_rows: false };
-                self.solve_panel(a, &packer.pack(columns.clone(), room), columns.len());
+                self.solve_panel(a, &packer.pack(columns.clone(), room), kernels.whole_registers(columns.len()));
                 let (sums, stride) = (Some(room.cast_const()), kernels.rows);
                 kernels.store(&Storing { sums, stride, beta: T::zero(), c: matrix, rows: columns, columns: 0..side });
             } else {

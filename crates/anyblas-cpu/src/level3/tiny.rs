@@ -1,92 +1,159 @@
-//! Plain products with short sides go straight to the tiles, with no plan and no workspace.
+//! Products with short sides go straight to the tiles, with no plan and no workspace but the stack.
 
-use super::kernels::{Copying, Kernels, Tile};
-use super::pack::{Panels, whole_registers};
+use super::kernels::{Kernels, Storing, Tile};
+use super::pack::{Panels, copying};
 use super::plan::SMALL_SIDE;
+use super::product::is_triangular;
 use super::{has_dense_columns, is_plain, runs};
 use crate::host::pointer;
 use anyblas_core::primitives::Matmul;
-use anyblas_core::{Batch, Field, Matrix};
+use anyblas_core::{Batch, Field, Fill, Matrix};
 use std::mem::MaybeUninit;
 
-/// Room for one panel of A at the greatest depth, and for the register that spills over its end.
+/// Up to this side, doing the work of a whole square costs less than finding out what a structure spares.
+const SIDE: usize = 24;
+
+/// Room for a square of the widest type, and for the register that spills over its end.
 #[repr(align(64))]
-struct Panel(#[expect(dead_code, reason = "used through a pointer")] [[u8; 3 * 64]; SMALL_SIDE + 1]);
+struct Square(#[expect(dead_code, reason = "used through a pointer")] [u8; SIDE * SIDE * 16 + 64]);
 
 /// Computes the product and returns true, if it is such a one. α is not 0.
 #[inline(always)]
 pub unsafe fn try_multiply<T: Field>(kernels: &Kernels<T>, job: &Matmul, alpha: T, beta: T) -> bool {
     let Matmul { a, b, c, .. } = job;
     let (rows, columns, depth) = job.shape();
+    let is_at_hand = |x: &Matrix| matches!(x.batch, Batch::Stride(_));
     let is_tiny = (rows.max(columns).max(depth) <= SMALL_SIDE) & (job.count == 1) & (a.scalar == T::TYPE);
-    let is_at_hand = |x: &Matrix| is_plain(&x.layout) & matches!(x.batch, Batch::Stride(_));
-    if !(is_tiny && is_at_hand(a) & is_at_hand(b) & is_at_hand(c)) {
+    if !(is_tiny & is_at_hand(a) & is_at_hand(b) & is_at_hand(c)) {
         return false;
     }
-    // SAFETY: the caller's terms. If C overwrites B, the depth is 1, and a tile reads its part before it writes.
+    // SAFETY: the caller's terms.
     unsafe {
         if c.layout.row_stride == 1 {
-            multiply(kernels, alpha, a, &b.transpose(), beta, c);
-        } else if c.layout.column_stride == 1 {
-            multiply(kernels, alpha, &b.transpose(), a, beta, &c.transpose());
+            multiply(kernels, alpha, a, &b.transpose(), beta, c, job.symmetrize)
         } else {
+            c.layout.column_stride == 1 && multiply_transpose(kernels, job, alpha, beta)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn multiply_transpose<T: Field>(kernels: &Kernels<T>, job: &Matmul, alpha: T, beta: T) -> bool {
+    // SAFETY: the caller's terms.
+    unsafe { multiply(kernels, alpha, &job.b.transpose(), &job.a, beta, &job.c.transpose(), job.symmetrize) }
+}
+
+#[inline(always)]
+unsafe fn multiply<T: Field>(
+    kernels: &Kernels<T>,
+    alpha: T,
+    a: &Matrix,
+    bt: &Matrix,
+    beta: T,
+    c: &Matrix,
+    symmetrize: bool,
+) -> bool {
+    let (a_panels, b_panels) = (Panels::in_place(a, 0, 0, 0), Panels::in_place(bt, 0, 0, 0));
+    let mut tile = Tile::new(alpha, &a_panels, &b_panels, beta, c.layout.column_stride, a.layout.columns);
+    (tile.rows, tile.columns, tile.c) = (c.layout.rows, c.layout.columns, pointer(c.address));
+    // SAFETY: the caller's terms. If C overwrites a plain product's B, the depth is 1, and a tile reads before it writes.
+    unsafe {
+        if is_plain(&a.layout) & is_plain(&bt.layout) & is_plain(&c.layout) && has_dense_columns(&a.layout) {
+            multiply_in_tiles(kernels, &mut tile)
+        } else if tile.rows.max(tile.columns).max(tile.depth) > SIDE {
+            false
+        } else {
+            // Copies, so that the path above needs none of them in memory.
+            multiply_through_stack(kernels, &mut tile, &{ *a }, &{ *bt }, c, symmetrize)
+        }
+    }
+}
+
+/// Computes a "tile" of any size, and leaves it changed. Returns false if its guard stopped it.
+#[inline(always)]
+unsafe fn multiply_in_tiles<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>) -> bool {
+    #[inline(never)]
+    unsafe fn several<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>) -> bool {
+        let Tile { rows, columns, a, b, b_stride, c, c_stride, .. } = *tile;
+        runs(0..rows, kernels.rows).all(|rows| {
+            (tile.rows, tile.a) = (rows.len(), a.wrapping_add(rows.start));
+            runs(0..columns, kernels.columns).all(|columns| {
+                (tile.columns, tile.b) = (columns.len(), b.wrapping_offset(columns.start as isize * b_stride));
+                tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
+                // SAFETY: the caller's terms, for a part of the product.
+                unsafe { kernels.multiply_unpacked(tile) }
+            })
+        })
+    }
+    // SAFETY: the caller's terms.
+    unsafe { if is_one_tile(kernels, tile) { kernels.multiply_unpacked(tile) } else { several(kernels, tile) } }
+}
+
+#[inline(always)]
+fn is_one_tile<T>(kernels: &Kernels<T>, tile: &Tile<T>) -> bool {
+    tile.rows <= kernels.rows && tile.columns <= kernels.columns
+}
+
+/// Operands that a tile cannot read are written out in full. If the zeros of a triangle meet an infinity or a NaN, it
+/// returns false with C untouched.
+#[inline(never)]
+unsafe fn multiply_through_stack<T: Field>(
+    kernels: &Kernels<T>,
+    tile: &mut Tile<T>,
+    a: &Matrix,
+    bt: &Matrix,
+    c: &Matrix,
+    symmetrize: bool,
+) -> bool {
+    let mut squares = MaybeUninit::<[Square; 3]>::uninit();
+    let [a_room, b_room, sums] =
+        [0, 1, 2].map(|index| squares.as_mut_ptr().cast::<Square>().wrapping_add(index).cast::<T>());
+    let Tile { rows, columns, depth, alpha, beta, .. } = *tile;
+    let stride = kernels.whole_registers(rows);
+    tile.guarded = is_triangular(&a.layout) || is_triangular(&bt.layout);
+    // SAFETY: the caller's terms, and a square holds any operand.
+    unsafe {
+        if let Some(a) = write_out(kernels, a, a_room, stride) {
+            (tile.a, tile.a_step, tile.conjugate[0]) = (a, stride as isize, false);
+        }
+        if !is_plain(&bt.layout) {
+            (kernels.expand)(bt, 0..depth, b_room, SIDE);
+            (tile.b, tile.b_stride, tile.b_step, tile.conjugate[1]) = (b_room, 1, SIDE as isize, false);
+        }
+        if is_plain(&c.layout) && (!tile.guarded || is_one_tile(kernels, tile)) {
+            return multiply_in_tiles(kernels, tile);
+        }
+        (tile.c, tile.c_stride, tile.beta, tile.may_spill) = (sums, stride as isize, T::zero(), true);
+        if !multiply_in_tiles(kernels, tile) {
             return false;
         }
+        if symmetrize {
+            let is_adjoint = c.layout.fill == Fill::ConjugateMirror;
+            let (mut left, mut right) = (Panels::in_place(bt, 0, 0, 0), Panels::in_place(a, 0, 0, 0));
+            if let Some(start) = write_out(kernels, bt, a_room, stride) {
+                left = Panels { start, step: stride as isize, conjugate: false, ..left };
+            }
+            (left.conjugate, right.conjugate) = (left.conjugate != is_adjoint, right.conjugate != is_adjoint);
+            let alpha = if is_adjoint { alpha.conj() } else { alpha };
+            let mirror_image = Tile::new(alpha, &left, &right, T::one(), stride as isize, depth);
+            multiply_in_tiles(kernels, &mut Tile { rows, columns, c: sums, may_spill: true, ..mirror_image });
+        }
+        kernels.store(&Storing { sums: Some(sums), stride, beta, c, rows: 0..rows, columns: 0..columns });
     }
     true
 }
 
+/// Gives a left operand dense columns, `stride` apart, unless it has them.
 #[inline(always)]
-unsafe fn multiply<T: Field>(kernels: &Kernels<T>, alpha: T, a: &Matrix, bt: &Matrix, beta: T, c: &Matrix) {
-    let (rows, columns, depth) = (c.layout.rows, c.layout.columns, a.layout.columns);
-    let (a_panels, b_panels) = (Panels::in_place(a, 0, 0, 0), Panels::in_place(bt, 0, 0, 0));
-    let mut tile = Tile::new(alpha, &a_panels, &b_panels, beta, c.layout.column_stride, depth);
-    (tile.rows, tile.columns, tile.c) = (rows, columns, pointer(c.address));
+unsafe fn write_out<T: Field>(kernels: &Kernels<T>, a: &Matrix, room: *mut T, stride: usize) -> Option<*const T> {
+    let (rows, columns) = (0..a.layout.rows, 0..a.layout.columns);
     // SAFETY: the caller's terms.
     unsafe {
-        if !has_dense_columns(&a.layout) {
-            let a = *a;
-            multiply_transposed(kernels, &mut tile, &a);
-        } else if rows <= kernels.rows && columns <= kernels.columns {
-            kernels.multiply(&tile);
-        } else {
-            multiply_in_tiles(kernels, &mut tile);
+        match is_plain(&a.layout) {
+            true if has_dense_columns(&a.layout) => return None,
+            true => kernels.copy(&copying(a, rows, columns, room, stride)),
+            false => (kernels.expand)(a, rows, room, stride),
         }
     }
-}
-
-/// Computes a "tile" of any size, and leaves it changed.
-#[inline(never)]
-unsafe fn multiply_in_tiles<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>) {
-    let Tile { rows, columns, a, b, b_stride, c, c_stride, .. } = *tile;
-    for rows in runs(0..rows, kernels.rows) {
-        (tile.rows, tile.a) = (rows.len(), a.wrapping_add(rows.start));
-        for columns in runs(0..columns, kernels.columns) {
-            (tile.columns, tile.b) = (columns.len(), b.wrapping_offset(columns.start as isize * b_stride));
-            tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
-            // SAFETY: the caller's terms, for a part of the product.
-            unsafe { kernels.multiply(tile) };
-        }
-    }
-}
-
-/// The same, for an A whose columns are not dense: each panel of it is copied to the stack.
-#[inline(never)]
-unsafe fn multiply_transposed<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a: &Matrix) {
-    let Tile { columns, b, c, .. } = *tile;
-    let mut panel = MaybeUninit::<Panel>::uninit();
-    let to = panel.as_mut_ptr().cast();
-    for rows in runs(0..tile.rows, kernels.rows) {
-        let (mut layout, width) = (a.layout, whole_registers(kernels, rows.len()));
-        (layout.rows, layout.lowest) = (rows.len(), -(rows.len() as isize));
-        let from =
-            a.address.wrapping_add_signed((rows.start as isize * layout.row_stride * size_of::<T>() as isize) as i64);
-        (tile.rows, tile.columns, tile.a, tile.a_step) = (rows.len(), columns, to, width as isize);
-        (tile.b, tile.c, tile.conjugate[0]) = (b, c.wrapping_add(rows.start), false);
-        // SAFETY: the caller's terms, and `panel` holds a tile's rows at any tiny depth.
-        unsafe {
-            (kernels.copy)(&Copying { from, layout, to, width, panel_stride: 0, add: false });
-            multiply_in_tiles(kernels, tile);
-        }
-    }
+    Some(room)
 }

@@ -154,6 +154,18 @@ macro_rules! with_isa {
 }
 pub(crate) use with_isa;
 
+/// The same number, of which the compiler knows nothing. Unlike `black_box`, it stays in a register.
+#[inline(always)]
+#[allow(unused_mut, reason = "on other architectures")]
+pub fn opaque(mut value: isize) -> isize {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
+    };
+    value
+}
+
 /// A closure that is always inlined. Rust takes that attribute only on an argument of a call.
 macro_rules! inlined {
     ($($closure:tt)+) => {

@@ -3,10 +3,9 @@
 //! Columns of A are loaded as vectors and elements of B are broadcast. A complex element of B is broadcast part by part
 //! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
 
-use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix};
+use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix, inlined, opaque};
 use anyblas_core::Field;
 use num_traits::Float;
-
 
 /// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
 #[derive(Clone, Copy)]
@@ -30,6 +29,8 @@ pub struct Tile<T> {
     pub conjugate: [bool; 2],
     /// Whether to give up if a sum is NaN, because it may have come from an operand's padding.
     pub guarded: bool,
+    /// Whether C is workspace that takes whole registers. Loading what a masked store wrote stalls.
+    pub may_spill: bool,
     /// Two runs of `depth` elements that a later tile will need. Any addresses will do.
     pub upcoming: [*const T; 2],
 }
@@ -44,22 +45,19 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
-                let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
-                let prefix = Prefix::new(isa, last_rows);
-                let steps = [tile.a_step, tile.b_step, tile.b_stride];
-                // A masked load takes a slot from the multiply-adds, so each case has its own loop.
-                if last_rows == Lanes::<S, T>::LEN {
-                    sums.advance::<false>(tile.depth, steps, None);
-                } else {
-                    sums.advance::<false>(tile.depth, steps, Some(prefix));
-                }
-                sums.finish(tile, (last_rows < Lanes::<S, T>::LEN).then_some(prefix))
-            },
-        )
+        isa.run(inlined!(move || {
+            let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+            let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
+            let prefix = Prefix::new(isa, last_rows);
+            let steps = Steps::of(tile);
+            // A masked load takes a slot from the multiply-adds, so each case has its own loop.
+            if last_rows == Lanes::<S, T>::LEN {
+                sums.advance::<false>(tile.depth, steps, None);
+            } else {
+                sums.advance::<false>(tile.depth, steps, Some(prefix));
+            }
+            sums.finish(tile, (last_rows < Lanes::<S, T>::LEN && !tile.may_spill).then_some(prefix))
+        }))
     }
 }
 
@@ -68,20 +66,38 @@ pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
-                let a_step = (HEIGHT * Lanes::<S, T>::LEN) as isize;
-                if tile.b_step == 1 {
-                    sums.advance_in_rounds(tile, [a_step, 1, tile.b_stride]);
-                } else {
-                    sums.advance_in_rounds(tile, [a_step, WIDTH as isize, 1]);
-                }
-                sums.advance::<false>(tile.depth % UNROLL, [a_step, tile.b_step, tile.b_stride], None);
-                sums.finish(tile, None)
-            },
-        )
+        isa.run(inlined!(move || {
+            let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+            let steps = Steps { a: (HEIGHT * Lanes::<S, T>::LEN) as isize, ..Steps::of(tile) };
+            if tile.b_step == 1 {
+                sums.advance_in_rounds(tile, Steps { b: 1, ..steps });
+            } else {
+                let columns = std::array::from_fn(|j| (j * size_of::<T>()) as isize);
+                sums.advance_in_rounds(tile, Steps { b: WIDTH as isize, columns, ..steps });
+            }
+            sums.advance::<false>(tile.depth % UNROLL, steps, None);
+            sums.finish(tile, None)
+        }))
+    }
+}
+
+/// Elements from one step of the depth to the next, and bytes from the first column of B to each.
+#[derive(Clone, Copy)]
+struct Steps<const WIDTH: usize> {
+    a: isize,
+    b: isize,
+    columns: [isize; WIDTH],
+}
+
+impl<const WIDTH: usize> Steps<WIDTH> {
+    #[inline(always)]
+    fn of<T>(tile: &Tile<T>) -> Self {
+        let mut columns = [0; WIDTH];
+        // A compiler that saw the pattern would walk the columns in a chain of additions, longer than a small step.
+        for (j, column) in columns.iter_mut().enumerate().skip(1) {
+            *column = opaque((j * size_of::<T>()) as isize * tile.b_stride);
+        }
+        Self { a: tile.a_step, b: tile.b_step, columns }
     }
 }
 
@@ -124,21 +140,21 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     }
 
     #[inline(always)]
-    unsafe fn advance<const UNROLLED: bool>(&mut self, depth: usize, [a_step, b_step, b_stride]: [isize; 3], last: Option<Prefix<S, T>>) {
+    unsafe fn advance<const UNROLLED: bool>(&mut self, depth: usize, steps: Steps<WIDTH>, last: Option<Prefix<S, T>>) {
         for _ in 0..depth {
             // SAFETY: `a` and `b` are within the tile's depth.
             unsafe {
                 let column = Self::load(self.isa, self.a, last);
                 for j in 0..WIDTH {
-                    let parts = self.b.offset(j as isize * b_stride).cast::<T::Real>();
+                    let parts = self.b.byte_offset(steps.columns[j]).cast::<T::Real>();
                     Self::add::<UNROLLED>(&mut self.by_re[j], &column, Lanes::splat_part(self.isa, *parts));
                     if const { T::TYPE.is_complex() } {
                         Self::add::<UNROLLED>(&mut self.by_im[j], &column, Lanes::splat_part(self.isa, *parts.add(1)));
                     }
                 }
             }
-            self.a = self.a.wrapping_offset(a_step);
-            self.b = self.b.wrapping_offset(b_step);
+            self.a = self.a.wrapping_offset(steps.a);
+            self.b = self.b.wrapping_offset(steps.b);
         }
     }
 
@@ -146,13 +162,16 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     fn add<const UNROLLED: bool>(sums: &mut [Lanes<S, T>; HEIGHT], column: &[Lanes<S, T>; HEIGHT], part: Lanes<S, T>) {
         for i in 0..HEIGHT {
             sums[i] = column[i].mul_add_parts(part, sums[i]);
-// Otherwise the compiler gathers the loads of several steps, and spills sums to make room for them.
-if UNROLLED { sums[i].pin(); } }
+            // Otherwise the compiler gathers the loads of several steps, and spills sums to make room for them.
+            if UNROLLED {
+                sums[i].pin();
+            }
+        }
     }
 
     /// The fetches are spread over the rounds, since a burst would fill the core's queue of misses and stall it.
     #[inline(always)]
-    unsafe fn advance_in_rounds(&mut self, tile: &Tile<T>, steps: [isize; 3]) {
+    unsafe fn advance_in_rounds(&mut self, tile: &Tile<T>, steps: Steps<WIDTH>) {
         let (isa, rows, line) = (self.isa, HEIGHT * Self::LANES, LINE / size_of::<T>());
         for round in 0..tile.depth / UNROLL {
             if round < WIDTH {
@@ -174,7 +193,7 @@ if UNROLLED { sums[i].pin(); } }
     }
 
     #[inline(always)]
-    unsafe fn fetch_and_advance(&mut self, steps: [isize; 3]) {
+    unsafe fn fetch_and_advance(&mut self, steps: Steps<WIDTH>) {
         for line in 0..HEIGHT * S::BYTES / LINE {
             self.isa.prefetch(self.a.wrapping_add(A_LEAD * HEIGHT * Self::LANES).wrapping_byte_add(line * LINE));
         }

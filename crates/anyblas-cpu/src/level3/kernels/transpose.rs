@@ -1,0 +1,98 @@
+//! Transposition in registers, a square at a time.
+
+use super::MAX_LANES;
+use crate::host::pointer;
+use crate::level3::runs;
+use crate::simd::{Isa, Lanes, Prefix, inlined};
+use anyblas_core::{Address, Field, Scalar};
+
+/// At most a register's lanes of dense lines. Element `i` of line `line` goes to `to[line + i · to_stride]`.
+pub struct Strip<T> {
+    pub from: Address,
+    pub lines: usize,
+    pub len: usize,
+    pub stride: isize,
+    pub conjugate: bool,
+    pub to: *mut T,
+    pub to_stride: isize,
+    /// Whether whole registers may be stored, however few the lines.
+    pub may_spill: bool,
+}
+
+pub unsafe fn transpose<S: Isa, E: Scalar>(strip: &Strip<E::Sum>) {
+    // SAFETY: the terms of the kernels' table, for parts of the strip.
+    unsafe {
+        let isa = S::assume();
+        isa.run(inlined!(move || {
+            let (lanes, from) = (Lanes::<S, E::Sum>::LEN, pointer::<E>(strip.from));
+            if lanes >= 8 && strip.lines.max(strip.len) <= lanes / 2 {
+                return transpose_square(isa, strip, lanes / 2, from, strip.len, strip.to);
+            }
+            for run in runs(0..strip.len, lanes) {
+                let to = strip.to.offset(run.start as isize * strip.to_stride);
+                transpose_square(isa, strip, lanes, from.add(run.start), run.len(), to);
+            }
+        }));
+    }
+}
+
+/// `side` is known when compiling, so every loop unrolls and the square stays in registers.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely")]
+unsafe fn transpose_square<S: Isa, E: Scalar>(
+    isa: S,
+    strip: &Strip<E::Sum>,
+    side: usize,
+    mut from: *const E,
+    len: usize,
+    mut to: *mut E::Sum,
+) {
+    let &Strip { lines, stride, to_stride, .. } = strip;
+    let lanes = Lanes::<S, E::Sum>::LEN;
+    let mut square = [Lanes::zero(isa); MAX_LANES];
+    // SAFETY: only `len` elements of the strip's lines are read, and only their places are written unless it may spill.
+    unsafe {
+        if lines == lanes && len == lanes {
+            for line in 0..side {
+                isa.prefetch_far(from.wrapping_offset(lanes as isize * stride));
+                square[line] = Lanes::load(isa, from);
+                from = from.wrapping_offset(stride);
+            }
+        } else {
+            let prefix = Prefix::new(isa, len);
+            for line in 0..side {
+                if line < lines {
+                    square[line] = Lanes::load_prefix(isa, prefix, from);
+                    from = from.wrapping_offset(stride);
+                }
+            }
+        }
+        exchange_blocks::<S, _, 1>(&mut square, side);
+        exchange_blocks::<S, _, 2>(&mut square, side);
+        exchange_blocks::<S, _, 4>(&mut square, side);
+        exchange_blocks::<S, _, 8>(&mut square, side);
+        let (prefix, is_whole) = (Prefix::new(isa, lines), lines == lanes || strip.may_spill);
+        let signs = Lanes::signs(isa, false, strip.conjugate);
+        for line in 0..side {
+            if line < len {
+                let register = if E::TYPE.is_complex() { square[line].flip_signs(signs) } else { square[line] };
+                if is_whole {
+                    register.store(to)
+                } else {
+                    register.store_prefix(prefix, to)
+                }
+                to = to.wrapping_offset(to_stride);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn exchange_blocks<S: Isa, T: Field, const BLOCK: usize>(square: &mut [Lanes<S, T>; MAX_LANES], side: usize) {
+    if const { BLOCK < Lanes::<S, T>::LEN } && BLOCK < side {
+        for pair in 0..side / 2 {
+            let line = pair / BLOCK * 2 * BLOCK + pair % BLOCK;
+            [square[line], square[line + BLOCK]] = square[line].exchange(BLOCK, square[line + BLOCK]);
+        }
+    }
+}
