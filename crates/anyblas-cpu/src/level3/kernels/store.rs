@@ -2,7 +2,7 @@
 
 use crate::host::{pointer, scale};
 use crate::level3::{has_dense_columns, within};
-use crate::simd::{Isa, Lanes, Multiplier, Prefix, inlined};
+use crate::simd::{Isa, Lanes, Multiplier, Prefix};
 use anyblas_core::{Field, Fill, Matrix, Scalar};
 use num_traits::Zero;
 use std::ops::Range;
@@ -32,7 +32,10 @@ pub unsafe fn store<S: Isa, E: Scalar>(job: &Storing<E::Sum>) {
     unsafe {
         let isa = S::assume();
         match job.sums {
-            Some(sums) if has_dense_columns(layout) => isa.run(inlined!(move || store_columns::<S, E>(isa, job, sums))),
+            Some(sums) if has_dense_columns(layout) => isa.run(
+                #[inline(always)]
+                move || store_columns::<S, E>(isa, job, sums),
+            ),
             _ => scatter::<E>(job),
         }
         if const { E::TYPE.is_complex() } && layout.fill == Fill::ConjugateMirror {
@@ -46,7 +49,7 @@ pub unsafe fn store<S: Isa, E: Scalar>(job: &Storing<E::Sum>) {
 #[inline(always)]
 unsafe fn store_columns<S: Isa, E: Scalar>(isa: S, job: &Storing<E::Sum>, sums: *const E::Sum) {
     let (layout, lanes) = (&job.c.layout, Lanes::<S, E::Sum>::LEN);
-    let beta = (!job.beta.is_zero()).then(inlined!(|| Multiplier::factor(isa, job.beta)));
+    let beta = (!job.beta.is_zero()).then_some(Multiplier::factor(isa, job.beta));
     // Registers keep to the block's own grid, so that loads of sums match the stores that wrote them.
     for j in job.columns.clone() {
         let stored = within(&layout.stored_rows(j), &job.rows);

@@ -2,7 +2,7 @@
 
 use crate::host::scale;
 use crate::level3::runs;
-use crate::simd::{Isa, Lanes, Multiplier, Prefix, inlined};
+use crate::simd::{Isa, Lanes, Multiplier, Prefix};
 use anyblas_core::{Field, Real};
 use num_traits::{Float, One, Zero};
 
@@ -30,39 +30,42 @@ pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitutio
     // SAFETY: the terms of the kernels' table. Only rows below `side` are touched, and of A only its triangle.
     unsafe {
         let isa = S::assume();
-        isa.run(inlined!(move || {
-            let &Substitution { side, a, a_row_stride, a_column_stride, conjugate, x, x_row_stride, .. } = job;
-            let element = move |i: usize, j: usize| {
-                let value = *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
-                if conjugate { value.conj() } else { value }
-            };
-            let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
-            for i in 0..if job.unit { 0 } else { side.min(WIDTH) } {
-                pivots[i] = Pivot::new(element(i, i), job.may_invert);
-            }
-            let alpha = Multiplier::factor(isa, job.alpha);
-            for columns in runs(0..job.count, Lanes::<S, T>::LEN) {
-                let (prefix, is_whole) = (Prefix::new(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
-                let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
-                let mut rows = [Lanes::zero(isa); WIDTH];
-                for i in 0..WIDTH {
-                    if i < side {
-                        rows[i] = alpha.mul(Lanes::load_prefix(isa, prefix, row(i)));
-                    }
+        isa.run(
+            #[inline(always)]
+            move || {
+                let &Substitution { side, a, a_row_stride, a_column_stride, conjugate, x, x_row_stride, .. } = job;
+                let element = move |i: usize, j: usize| {
+                    let value = *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
+                    if conjugate { value.conj() } else { value }
+                };
+                let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
+                for i in 0..if job.unit { 0 } else { side.min(WIDTH) } {
+                    pivots[i] = Pivot::new(element(i, i), job.may_invert);
                 }
-                for i in 0..WIDTH {
-                    if i < side {
-                        for j in 0..WIDTH {
-                            if j < i {
-                                rows[i] = Multiplier::new(isa, -element(i, j)).mul_add(rows[j], rows[i]);
-                            }
+                let alpha = Multiplier::factor(isa, job.alpha);
+                for columns in runs(0..job.count, Lanes::<S, T>::LEN) {
+                    let (prefix, is_whole) = (Prefix::new(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
+                    let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
+                    let mut rows = [Lanes::zero(isa); WIDTH];
+                    for i in 0..WIDTH {
+                        if i < side {
+                            rows[i] = alpha.mul(Lanes::load_prefix(isa, prefix, row(i)));
                         }
-                        rows[i] = pivots[i].divide(isa, rows[i]);
-                        if is_whole { rows[i].store(row(i)) } else { rows[i].store_prefix(prefix, row(i)) }
+                    }
+                    for i in 0..WIDTH {
+                        if i < side {
+                            for j in 0..WIDTH {
+                                if j < i {
+                                    rows[i] = Multiplier::new(isa, -element(i, j)).mul_add(rows[j], rows[i]);
+                                }
+                            }
+                            rows[i] = pivots[i].divide(isa, rows[i]);
+                            if is_whole { rows[i].store(row(i)) } else { rows[i].store_prefix(prefix, row(i)) }
+                        }
                     }
                 }
-            }
-        }));
+            },
+        );
     }
 }
 
