@@ -13,15 +13,18 @@ use cubecl::prelude::*;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+/// The least that Vulkan allows of a block.
+const ELEMENTWISE_THREADS: u32 = 128;
+
 /// A kernel that does one operation of this crate, known by a name such as `add-fp16x2`, `narrow-e4m3` or
 /// `mma-fp16-fp32-16x16x16`.
 ///
-/// Its arguments are the addresses of `a`, `b`, `c` and the result, and a block is one wave. In a product, B is
+/// Its arguments are the addresses of `a`, `b`, `c` and the result. A product is one block, whose B is
 /// column-major and the others are row-major. Otherwise each thread takes a 32-bit word from each array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Sample(Job);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Job {
     Elementwise { function: &'static str, kind: ElementType, paired: bool },
     Product(Combination),
@@ -81,6 +84,12 @@ impl Display for Sample {
     }
 }
 
+impl fmt::Debug for Sample {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, formatter)
+    }
+}
+
 impl FromStr for Sample {
     type Err = Error;
 
@@ -108,7 +117,7 @@ impl Kernel for Sample {
     type Arguments = (u64, u64, u64, u64);
 
     fn block(&self, target: &Target) -> Block {
-        Block::of(target.wave_size)
+        Block::of(if let Job::Product(_) = self.0 { target.wave_size } else { ELEMENTWISE_THREADS })
     }
 
     fn define(&self, scope: &Scope, (a, b, c, result): Expand<Self::Arguments>) {

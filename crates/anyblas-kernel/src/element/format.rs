@@ -101,10 +101,14 @@ fn shift_to_even(value: u32, shift: u32) -> u32 {
     (value + (1u32 << (shift - 1)) - 1 + ((value >> shift) & 1)) >> shift
 }
 
-/// An f32 on the way to a narrower type. An inexact one is made odd, so that rounding it again is as rounding once.
+/// An f32 that rounds to any narrower float as `value` does. It keeps 13 fraction bits, of which the last is sticky.
+/// That is few enough to be exact even where f32 is subnormal and bf16 is not yet zero.
 #[cube]
 pub fn round_to_odd(value: f64) -> f32 {
-    let near = value as f32;
-    let (exact, back) = (f64::abs(value), f64::abs(near as f64));
-    f32::from_bits(select(back > exact, (near.to_bits() - 1) | 1, near.to_bits() | (back < exact) as u32))
+    let (lost, sign) = comptime!(((1u64 << (52 - 13)) - 1, 1u64 << 63));
+    let magnitude = value.to_bits() & comptime!(!sign);
+    let is_finite = magnitude < comptime!(f64::INFINITY.to_bits());
+    let limited = select(is_finite, min(magnitude, comptime!(f64::from(f32::MAX).to_bits())), magnitude);
+    let odd = (limited | ((limited & lost) + lost)) & comptime!(!lost);
+    f64::from_bits((value.to_bits() & sign) | odd) as f32
 }
