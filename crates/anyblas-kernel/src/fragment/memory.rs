@@ -18,8 +18,10 @@ pub const WIDEST_ACCESS: u32 = 16;
 pub struct Cursor {
     array: Value,
     item: TypeHandle,
-    /// The item that the element is in, and which of its elements it is.
+    /// The element is in item `index + step`, where `step` is the latest move.
     index: NativeExpand<usize>,
+    step: Word,
+    /// Which of the item's elements it is.
     within: Word,
     /// Items from one line to the next.
     pub(super) stride: Word,
@@ -62,16 +64,19 @@ impl Cursor {
         kind: ElementType,
     ) -> Self {
         let item = emit::index(scope, array, index).unwrap_ptr(scope.ctx());
-        Self { array, item, index, within: 0u32.into(), stride: stride.read_value(scope).into(), order, kind }
+        Self { array, item, index, step: 0u32.into(), within: 0u32.into(), stride: stride.read_value(scope).into(), order, kind }
     }
 
     /// The element that is some rows and columns further on. The step must not carry from one item into the next,
     /// which holds from the start of an item, and from a lane's first element to any of its others.
-    pub(super) fn at(self, scope: &Scope, step: [Word; 2]) -> Self {
-        let [lines, along] = self.order.arrange(step);
-        let (index, within) =
-            advance::expand(scope, self.index, self.within, self.stride, lines, along, self.per_item(scope));
-        Self { index, within, ..self }
+    pub(super) fn at(self, scope: &Scope, by: [Word; 2]) -> Self {
+        let [lines, along] = self.order.arrange(by);
+        let (step, within) = advance::expand(scope, self.within, self.stride, lines, along, self.per_item(scope));
+        Self { index: self.item_index(scope), step, within, ..self }
+    }
+
+    fn item_index(self, scope: &Scope) -> NativeExpand<usize> {
+        self.index.__expand_add_method(scope, usize::__expand_cast_from(scope, self.step))
     }
 
     pub(super) fn item_bytes(self, scope: &Scope) -> u32 {
@@ -92,7 +97,11 @@ impl Cursor {
     }
 
     pub(super) fn item_pointer(self, scope: &Scope) -> Value {
-        emit::index(scope, self.array, self.index)
+        match Target::current().architecture {
+            Architecture::Vulkan => emit::index(scope, self.array, self.item_index(scope)),
+            // A 32-bit sum could wrap, so only a step that is added to the pointer can become an immediate offset.
+            _ => emit::part(scope, emit::index(scope, self.array, self.index), self.item, self.step),
+        }
     }
 
     /// How many elements of an aligned run one access can take.
@@ -159,8 +168,8 @@ impl Cursor {
 }
 
 #[cube]
-fn advance(index: usize, within: u32, stride: u32, lines: u32, along: u32, #[comptime] per_item: u32) -> (usize, u32) {
-    (index + (lines * stride + along / per_item) as usize, within + along % per_item)
+fn advance(within: u32, stride: u32, lines: u32, along: u32, #[comptime] per_item: u32) -> (u32, u32) {
+    (lines * stride + along / per_item, within + along % per_item)
 }
 
 /// Brings an element down to the low end of the part that it was read in.
