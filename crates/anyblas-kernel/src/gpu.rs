@@ -12,8 +12,9 @@ use crate::{Argument, Kernel, Packed, Target, TensorMap, Tiling};
 use anyblas_core::{Backend, DeviceName, ErrorKind, Result, ensure};
 use device::Device;
 use memory::Scratch;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt::{self, Debug};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// What a GPU is, and what it can hold.
@@ -78,16 +79,24 @@ impl Gpu {
     }
 
     /// A device with its default stream. Every call with the same name shares them, and the compiled kernels.
+    /// The first checks the device's matrix cores against a known answer.
     pub fn open(name: DeviceName) -> Result<Self> {
-        static OPEN: Mutex<Vec<Gpu>> = Mutex::new(Vec::new());
+        Self::open_checked(name).map_err(|error| error.kind().error(format_args!("cannot use {name}: {error}")))
+    }
+
+    fn open_checked(name: DeviceName) -> Result<Self> {
+        /// Each device that was connected, and whether it has passed its check.
+        static OPEN: LazyLock<Mutex<HashMap<DeviceName, (Gpu, bool)>>> = LazyLock::new(Mutex::default);
         let mut open = lock(&OPEN);
-        if let Some(gpu) = open.iter().find(|gpu| gpu.properties().name == name) {
-            return Ok(gpu.clone());
+        let (gpu, passed) = match open.entry(name) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert((Self::connect(name)?, false)),
+        };
+        if !*passed {
+            crate::self_check::check_matrix_cores(gpu)?;
+            *passed = true;
         }
-        let gpu =
-            Self::connect(name).map_err(|error| error.kind().error(format_args!("cannot use {name}: {error}")))?;
-        open.push(gpu.clone());
-        Ok(gpu)
+        Ok(gpu.clone())
     }
 
     fn connect(name: DeviceName) -> Result<Self> {
@@ -97,9 +106,7 @@ impl Gpu {
             ErrorKind::Unavailable.error(format_args!("there is only {}", all.collect::<Vec<_>>().join(", ")))
         })?;
         let device = Device::new(&adapter.properties, (adapter.open)()?);
-        let gpu = Self::on_stream(Box::leak(Box::new(device)), 0, false);
-        crate::self_check::check_matrix_cores(&gpu)?;
-        Ok(gpu)
+        Ok(Self::on_stream(Box::leak(Box::new(device)), 0, false))
     }
 
     fn on_stream(device: &'static Device, handle: Handle, owned: bool) -> Self {

@@ -148,7 +148,9 @@ impl Rtc {
 
     pub fn options(&self, architecture: Architecture) -> Vec<String> {
         if self.backend == Backend::Hip {
-            let rest = ["-O3", "-std=c++17", "-Rpass-analysis=kernel-resource-usage"].map(String::from);
+            // Kernels may read memory as another type than it was written as.
+            let rest = ["-O3", "-std=c++17", "-fno-strict-aliasing", "-Rpass-analysis=kernel-resource-usage"]
+                .map(String::from);
             return [format!("--offload-arch={architecture}")].into_iter().chain(rest).collect();
         }
         // Hopper's own instructions need the suffix.

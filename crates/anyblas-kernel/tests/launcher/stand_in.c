@@ -1,5 +1,6 @@
 /* Stands in for AMD's runtime and NVIDIA's driver: two devices of 64 MiB in host memory. It refuses what they would
-   refuse, and runs one kernel, Step, by a model of it. A launch on a null pointer fails at the next wait. */
+   refuse, and runs two kernels by models of them: Step, and the product that checks a new device. A launch on a null
+   pointer fails at the next wait. */
 #define _GNU_SOURCE
 #include <elf.h>
 #include <stdint.h>
@@ -12,7 +13,7 @@ enum { CAPACITY = 64 << 20, SLOTS = 64 };
 
 #define ALSO(cuda, hip) extern __typeof(hip) cuda __attribute__((alias(#hip)));
 
-typedef struct { int device; uint64_t time; } Object;
+typedef struct { int device, is_product; uint64_t time; } Object;
 static struct { char *start; size_t bytes; int device; } blocks[SLOTS];
 static size_t used[2];
 static int pending;
@@ -119,18 +120,35 @@ int hipModuleLoadData(Object **module, const Elf64_Ehdr *image) {
 }
 
 int hipModuleGetFunction(Object **function, Object *module, const char *name) {
-    return *function = module, strcmp(name, "anyblas_Step") ? INVALID : 0;
+    module->is_product = !strcmp(name, "anyblas_Sample");
+    return *function = module, module->is_product || !strcmp(name, "anyblas_Step") ? 0 : INVALID;
 }
 int hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int *count, Object *function, int threads, size_t shared) {
     return *count = 2048 / threads, 0;
 }
 int cuFuncSetAttribute(Object *function, int attribute, int value) { return foreign(function) ? BAD_HANDLE : 0; }
 
+/* An f16 that holds a whole number. */
+static int whole(uint16_t bits) { return (bits >> 15 ? -1 : 1) * ((1024 + bits % 1024) >> (25 - bits / 1024 % 32)); }
+
+/* The tiles lie end to end in one allocation, which gives their sizes. */
+static int multiply(uint16_t *a, uint16_t *b, float *c) {
+    size_t sums = 0, k = 1;
+    while (!outside(c, (sums + 1) * sizeof *c)) sums++;
+    while (k * k * sums < (b - a) * ((uint16_t *)c - b)) k++;
+    size_t n = ((uint16_t *)c - b) / k;
+    for (size_t at = setting("STAND_IN_SKIPPED_SUMS", 0); at < sums; at++)
+        for (size_t l = 0; l < k; l++) c[at] += whole(a[at / n * k + l]) * whole(b[at % n * k + l]);
+    return 0;
+}
+
 int hipModuleLaunchKernel(Object *function, unsigned x, unsigned y, unsigned z, unsigned threads, unsigned rows,
                           unsigned layers, unsigned shared, Object *stream, void **parameters, void **extra) {
     if (foreign(function) || foreign(stream)) return BAD_HANDLE;
-    if (x * y * z != 1 || threads != 64 || rows * layers != 1 || shared || extra || *(void **)parameters[0]) return INVALID;
+    if (x * y * z != 1 || rows * layers != 1 || extra || *(void **)parameters[0]) return INVALID;
     uint64_t *words = parameters[1];
+    if (function->is_product) return multiply((uint16_t *)words[0], (uint16_t *)words[1], (float *)words[2]);
+    if (threads != 64 || shared) return INVALID;
     uint32_t *state = (uint32_t *)words[0];
     if (outside(state, 4)) pending = FAULT; else *state = *state * 31 + words[1];
     return last_stream = stream, launches++, 0;

@@ -118,6 +118,16 @@ fn scratch_memory_gives_way_when_the_device_is_nearly_full() {
 }
 
 #[test]
+fn faulty_matrix_cores_are_refused_every_time() {
+    with_stand_in("faulty_matrix_cores_are_refused_every_time", &[("STAND_IN_SKIPPED_SUMS", "3")], |backend| {
+        for _ in 0..2 {
+            let error = Gpu::open(DeviceName { backend, index: 0 }).unwrap_err();
+            assert!(error.kind() == ErrorKind::Device && error.to_string().contains("known-answer test"), "{error:?}");
+        }
+    });
+}
+
+#[test]
 fn a_hidden_gpu_names_the_variable_that_hides_it() {
     with_stand_in("a_hidden_gpu_names_the_variable_that_hides_it", &[("CUDA_VISIBLE_DEVICES", "-1")], |backend| {
         let error = Gpu::open(DeviceName { backend, index: 0 }).unwrap_err();
