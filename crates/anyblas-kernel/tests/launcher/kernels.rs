@@ -173,7 +173,7 @@ impl<const BITS: usize, const LANES: usize> Kernel for CopyVectors<BITS, LANES> 
     fn define(&self, scope: &Scope, (to, from): Expand<Self::Arguments>) {
         match BITS {
             8 => copy_at::expand::<Vector<u8, Const<LANES>>>(scope, to, from),
-            16 => copy_at::expand::<Vector<half::f16, Const<LANES>>>(scope, to, from),
+            16 => copy_at::expand::<Vector<::half::f16, Const<LANES>>>(scope, to, from),
             32 => copy_at::expand::<Vector<f32, Const<LANES>>>(scope, to, from),
             _ => copy_at::expand::<Vector<f64, Const<LANES>>>(scope, to, from),
         }
