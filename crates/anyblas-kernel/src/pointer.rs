@@ -51,7 +51,22 @@ impl<T: CubePrimitive> Pointer<T> {
 
     /// Reads the element. A vector of up to 16 bytes takes one instruction.
     pub fn load(&self) -> T {
-        if moves_as_words::<T>() { T::reinterpret(self.cast::<Words>().load()) } else { self.slice(1usize)[0] }
+        if moves_as_words::<T>() {
+            T::reinterpret(self.cast::<Words>().load())
+        } else {
+            let pointer = self.unspeculated();
+            pointer.slice(1usize)[0]
+        }
+    }
+
+    /// The same pointer, with an address that seems to differ between lanes where that keeps a driver from loading it in
+    /// a branch that is not taken. A valid address has its top bit clear there.
+    fn unspeculated(&self) -> Pointer<T> {
+        let mut address = self.address;
+        if comptime!(crate::Target::current().speculates_loads) {
+            address += u64::cast_from(UNIT_POS) * (address >> 63);
+        }
+        Pointer::<T>::new(address)
     }
 
     /// Writes the element. A vector of up to 16 bytes takes one instruction.

@@ -136,6 +136,8 @@ pub struct Target {
     pub has_f64: bool,
     /// Whether f32 arithmetic is promised to keep subnormal numbers.
     pub keeps_f32_subnormals: bool,
+    /// Whether the driver may run a load that no lane asks for, if all lanes have the same address. Mesa's lavapipe does.
+    pub speculates_loads: bool,
     /// The most shared memory that one block may use.
     pub shared_bytes: u32,
     /// The matrix products that a Vulkan driver offers. It is empty on other architectures.
@@ -166,6 +168,7 @@ impl Target {
             architecture,
             wave_size: if matches!(architecture, Gfx(..0x1000)) { 64 } else { 32 },
             has_f64: true,
+            speculates_loads: false,
             keeps_f32_subnormals: architecture != Vulkan,
             shared_bytes: shared_kib << 10,
             cooperative_matrices: Vec::new(),

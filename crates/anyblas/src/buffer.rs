@@ -12,6 +12,8 @@ const CACHE_LINE: usize = 64;
 
 enum Allocation {
     Host(#[allow(dead_code, reason = "reached through the buffer's address")] Vec<u8>),
+    #[cfg(feature = "gpu")]
+    Gpu(anyblas_kernel::Gpu, #[allow(dead_code, reason = "likewise")] anyblas_kernel::Memory),
 }
 
 /// Elements in a device's memory. [`Memory`](crate::Memory) makes views of them.
@@ -40,6 +42,13 @@ impl Device {
                 let alignment = CACHE_LINE.max(align_of::<T>());
                 let mut host = bytemuck::try_zeroed_vec::<u8>(bytes + alignment).map_err(|()| failure())?;
                 (host.as_mut_ptr().expose_provenance().next_multiple_of(alignment) as Address, Allocation::Host(host))
+            }
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => {
+                let (gpu, memory) = (device.gpu(), device.gpu().allocate(bytes as u64)?);
+                // SAFETY: these are the bytes of `memory`.
+                unsafe { gpu.zero(memory.address(), bytes as u64)? };
+                (memory.address(), Allocation::Gpu(gpu.clone(), memory))
             }
         };
         Ok(Buffer { allocation, owner: self.name(), address, len, elements: PhantomData })
@@ -94,6 +103,9 @@ impl<T: Pod> Buffer<T> {
                 unsafe { target.copy_from_nonoverlapping(values.as_ptr(), values.len()) };
                 Ok(())
             }
+            #[cfg(feature = "gpu")]
+            // SAFETY: the elements are inside the allocation.
+            Allocation::Gpu(gpu, _) => unsafe { gpu.write(self.address + start as u64, bytemuck::cast_slice(values)) },
         }
     }
 
@@ -107,6 +119,11 @@ impl<T: Pod> Buffer<T> {
                 unsafe { source.copy_to_nonoverlapping(values.as_mut_ptr(), values.len()) };
                 Ok(())
             }
+            #[cfg(feature = "gpu")]
+            // SAFETY: the elements are inside the allocation.
+            Allocation::Gpu(gpu, _) => unsafe {
+                gpu.read(self.address + start as u64, bytemuck::cast_slice_mut(values))
+            },
         }
     }
 

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 #[derive(Clone)]
 pub(crate) enum Engine {
     Cpu(Cpu),
+    #[cfg(feature = "gpu")]
+    Gpu(anyblas_gpu::Accelerator),
 }
 
 /// Evaluates an expression with the device's back end as its own type, so that the CPU's entry points inline.
@@ -18,6 +20,8 @@ macro_rules! with_backend {
     ($device:expr, $backend:ident => $body:expr) => {
         match &$device.engine {
             $crate::device::Engine::Cpu($backend) => $body,
+            #[cfg(feature = "gpu")]
+            $crate::device::Engine::Gpu($backend) => $body,
         }
     };
 }
@@ -83,6 +87,9 @@ impl Device {
     pub fn named(name: DeviceName) -> Result<Self> {
         match name.backend {
             Backend::Cpu => Self::cpu(),
+            #[cfg(feature = "gpu")]
+            _ => Self::new(Engine::Gpu(anyblas_gpu::Accelerator::open(name)?), name),
+            #[cfg(not(feature = "gpu"))]
             backend => Err(crate::inventory::built_without(backend)),
         }
     }
@@ -135,6 +142,8 @@ impl Device {
     pub fn synchronize(&self) -> Result {
         match &self.engine {
             Engine::Cpu(_) => Ok(()),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => device.gpu().synchronize(),
         }
     }
 
@@ -144,6 +153,12 @@ impl Device {
             Engine::Cpu(_) => {
                 let start = Instant::now();
                 work().map(|()| start.elapsed())
+            }
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => {
+                let start = device.gpu().record()?;
+                work()?;
+                device.gpu().record()?.since(&start)
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::Device;
 use crate::device::Engine;
-use anyblas_core::{Backend, DeviceName, Error, ErrorKind, Result};
+use anyblas_core::{Backend, DeviceName, Error, Result};
 use anyblas_cpu::Cpu;
 
 /// What a device is and what it can do.
@@ -40,6 +40,20 @@ impl Properties {
             keeps_f32_subnormals: true,
         }
     }
+
+    #[cfg(feature = "gpu")]
+    fn of_gpu(gpu: &anyblas_kernel::Properties) -> Self {
+        Self {
+            name: gpu.name,
+            model: gpu.model.clone(),
+            architecture: gpu.target.to_string(),
+            processors: gpu.multiprocessors.map(|count| count as usize),
+            memory: Some(gpu.memory_bytes),
+            software: gpu.software,
+            has_f64: gpu.target.has_f64,
+            keeps_f32_subnormals: gpu.target.keeps_f32_subnormals,
+        }
+    }
 }
 
 impl Device {
@@ -47,6 +61,8 @@ impl Device {
     pub fn properties(&self) -> Properties {
         match &self.engine {
             Engine::Cpu(cpu) => Properties::of_cpu(cpu),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => Properties::of_gpu(device.gpu().properties()),
         }
     }
 }
@@ -80,11 +96,18 @@ impl Inventory {
     }
 }
 
+#[cfg(feature = "gpu")]
+fn gpus(backend: Backend) -> Result<Vec<Properties>> {
+    Ok(anyblas_kernel::Gpu::list(backend)?.iter().map(Properties::of_gpu).collect())
+}
+
+#[cfg(not(feature = "gpu"))]
 fn gpus(backend: Backend) -> Result<Vec<Properties>> {
     Err(built_without(backend))
 }
 
+#[cfg(not(feature = "gpu"))]
 pub(crate) fn built_without(backend: Backend) -> Error {
-    ErrorKind::Unavailable
+    anyblas_core::ErrorKind::Unavailable
         .error(format_args!("{backend} needs a build of anyblas with its `gpu` feature, which is a default"))
 }

@@ -28,6 +28,10 @@ pub use anyblas_core::{
     f16, settings, with_scalar,
 };
 pub use anyblas_cpu::{Cpu, InstructionSet};
+#[cfg(feature = "gpu")]
+pub use anyblas_gpu::{LibraryKernel, library_kernels};
+#[cfg(feature = "gpu")]
+pub use anyblas_kernel as kernel;
 pub use buffer::Buffer;
 pub use device::{Call, Device};
 pub use factor::Factor;

@@ -64,7 +64,16 @@ impl Cursor {
         kind: ElementType,
     ) -> Self {
         let item = emit::index(scope, array, index).unwrap_ptr(scope.ctx());
-        Self { array, item, index, step: 0u32.into(), within: 0u32.into(), stride: stride.read_value(scope).into(), order, kind }
+        Self {
+            array,
+            item,
+            index,
+            step: 0u32.into(),
+            within: 0u32.into(),
+            stride: stride.read_value(scope).into(),
+            order,
+            kind,
+        }
     }
 
     /// The element that is some rows and columns further on. The step must not carry from one item into the next,

@@ -37,14 +37,17 @@ impl ArrayAtOp {
     /// `to_global` says that the address is not shared or local, so that accesses get the cheaper global instructions.
     fn cast_in_cpp(&self, ctx: &Context, to_global: &str) -> String {
         let (result, address) = (self.get_result(ctx), self.address(ctx).name(ctx));
-        format!("{} = ({}){to_global}({address});\n", result.fmt_left(ctx), result.get_type(ctx).to_cpp(ctx))
+        format!("{} = ({})({to_global}({address}));\n", result.fmt_left(ctx), result.get_type(ctx).to_cpp(ctx))
     }
 }
 
 #[op_interface_impl]
 impl OpToCPP<Cuda> for ArrayAtOp {
     fn to_cpp(&self, ctx: &Context) -> String {
-        self.cast_in_cpp(ctx, "__cvta_global_to_generic")
+        // NVRTC 13.0 never ends on some kernels that cast many addresses, so each is an offset from a zero that it
+        // cannot see. The assembler folds that away.
+        let zero = r#"[]{ unsigned long long zero; asm("mov.u64 %0, 0;" : "=l"(zero)); return zero; }()"#;
+        self.cast_in_cpp(ctx, &format!("(char*)__cvta_global_to_generic({zero}) + "))
     }
 }
 

@@ -142,6 +142,7 @@ fn inspect(
         wave_size: v11.subgroup_size,
         has_f64: !card.lacks.contains(&Capability::Float64),
         keeps_f32_subnormals: float_controls.subnormals.contains(&32),
+        speculates_loads: core.device_type == vk::PhysicalDeviceType::CPU,
         shared_bytes: core.limits.max_compute_shared_memory_size,
         cooperative_matrices: card.cooperative_matrices(entry),
         float_controls,

@@ -1,0 +1,60 @@
+//! α or β as a kernel's argument.
+
+use crate::number::{Number, Words, conjugate_if, decode, load, real_part};
+use anyblas_core::{Factor, Field, Scalar, ScalarType, with_scalar};
+use anyblas_kernel::prelude::*;
+
+arguments! {
+    /// A [`Factor`], in the type of the sums.
+    pub struct Coefficient {
+        /// Where the value is, or 0 if it is in the words.
+        address: u64,
+        /// A value from the host. A value on the device uses the first two to say if it is complex and conjugated.
+        word0: u32,
+        word1: u32,
+        word2: u32,
+        word3: u32,
+    }
+}
+
+impl Coefficient {
+    /// The factor for an operation on elements of type `scalar`.
+    pub fn new(factor: Factor, scalar: ScalarType) -> Self {
+        let mut words = [0u32; 4];
+        let address = match factor {
+            Factor::Host(value) => with_scalar!(scalar, T => {
+                bytemuck::cast_slice_mut(&mut words)[..scalar.sum().size()]
+                    .copy_from_slice(bytemuck::bytes_of(&<T as Scalar>::Sum::from_c64(value)));
+                0
+            }),
+            Factor::Device { address, scalar, conjugate } => {
+                words = [scalar.is_complex().into(), conjugate.into(), 0, 0];
+                address
+            }
+        };
+        let [word0, word1, word2, word3] = words;
+        Self { address, word0, word1, word2, word3 }
+    }
+}
+
+#[cube]
+impl Coefficient {
+    /// The value, for an operation on elements of type `scalar`.
+    pub fn read(&self, #[comptime] scalar: ScalarType) -> Number {
+        let sum = comptime!(scalar.sum());
+        let mut words = Words::new(self.word0);
+        words.insert(1usize, self.word1);
+        words.insert(2usize, self.word2);
+        words.insert(3usize, self.word3);
+        let mut value = decode(words, 0usize, sum);
+        if self.address != 0 {
+            value = real_part(load(self.address, comptime!(sum.part())));
+            if comptime!(sum.is_complex()) {
+                if self.word0 != 0 {
+                    value = conjugate_if(self.word1 != 0, load(self.address, sum));
+                }
+            }
+        }
+        value
+    }
+}

@@ -1,0 +1,89 @@
+//! Copies a batch of matrices, converting between a half type and f32 on the way.
+
+use crate::catalogue::Catalogue;
+use crate::number::{compute_in, store};
+use crate::operand::{Form, Operand};
+use anyblas_core::{Matrix, Result, ScalarType};
+use anyblas_kernel::prelude::*;
+use itertools::iproduct;
+
+/// A block copies a tile of this many rows, the direction in which the target is contiguous, by `COLUMNS` columns.
+const ROWS: u32 = 128;
+const COLUMNS: u32 = 8;
+
+arguments! {
+    pub struct Operands {
+        from: Operand,
+        to: Operand,
+        count: u32,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Convert {
+    pub from: Form,
+    pub to: Form,
+}
+
+impl Kernel for Convert {
+    type Arguments = Operands;
+
+    fn block(&self, _: &Target) -> Block {
+        Block::of(ROWS)
+    }
+
+    fn define(&self, scope: &Scope, operands: Expand<Operands>) {
+        compute_in(scope, self.from.scalar);
+        copy_tiles::expand(scope, &operands, *self);
+    }
+}
+
+#[cube]
+fn copy_tiles(operands: &Operands, #[comptime] forms: Convert) {
+    let (from, to) = (&operands.from, &operands.to);
+    for member in range_stepped(CUBE_POS_Z, operands.count, CUBE_COUNT_Z) {
+        let (source, target) = (from.member(member), to.member(member));
+        for first in range_stepped(CUBE_POS_Y * COLUMNS, to.columns, CUBE_COUNT_Y * COLUMNS) {
+            for row in range_stepped(CUBE_POS_X * ROWS + UNIT_POS, to.rows, CUBE_COUNT_X * ROWS) {
+                let mut values = Array::new(comptime!(COLUMNS as usize));
+                #[unroll]
+                for i in 0..COLUMNS {
+                    values[i as usize] = from.read(source, row, first + i, comptime!(forms.from));
+                }
+                #[unroll]
+                for i in 0..COLUMNS {
+                    if to.stores(row, first + i, comptime!(forms.to)) {
+                        store(
+                            to.at(target, row, first + i, comptime!(forms.to)),
+                            values[i as usize],
+                            comptime!(forms.to.scalar),
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Copies each element that `to` stores, for `count` matrices.
+///
+/// # Safety
+/// The terms of [`Map::Convert`](anyblas_core::primitives::Map::Convert), for each matrix.
+pub unsafe fn convert(gpu: &Gpu, from: &Matrix, to: &Matrix, count: usize) -> Result {
+    let by_rows = to.layout.column_stride.abs() < to.layout.row_stride.abs();
+    let [from, to] = [from, to].map(|matrix| if by_rows { matrix.transpose() } else { *matrix });
+    let operands = Operands { from: Operand::new(&from)?, to: Operand::new(&to)?, count: count as u32 };
+    let wanted = [operands.to.rows.div_ceil(ROWS), operands.to.columns.div_ceil(COLUMNS), operands.count];
+    let grid = std::array::from_fn(|axis| wanted[axis].min(gpu.properties().max_grid[axis]));
+    // SAFETY: the kernel touches only what the operands store.
+    unsafe { gpu.launch(&Convert { from: Form::of(&from), to: Form::of(&to) }, grid, &operands) }
+}
+
+pub fn list_kernels(catalogue: &mut Catalogue) {
+    for (scalar, structured) in iproduct!(ScalarType::ALL, [false, true]) {
+        for (from, to) in [(scalar, scalar), (scalar, scalar.sum()), (scalar.sum(), scalar)] {
+            let [from, to] = [from, to].map(|scalar| Form { scalar, structured, packed: false });
+            catalogue.add(format!("convert-{}-{}-{}", from.scalar, to.scalar, from.structure()), Convert { from, to });
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Adds up the slices of the tiles that a [`Schedule`] cut, always in the same order, and finishes those tiles.
+
+use super::product::{Product, Run, Types};
+use super::schedule::{Schedule, Tile};
+use crate::number::{Number, compute_in, zero};
+use anyblas_core::Result;
+use anyblas_kernel::prelude::*;
+
+const THREADS: u32 = 128;
+/// The slices that a thread loads at once, to hide the latency of each.
+const IN_FLIGHT: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gather {
+    pub tile: Tile,
+    pub types: Types,
+}
+
+impl Gather {
+    /// The elements that one thread finishes.
+    fn run(self) -> u32 {
+        (self.tile.rows * self.tile.columns / THREADS / 8).clamp(1, 4)
+    }
+
+    /// # Safety
+    /// A kernel with this tile has just been launched on the same product and schedule.
+    pub unsafe fn launch(self, gpu: &Gpu, product: &Product, schedule: &Schedule) -> Result {
+        let grid = [
+            (schedule.units - schedule.whole) / schedule.slices,
+            self.tile.rows * self.tile.columns / (THREADS * self.run()),
+            1,
+        ];
+        // SAFETY: the kernel reads the sums which that one wrote, and touches only what the output stores.
+        if grid[0] == 0 { Ok(()) } else { unsafe { gpu.launch(&self, grid, &(*product, *schedule)) } }
+    }
+}
+
+impl Kernel for Gather {
+    type Arguments = (Product, Schedule);
+
+    fn block(&self, _: &Target) -> Block {
+        Block::of(THREADS)
+    }
+
+    fn define(&self, scope: &Scope, (product, schedule): Expand<Self::Arguments>) {
+        compute_in(scope, self.types.input);
+        gather::expand(scope, &product, &schedule, *self);
+    }
+}
+
+#[cube]
+fn gather(product: &Product, schedule: &Schedule, #[comptime] variant: Gather) {
+    let (tile, types, len) = comptime!((variant.tile, variant.types, variant.run()));
+    let unit = schedule.unit(product, schedule.whole + CUBE_POS_X * schedule.slices, tile, types);
+    let thread = CUBE_POS_Y * THREADS + UNIT_POS;
+    let (row, column) = (thread / tile.columns * len, thread % tile.columns);
+    if unit.wanted && unit.row + row < product.output.rows && unit.column + column < product.output.columns {
+        let mut sums = Array::<Number>::new(comptime!(len as usize));
+        #[unroll]
+        for i in 0..len {
+            sums[i as usize] = zero();
+        }
+        for first in range_stepped(0u32, schedule.slices, IN_FLIGHT) {
+            let mut partials = Array::<Number>::new(comptime!((IN_FLIGHT * len) as usize));
+            #[unroll]
+            for i in 0..comptime!(IN_FLIGHT * len) {
+                let slice = min(first + i / len, schedule.slices - 1);
+                partials[i as usize] = unit.partial_at(slice * tile.rows + row + i % len, column, tile).load();
+            }
+            #[unroll]
+            for i in 0..comptime!(IN_FLIGHT * len) {
+                sums[(i % len) as usize] += select(first + i / len < schedule.slices, partials[i as usize], zero());
+            }
+        }
+        let run = Run {
+            member: unit.member,
+            row: unit.row + row,
+            column: unit.column + column,
+            row_step: 1u32,
+            len: comptime!(len as usize),
+        };
+        product.finish(&mut sums, &run, types);
+    }
+}

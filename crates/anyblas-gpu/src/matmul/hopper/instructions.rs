@@ -1,0 +1,206 @@
+//! Hopper's instructions as small functions: barriers, bulk copies and matrix products. Shared addresses are `u32`.
+//!
+//! `gpu_asm!` has no in-out operand, so a warpgroup's accumulator lives in named PTX registers, `acc0..accN`.
+
+use crate::number::Real;
+use anyblas_core::ScalarType;
+use anyblas_kernel::prelude::*;
+use cubecl::intrinsic;
+
+/// `gpu_asm!` would take a variable's address for its value.
+#[cube]
+fn read<T: CubePrimitive>(variable: T) -> T {
+    intrinsic!(|scope| variable.read_value(scope).into())
+}
+
+/// Gives this warpgroup `count` registers a thread. One that shrinks must do so before another can grow.
+#[cube]
+pub fn set_registers(#[comptime] change: &str, #[comptime] count: u32) {
+    gpu_asm!("setmaxnreg.{change}.sync.aligned.u32 {count};");
+}
+
+/// True in one lane of the warp, the same each time. Unlike a test of the lane, it tells the assembler that only one runs.
+#[cube]
+pub fn elect() -> bool {
+    let elected: u32;
+    gpu_asm!("{{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 {}, 1, 0, p; }}", out(_) elected);
+    elected != 0
+}
+
+/// Waits for every thread of every block in the cluster.
+#[cube]
+pub fn sync_cluster() {
+    gpu_asm!("barrier.cluster.arrive; barrier.cluster.wait;");
+}
+
+/// Waits for the kernel before this one, whose end this one's start may overlap, and lets the next one start.
+#[cube]
+pub fn follow_previous_kernel() {
+    gpu_asm!("griddepcontrol.wait; griddepcontrol.launch_dependents;");
+}
+
+#[cube]
+pub fn barrier_init(barrier: u32, #[comptime] arrivals: u32) {
+    gpu_asm!("mbarrier.init.shared::cta.b64 [{}], {arrivals};", in(_) barrier);
+}
+
+/// Arrives at a barrier in the block of this cluster that has rank `rank`.
+#[cube]
+pub fn barrier_arrive(barrier: u32, rank: u32) {
+    gpu_asm!(
+        "{{ .reg .b32 remote; mapa.shared::cluster.u32 remote, {}, {}; mbarrier.arrive.shared::cluster.b64 _, [remote]; }}",
+        in(_) barrier, in(_) rank
+    );
+}
+
+#[cube]
+pub fn barrier_expect(barrier: u32, #[comptime] bytes: u32) {
+    gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {bytes};", in(_) barrier);
+}
+
+#[cube]
+pub fn barrier_wait(barrier: u32, phase: u32) {
+    gpu_asm!(
+        "{{ .reg .pred p; RETRY: mbarrier.try_wait.parity.shared::cta.b64 p, [{}], {}; @!p bra RETRY; }}",
+        in(_) barrier, in(_) read::<u32>(phase)
+    );
+}
+
+/// Makes this thread's shared-memory writes visible to the copy engine.
+#[cube]
+pub fn publish_to_copy_engine() {
+    gpu_asm!("fence.proxy.async.shared::cta;");
+}
+
+/// Starts the copy of one box of a tensor map to the same place in `blocks` blocks. Their barriers count its bytes.
+#[cube]
+pub fn load_box(to: u32, map: u64, corner: (u32, u32, u32), barrier: u32, #[comptime] blocks: u32) {
+    let mask = comptime!((1 << blocks) - 1);
+    let (multicast, mask) =
+        comptime!(if blocks > 1 { (".multicast::cluster", format!(", {mask}")) } else { ("", String::new()) });
+    gpu_asm!(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes{multicast} [{}], [{}, {{{}, {}, {}}}], [{}]{mask};",
+        in(_) to, in(_) map, in(_) corner.0, in(_) corner.1, in(_) corner.2, in(_) barrier
+    );
+}
+
+/// Starts the copy of one box from shared memory to a tensor map, which drops what is past its edges.
+#[cube]
+pub fn store_box(map: u64, corner: (u32, u32, u32), from: u32) {
+    gpu_asm!(
+        "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [{}, {{{}, {}, {}}}], [{}]; cp.async.bulk.commit_group;",
+        in(_) map, in(_) corner.0, in(_) corner.1, in(_) corner.2, in(_) from
+    );
+}
+
+/// Waits until all but this thread's last `pending` stores have left shared memory.
+#[cube]
+pub fn wait_for_stores(#[comptime] pending: u32) {
+    gpu_asm!("cp.async.bulk.wait_group.read {pending};");
+}
+
+/// `min` or `max`, hidden from NVRTC's optimiser, which can spend minutes reassociating a long chain of them.
+#[cube]
+pub fn extreme(#[comptime] which: &str, a: u32, b: u32) -> u32 {
+    let value: u32;
+    gpu_asm!("{which}.u32 {}, {}, {};", out(_) value, in(_) read::<u32>(a), in(_) b, options(pure, nomem));
+    value
+}
+
+fn real_type(double: bool) -> &'static str {
+    if double { "f64" } else { "f32" }
+}
+
+#[cube]
+pub fn load_shared(address: u32, #[comptime] double: bool) -> Real {
+    let kind = comptime!(real_type(double));
+    let value: Real;
+    gpu_asm!("ld.shared.{kind} {}, [{}];", out(_) value, in(_) address);
+    value
+}
+
+#[cube]
+pub fn store_shared_pair(address: u32, first: Real, second: Real, #[comptime] double: bool) {
+    let kind = comptime!(real_type(double));
+    gpu_asm!("st.shared.v2.{kind} [{}], {{{}, {}}};", in(_) address, in(_) first, in(_) second);
+}
+
+#[cube]
+pub fn store_shared_word(address: u32, word: u32) {
+    gpu_asm!("st.shared.b32 [{}], {};", in(_) address, in(_) word);
+}
+
+#[cube]
+pub fn declare_accumulator(#[comptime] registers: u32) {
+    gpu_asm!(".reg .f32 acc<{registers}>;");
+}
+
+#[cube]
+pub fn clear_accumulator(#[comptime] register: u32) {
+    gpu_asm!("mov.f32 acc{register}, 0.0;");
+}
+
+#[cube]
+pub fn accumulator(#[comptime] register: u32) -> Real {
+    let value: Real;
+    gpu_asm!("mov.f32 {}, acc{register};", out(_) value);
+    value
+}
+
+/// One warpgroup product of 64 x `width` x 16, from tiles of 128-byte rows that are swizzled as a tensor map does it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Wgmma {
+    pub element: ScalarType,
+    pub width: u32,
+    /// Whether the rows of each operand's tile run across the depth, not along it.
+    pub transposed: [bool; 2],
+}
+
+impl Wgmma {
+    /// The upper bits of a tile's descriptor: the swizzle, 1 KiB between groups of 8 rows, and 8 KiB between boxes.
+    const DESCRIPTOR: u64 = 1 << 62 | (1024 >> 4) << 32 | (8192 >> 4) << 16;
+
+    /// The bytes from one slice of 16 in depth to the next, in each operand's tile.
+    pub fn slice_bytes(self) -> [u32; 2] {
+        self.transposed.map(|transposed| if transposed { 16 * 128 } else { 32 })
+    }
+}
+
+/// Starts `acc[first..] = a·bᵀ + (keep ? acc[first..] : 0)`. The addresses of the tiles are divided by 16.
+#[cube]
+pub fn multiply(a: u32, b: u32, #[comptime] keep: bool, #[comptime] first: u32, #[comptime] shape: Wgmma) {
+    let (element, width) = comptime!((shape.element, shape.width));
+    let registers = comptime!((first..first + width / 2).map(|i| format!("acc{i}")).collect::<Vec<_>>().join(","));
+    let transposed = comptime!(format!("{}, {}", u8::from(shape.transposed[0]), u8::from(shape.transposed[1])));
+    let keep = comptime!(u8::from(keep));
+    let (low, high) = comptime!((Wgmma::DESCRIPTOR as u32, (Wgmma::DESCRIPTOR >> 32) as u32));
+    gpu_asm!(
+        "{{ .reg .b64 a, b; mov.b64 a, {{{}, {high}}}; mov.b64 b, {{{}, {high}}};",
+        "wgmma.mma_async.sync.aligned.m64n{width}k16.f32.{element}.{element} {{{registers}}}, a, b, {keep}, 1, 1, {transposed}; }}",
+        in(_) a + low, in(_) b + low
+    );
+}
+
+#[cube]
+pub fn begin_products() {
+    gpu_asm!("wgmma.fence.sync.aligned;");
+}
+
+#[cube]
+pub fn finish_products() {
+    gpu_asm!("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+}
+
+pub type Two = Vector<Real, Const<2>>;
+pub type Four = Vector<Real, Const<4>>;
+
+/// a·bᵀ + c for one warp, in f64, on 16 x 8 x 8.
+#[cube]
+pub fn multiply_doubles(a: Four, b: Two, c: Four) -> Four {
+    let sums: Four;
+    gpu_asm!(
+        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {}, {}, {}, {};",
+        out(_) sums, in(_) read::<Four>(a), in(_) read::<Two>(b), in(_) read::<Four>(c), options(nomem)
+    );
+    sums
+}

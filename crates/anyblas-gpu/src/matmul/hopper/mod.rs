@@ -1,0 +1,243 @@
+//! The product on Hopper's matrix cores, for every type. Each panel of a job takes up to four steps:
+//!
+//! 1. [`pack`] rewrites the inputs that the copy engine cannot read as they are, splitting f32 into 16-bit planes.
+//! 2. [`pipeline`] multiplies every tile whose inputs the planes could carry.
+//! 3. [`Gather`] adds up the tiles that were cut into slices.
+//! 4. The portable kernel computes the tiles that the second step left, in plain f32.
+
+mod instructions;
+mod multiply;
+mod pack;
+mod pipeline;
+mod plan;
+mod results;
+mod scheme;
+
+use super::gather::Gather;
+use super::portable;
+use super::product::{Panel, Product, Structure};
+use super::schedule::{Guard, Schedule, Tile};
+use crate::number::{bytes, parts};
+use crate::operand::{Form, Operand};
+use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::{Address, Result, ScalarType};
+use anyblas_kernel::{Gpu, Pointer, TensorMap, Tiling};
+pub use pack::Pack;
+use pack::Planes;
+pub use pipeline::Pipeline;
+use pipeline::{Maps, Source};
+pub use plan::Plan;
+use plan::{Packed, inputs};
+use scheme::ROW_BYTES;
+pub use scheme::Scheme;
+
+/// What a panel keeps in the workspace, as offsets. The guard's words come first, and end where the scales start.
+struct Regions {
+    flags: [u64; 2],
+    scales: [u64; 2],
+    planes: [u64; 2],
+    partials: u64,
+    end: u64,
+}
+
+impl Plan {
+    /// The real rows of each input that one word of the guard stands for.
+    fn flag_rows(&self) -> [u32; 2] {
+        [self.kernel.tile().rows, self.kernel.width]
+    }
+
+    fn regions(&self, job: &Matmul, panel: &Panel) -> Regions {
+        let (packed, scheme) = (self.packed(job, panel), self.kernel.scheme);
+        // The first word says whether any flag is set.
+        let mut end = 4 * u64::from(scheme.is_split());
+        let mut take = |bytes: u64| {
+            let start = end.next_multiple_of(ROW_BYTES.into());
+            end = start + bytes;
+            start
+        };
+        let words = |each: u64, packed: Packed| 4 * each * u64::from(packed.members);
+        let flags = [0, 1].map(|side| {
+            take(words(packed[side].rows.div_ceil(pack::ROWS.min(self.flag_rows()[side])).into(), packed[side]))
+        });
+        let scales = packed.map(|packed| take(if scheme.is_scaled() { words(packed.blocks(), packed) } else { 0 }));
+        let planes = packed.map(|packed| take(packed.plane_bytes(scheme)));
+        let partials = take(self.slicing(panel).0.bytes(self.kernel.tile(), self.kernel.types));
+        Regions { flags, scales, planes, partials, end }
+    }
+
+    /// Runs a job with at most `budget` bytes of planes, or with fewer if memory is short. Returns `None`, with nothing
+    /// written, if there is no room for even the least panel.
+    ///
+    /// # Safety
+    /// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul), and the plan is the job's.
+    pub unsafe fn run(&self, gpu: &Gpu, job: &Matmul, budget: u64) -> Result<Option<Strategy>> {
+        let Some(panels) = self.panels(job, budget) else { return Ok(None) };
+        let bytes = panels.iter().map(|panel| self.regions(job, panel).end).max().unwrap_or(0);
+        let Some(workspace) = crate::workspace_if_any(gpu, bytes)? else {
+            // SAFETY: the caller's terms.
+            return if budget < 1 << 20 { Ok(None) } else { unsafe { self.run(gpu, job, budget.min(bytes) / 2) } };
+        };
+        for panel in &panels {
+            // SAFETY: the panel is part of the job, and its regions fit in the workspace.
+            unsafe { self.run_panel(gpu, job, panel, workspace.address())? };
+        }
+        Ok(Some(self.kernel.scheme.name()))
+    }
+
+    unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: Address) -> Result {
+        let (kernel, tile, regions) = (self.kernel, self.kernel.tile(), self.regions(job, panel));
+        let product = Product::new(job, panel)?;
+        let mut planes = self.planes(job, panel, &regions, workspace);
+        let mut guard = Guard::none();
+        if kernel.scheme.is_split() {
+            // SAFETY: the guard's words are in the workspace.
+            unsafe { gpu.zero(workspace, regions.scales[0])? };
+        }
+        let operands = [product.left, product.right];
+        let mut packed = self.packed(job, panel);
+        for side in (0..2).filter(|&side| packed[side].members > 0) {
+            let pack = Pack {
+                form: Form::of(&inputs(job)[side]),
+                scheme: kernel.scheme,
+                embeds: side == 1 && job.a.scalar.is_complex(),
+            };
+            // SAFETY: the kernel reads what the operand stores, and writes its regions of the workspace.
+            unsafe {
+                gpu.launch(
+                    &pack,
+                    [packed[side].blocks() as u32, packed[side].members, 1],
+                    &(operands[side], planes[side]),
+                )?
+            };
+        }
+        if self.is_square_of_one(job, panel) {
+            (planes[1], packed[1]) = (planes[0], packed[0]);
+        }
+        if kernel.scheme.is_split() {
+            let [left, right] = planes;
+            guard = Guard {
+                any: left.any_flag,
+                left: left.flags,
+                right: right.flags,
+                left_rows: left.flag_rows,
+                right_rows: right.flag_rows / parts(job.a.scalar),
+                left_stride: left.flag_stride,
+                right_stride: right.flag_stride,
+                takes: Guard::CLEAN,
+            };
+        }
+
+        let [left, right] = [0, 1].map(|side| match self.packs[side] {
+            true => self.packed_source(gpu, &planes[side], packed[side]),
+            false => self.direct_source(gpu, &operands[side], product.count, side),
+        });
+        let (left, right) = (left?, right?);
+        let bulk_store = kernel.bulk_store && panel.depth.start == 0;
+        let patch = [ROW_BYTES / bytes(job.c.scalar), results::PATCH_ROWS];
+        let output =
+            if bulk_store { map(gpu, &product.output, false, product.count, job.c.scalar, patch)? } else { left.map };
+        let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace + regions.partials, guard);
+        let clusters =
+            if kernel.types.structure == Structure::None { schedule.units.min(self.clusters) } else { schedule.units };
+        let arguments = (product, schedule, Maps { left, right, output });
+        // SAFETY: the kernels touch only what the operands store, and the regions.
+        unsafe {
+            gpu.launch(&Pipeline { bulk_store, ..kernel }, [clusters * kernel.cluster, 1, 1], &arguments)?;
+            Gather { tile, types: kernel.types }.launch(gpu, &product, &schedule)?;
+            if kernel.scheme.is_split() {
+                let divides =
+                    |small: Tile| tile.rows.is_multiple_of(small.rows) && tile.columns.is_multiple_of(small.columns);
+                portable::Plan::best(gpu, job, panel, divides)?.run_flagged(gpu, &product, guard)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
+        let (packed, mut flag_rows) = (self.packed(job, panel), self.flag_rows());
+        if self.is_square_of_one(job, panel) {
+            flag_rows[0] = flag_rows[0].max(flag_rows[1]);
+        }
+        [0, 1].map(|side| Planes {
+            address: workspace + regions.planes[side],
+            scales: Pointer::new(workspace + regions.scales[side]),
+            flags: Pointer::new(workspace + regions.flags[side]),
+            any_flag: Pointer::new(workspace),
+            flag_rows: flag_rows[side],
+            flag_stride: if packed[side].members > 1 { packed[side].rows.div_ceil(flag_rows[side]) } else { 0 },
+            rows: packed[side].rows,
+            steps: packed[side].steps,
+        })
+    }
+
+    fn packed_source(&self, gpu: &Gpu, planes: &Planes, packed: Packed) -> Result<Source> {
+        let scheme = self.kernel.scheme;
+        let (layers, batched) = (packed.steps * scheme.planes(), u32::from(packed.members > 1));
+        let extents = [scheme.depth(), packed.rows, packed.members * layers].map(u64::from);
+        let strides = [ROW_BYTES.into(), u64::from(packed.rows) * u64::from(ROW_BYTES)];
+        Ok(Source {
+            map: tensor_map(
+                gpu,
+                planes.address,
+                scheme.element(),
+                extents,
+                strides,
+                [scheme.depth(), pipeline::BOX_ROWS],
+            )?,
+            step_depth: 0,
+            step_layers: scheme.planes(),
+            member_layers: batched * layers,
+            scales: planes.scales,
+            steps: packed.steps,
+            member_scales: batched * packed.blocks() as u32,
+        })
+    }
+
+    fn direct_source(&self, gpu: &Gpu, input: &Operand, count: u32, side: usize) -> Result<Source> {
+        let (scheme, transposed) = (self.kernel.scheme, self.kernel.transposed[side]);
+        let lines = if transposed { scheme.depth() } else { pipeline::BOX_ROWS };
+        Ok(Source {
+            map: map(gpu, input, transposed, count, scheme.element(), [scheme.depth(), lines])?,
+            step_depth: scheme.depth(),
+            step_layers: 0,
+            member_layers: u32::from(!input.is_shared()),
+            scales: Pointer::new(0),
+            steps: 0,
+            member_scales: 0,
+        })
+    }
+}
+
+/// The tensor map of an operand whose rows, or if `transposed` whose columns, are contiguous lines.
+fn map(
+    gpu: &Gpu,
+    operand: &Operand,
+    transposed: bool,
+    count: u32,
+    scalar: ScalarType,
+    tile: [u32; 2],
+) -> Result<TensorMap> {
+    let Operand { address, rows, columns, row_stride, column_stride, batch_stride, .. } = *operand;
+    let (len, lines, stride) = if transposed { (rows, columns, column_stride) } else { (columns, rows, row_stride) };
+    let (layers, layer_stride) = if operand.is_shared() { (1, stride) } else { (count, batch_stride) };
+    tensor_map(gpu, address, scalar, [len, lines, layers].map(u64::from), [stride as u64, layer_stride as u64], tile)
+}
+
+fn tensor_map(
+    gpu: &Gpu,
+    address: Address,
+    scalar: ScalarType,
+    extents: [u64; 3],
+    strides: [u64; 2],
+    tile: [u32; 2],
+) -> Result<TensorMap> {
+    gpu.tensor_map(&Tiling {
+        address,
+        element_bytes: bytes(scalar),
+        extents: &extents,
+        strides: &strides,
+        tile: &[tile[0], tile[1], 1],
+        swizzle_bytes: ROW_BYTES,
+        l2_promotion_bytes: 128,
+    })
+}

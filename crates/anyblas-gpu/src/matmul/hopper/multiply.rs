@@ -1,0 +1,156 @@
+//! One step of the product, from a stage in shared memory to a warp's sums.
+//!
+//! A warp's sums are strips of 16 rows. In each 8 columns of a strip, lane l has columns 2·(l mod 4) and the next, of
+//! rows l / 4 and l / 4 + 8.
+
+use super::instructions::*;
+use super::pipeline::{BLOCK_ROWS, Pipeline};
+use super::scheme::{ROW_BYTES, Scheme};
+use crate::number::{Real, real};
+use anyblas_kernel::prelude::*;
+
+impl Pipeline {
+    /// The strips of one warp. Warpgroup products fix it at one; f64 takes a squarer patch, which needs fewer loads.
+    pub fn strips(self) -> u32 {
+        if self.scheme.is_double() { 2 } else { 1 }
+    }
+
+    /// The real columns of one strip.
+    pub fn strip_width(self) -> u32 {
+        self.width / self.strips()
+    }
+}
+
+/// The first row and real column of a warp's sums within its block.
+#[cube]
+pub fn warp_corner(warp: u32, #[comptime] variant: Pipeline) -> (u32, u32) {
+    let strips = comptime!(variant.strips());
+    (warp / strips * comptime!(16 * strips), warp % strips * comptime!(variant.strip_width()))
+}
+
+/// Multiplies one stage. f64 adds to `sums`. The others leave the result in the accumulator, for [`collect`].
+#[cube]
+pub fn multiply_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[comptime] variant: Pipeline) {
+    if comptime!(variant.scheme.is_double()) {
+        multiply_doubles_step(sums, stage, warp, variant);
+    } else {
+        multiply_planes(stage, warp, variant);
+    }
+}
+
+/// The accumulator register where the product of two planes starts. Scaled low planes have sums of their own.
+fn accumulator_of(variant: Pipeline, (left, right): (u32, u32)) -> u32 {
+    if variant.scheme.is_scaled() && left + right > 0 { variant.width / 2 } else { 0 }
+}
+
+#[cube]
+fn multiply_planes(stage: u32, warp: u32, #[comptime] variant: Pipeline) {
+    let shape =
+        comptime!(Wgmma { element: variant.scheme.element(), width: variant.width, transposed: variant.transposed });
+    // A descriptor holds bits 4 to 17 of an address. Higher ones name the block within its cluster.
+    let start = (stage & 0x3ffff) >> 4;
+    let left = start + warp / 4 * comptime!(64 * ROW_BYTES / 16);
+    let right = start + comptime!(BLOCK_ROWS * ROW_BYTES / 16);
+    begin_products();
+    #[unroll]
+    for index in 0..comptime!(variant.scheme.pairs().len()) {
+        let pair = comptime!(variant.scheme.pairs()[index]);
+        let first = comptime!(accumulator_of(variant, pair));
+        let opens = comptime!(index == 0 || first != accumulator_of(variant, variant.scheme.pairs()[index - 1]));
+        #[unroll]
+        for slice in 0..4u32 {
+            let left = left + comptime!((pair.0 * variant.plane_bytes() + slice * shape.slice_bytes()[0]) / 16);
+            let right = right + comptime!((pair.1 * variant.plane_bytes() + slice * shape.slice_bytes()[1]) / 16);
+            multiply(left, right, comptime!(!variant.scheme.is_split() || !opens || slice > 0), first, shape);
+        }
+    }
+    finish_products();
+}
+
+/// Moves the accumulator into `sums`, adding for a split scheme.
+#[cube]
+pub fn collect(sums: &mut Array<Real>, scale: Real, #[comptime] variant: Pipeline) {
+    let registers = comptime!(variant.width / 2);
+    #[unroll]
+    for i in 0..registers {
+        let mut sum = accumulator(i);
+        if comptime!(variant.scheme == Scheme::Scaled { planes: 2 }) {
+            sum = fma(accumulator(comptime!(registers + i)), real(comptime!(Scheme::LOW_PLANE_GAIN.recip())), sum);
+        }
+        if comptime!(variant.scheme.is_scaled()) {
+            sum = fma(sum, scale, sums[i as usize]);
+        } else if comptime!(variant.scheme.is_split()) {
+            sum += sums[i as usize];
+        }
+        sums[i as usize] = sum;
+    }
+}
+
+/// The f64 at one row and depth of a tile, which is boxes of 128-byte lines. The swizzle permutes each line's 16-byte
+/// chunks by the line's number.
+#[cube]
+fn load_double(tile: u32, row: u32, #[comptime] rows_below: u32, depth: u32, #[comptime] transposed: bool) -> Real {
+    let offset = if comptime!(transposed) {
+        let within = row + comptime!(rows_below % 16);
+        comptime!(rows_below / 16 * 16 * ROW_BYTES) + depth * ROW_BYTES + ((within * 8) ^ (depth % 8 * 16))
+    } else {
+        comptime!(rows_below * ROW_BYTES) + row * ROW_BYTES + ((depth * 8) ^ (row * 16))
+    };
+    load_shared(tile + offset, true)
+}
+
+#[cube]
+fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[comptime] variant: Pipeline) {
+    let (row, column) = warp_corner(warp, variant);
+    let (left, right) = (stage + row * ROW_BYTES, stage + (BLOCK_ROWS + column) * ROW_BYTES);
+    let lane_row = UNIT_POS % 32 / 4;
+    // Any order of depth will do if both inputs use it. From 0, 7, 10 and 13, no two lanes meet in a bank either way round.
+    let lane_depth = (0xda70u32 >> (UNIT_POS % 4 * 4)) & 15;
+    #[unroll]
+    for half in 0..2u32 {
+        let mut a = Array::<Four>::new(comptime!(variant.strips() as usize));
+        #[unroll]
+        for strip in 0..comptime!(variant.strips()) {
+            let mut fragment = Four::new(real(0.0f32));
+            #[unroll]
+            for i in 0..4u32 {
+                let depth = lane_depth ^ comptime!(2 * half + i / 2);
+                let value = load_double(
+                    left,
+                    lane_row,
+                    comptime!(16 * strip + i % 2 * 8),
+                    depth,
+                    comptime!(variant.transposed[0]),
+                );
+                fragment.insert(comptime!(i as usize), value);
+            }
+            a[strip as usize] = fragment;
+        }
+        #[unroll]
+        for group in 0..comptime!(variant.strip_width() / 8) {
+            let mut b = Two::new(real(0.0f32));
+            #[unroll]
+            for i in 0..2u32 {
+                let depth = lane_depth ^ comptime!(2 * half + i);
+                b.insert(
+                    comptime!(i as usize),
+                    load_double(right, lane_row, comptime!(8 * group), depth, comptime!(variant.transposed[1])),
+                );
+            }
+            #[unroll]
+            for strip in 0..comptime!(variant.strips()) {
+                let first = comptime!((strip * variant.strip_width() / 2 + 4 * group) as usize);
+                let mut c = Four::new(real(0.0f32));
+                #[unroll]
+                for i in 0..4usize {
+                    c.insert(i, sums[first + i]);
+                }
+                let c = multiply_doubles(a[strip as usize], b, c);
+                #[unroll]
+                for i in 0..4usize {
+                    sums[first + i] = c.extract(i);
+                }
+            }
+        }
+    }
+}

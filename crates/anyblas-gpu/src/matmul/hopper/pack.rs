@@ -1,0 +1,200 @@
+//! Rewrites an input as planes that the copy engine can fetch. This one pass absorbs transposes, odd strides,
+//! symmetry, triangles and complex parts, and flags each tile of rows with a value that the planes cannot carry.
+//!
+//! A complex product becomes a real one of twice the depth and twice the columns. The left input is taken as its
+//! interleaved parts. Each element of the right one becomes the block (re, −im; im, re).
+
+use super::instructions::{extreme, follow_previous_kernel};
+use super::scheme::{ROW_BYTES, Scheme};
+use crate::number::*;
+use crate::operand::{Form, Operand};
+use anyblas_core::ScalarType;
+use anyblas_kernel::prelude::*;
+
+/// A block packs one step of this many rows.
+pub const ROWS: u32 = 128;
+/// A thread packs 16 bytes of each of this many neighbouring rows, so that a warp reads whole sectors either way round.
+const THREAD_ROWS: u32 = 4;
+const THREADS: u32 = ROWS / THREAD_ROWS * (ROW_BYTES / 16);
+
+/// The bits of the f32 2^`exponent`.
+const fn power_of_two(exponent: i32) -> u32 {
+    ((127 + exponent) as u32) << 23
+}
+
+/// From here up, infinities and NaN included, a product of two small planes could overflow, and give ∞ − ∞.
+const TOO_LARGE: u32 = power_of_two(62);
+/// Below this the third bf16 plane would underflow.
+const LEAST_EXACT: u32 = power_of_two(-110);
+/// A tile's largest value is scaled to this exponent, just under f16's largest.
+const SCALED_EXPONENT: i32 = 14;
+/// Smaller tiles are scaled as if they were this large, so that the product of two scales is a normal number.
+const LEAST_SCALED: u32 = power_of_two(-63 + SCALED_EXPONENT);
+
+arguments! {
+    /// Planes lie as `[member][step][plane][row][ROW_BYTES]`, so each tile that the product fetches is contiguous.
+    pub struct Planes {
+        pub address: u64,
+        /// What undoes the scaling of each block, as `[member][block of rows][step]`.
+        pub scales: Pointer<f32>,
+        /// One word for each `flag_rows` rows, as `[member][word]`, with `flag_stride` words a member.
+        pub flags: Pointer<u32>,
+        /// Set with any of the flags.
+        pub any_flag: Pointer<u32>,
+        pub flag_rows: u32,
+        pub flag_stride: u32,
+        pub rows: u32,
+        pub steps: u32,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pack {
+    pub form: Form,
+    pub scheme: Scheme,
+    /// Whether each complex element becomes a block of 2 x 2.
+    pub embeds: bool,
+}
+
+impl Kernel for Pack {
+    type Arguments = (Operand, Planes);
+
+    fn block(&self, _: &Target) -> Block {
+        Block { overlaps_previous: true, ..Block::of(THREADS) }
+    }
+
+    fn define(&self, scope: &Scope, (source, planes): Expand<Self::Arguments>) {
+        compute_in(scope, self.form.scalar);
+        pack::expand(scope, &source, &planes, *self);
+    }
+}
+
+/// Block x packs one step of one block of rows, in the order in which the source is contiguous. Block y is the member.
+#[cube]
+fn pack(source: &Operand, planes: &Planes, #[comptime] variant: Pack) {
+    let scheme = comptime!(variant.scheme);
+    let run = comptime!(16 / bytes(scheme.element()));
+    let blocks = (planes.rows + comptime!(ROWS - 1)) / ROWS;
+    let along_depth = source.column_stride.abs() <= source.row_stride.abs();
+    let block = select(along_depth, CUBE_POS_X / planes.steps, CUBE_POS_X % blocks);
+    let step = select(along_depth, CUBE_POS_X % planes.steps, CUBE_POS_X / blocks);
+    let (row, chunk) = (block * ROWS + UNIT_POS / 8 * THREAD_ROWS, UNIT_POS % 8);
+    follow_previous_kernel();
+
+    let mut values = read_patch(source, row, (step * 8 + chunk) * run, variant);
+    if comptime!(scheme.is_split()) {
+        let (least, most) = magnitudes(&values, comptime!(THREAD_ROWS * run));
+        let mut limit = LEAST_EXACT.runtime();
+        if comptime!(scheme.is_scaled()) {
+            let top = clamp(block_maximum(most) & 0x7f80_0000, LEAST_SCALED, TOO_LARGE);
+            let unscale = top - comptime!((SCALED_EXPONENT as u32) << 23);
+            let factor = Real::reinterpret(comptime!(2 * power_of_two(0)) - unscale);
+            #[unroll]
+            for i in 0..comptime!((THREAD_ROWS * run) as usize) {
+                values[i] *= factor;
+            }
+            // What is scaled to less than f16's smallest normal number, 2^−14, loses bits.
+            limit = unscale - comptime!(14u32 << 23);
+            if UNIT_POS == 0 {
+                let index = (CUBE_POS_Y * blocks + block) * planes.steps + step;
+                planes.scales.offset(i64::cast_from(index)).store(f32::reinterpret(unscale));
+            }
+        }
+        if least < limit || most >= TOO_LARGE {
+            planes.flags.offset(i64::cast_from(CUBE_POS_Y * planes.flag_stride + row / planes.flag_rows)).store(1u32);
+            planes.any_flag.store(1u32);
+        }
+    }
+
+    let plane_rows = u64::cast_from(planes.rows);
+    let first_plane = u64::cast_from(CUBE_POS_Y * planes.steps + step) * comptime!(u64::from(scheme.planes()));
+    let first = planes.address + (first_plane * plane_rows + u64::cast_from(row)) * comptime!(u64::from(ROW_BYTES));
+    #[unroll]
+    for i in 0..THREAD_ROWS {
+        if row + i < planes.rows {
+            #[unroll]
+            for plane in 0..comptime!(scheme.planes()) {
+                let offset =
+                    plane_rows * comptime!(u64::from(plane * ROW_BYTES)) + u64::cast_from(i * ROW_BYTES + chunk * 16);
+                Pointer::<Words>::new(first + offset).store(peel_plane(&mut values, comptime!(i * run), scheme));
+            }
+        }
+    }
+}
+
+/// A thread's rows of the real matrix, with 16 bytes' worth of depth each, row-major.
+#[cube]
+fn read_patch(source: &Operand, row: u32, depth: u32, #[comptime] variant: Pack) -> Array<Real> {
+    let run = comptime!(16 / bytes(variant.scheme.element()));
+    let (down, across) = comptime!((1 + u32::from(variant.embeds), parts(variant.form.scalar)));
+    let base = source.member(CUBE_POS_Y);
+    let mut values = Array::<Real>::new(comptime!((THREAD_ROWS * run) as usize));
+    #[unroll]
+    for i in 0..comptime!(THREAD_ROWS / down) {
+        #[unroll]
+        for j in 0..comptime!(run / across) {
+            let value = source.read(base, row / down + i, depth / across + j, comptime!(variant.form));
+            let at = comptime!((i * down * run + j * across) as usize);
+            values[at] = re(value);
+            if comptime!(variant.embeds) {
+                values[at + 1] = -im(value);
+                values[at + comptime!(run as usize)] = im(value);
+                values[at + comptime!(run as usize + 1)] = re(value);
+            } else if comptime!(across == 2) {
+                values[at + 1] = im(value);
+            }
+        }
+    }
+    values
+}
+
+/// The bits of the least magnitude that is not zero, and of the greatest. NaN counts as greater than infinity.
+#[cube]
+fn magnitudes(values: &Array<Real>, #[comptime] len: u32) -> (u32, u32) {
+    let mut below_least = comptime!(u32::MAX - 1).runtime();
+    let mut most = 0u32;
+    #[unroll]
+    for i in 0..len {
+        let magnitude = u32::reinterpret(values[i as usize]) & 0x7fff_ffff;
+        below_least = extreme("min", below_least, magnitude - 1);
+        most = extreme("max", most, magnitude);
+    }
+    (below_least + 1, most)
+}
+
+#[cube]
+fn block_maximum(value: u32) -> u32 {
+    let mut warps = Shared::<[u32]>::new_slice(comptime!((THREADS / 32) as usize));
+    let most = plane_max(value);
+    if UNIT_POS % 32 == 0 {
+        warps[(UNIT_POS / 32) as usize] = most;
+    }
+    sync_cube();
+    plane_max(warps[(UNIT_POS % comptime!(THREADS / 32)) as usize])
+}
+
+/// Rounds `values[first..]` to 16 bytes of the scheme's elements, and leaves there what the next plane must carry.
+#[cube]
+fn peel_plane(values: &mut Array<Real>, #[comptime] first: u32, #[comptime] scheme: Scheme) -> Words {
+    let element = comptime!(scheme.element());
+    let mut words = Words::new(0u32);
+    #[unroll]
+    for word in 0..4usize {
+        if comptime!(element == ScalarType::F64) {
+            let halves = Vector::<u32, Const<2>>::reinterpret(values[comptime!(first as usize + word / 2)]);
+            words.insert(word, halves.extract(comptime!(word % 2)));
+        } else {
+            let at = comptime!(first as usize + 2 * word);
+            let pair = narrow_pair(f32::cast_from(values[at]), f32::cast_from(values[at + 1]), element);
+            words.insert(word, pair);
+            #[unroll]
+            for half in 0..2usize {
+                values[at + half] -= Real::cast_from(widen(pair >> comptime!(16 * half as u32), element));
+                if comptime!(scheme.is_scaled()) {
+                    values[at + half] *= real(Scheme::LOW_PLANE_GAIN);
+                }
+            }
+        }
+    }
+    words
+}

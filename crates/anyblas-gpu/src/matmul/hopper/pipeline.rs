@@ -1,0 +1,309 @@
+//! The product kernel. One thread fetches tiles into a ring of stages in shared memory, and two warpgroups multiply
+//! them. Blocks are persistent, so one unit's results are stored while the next one's tiles arrive.
+
+use super::instructions::*;
+use super::multiply::{collect, multiply_step};
+use super::scheme::{ROW_BYTES, Scheme};
+use super::{pack, results};
+use crate::matmul::product::{Product, Types};
+use crate::matmul::schedule::{Schedule, Tile, Unit};
+use crate::number::{Real, compute_in, parts, real};
+use anyblas_kernel::prelude::*;
+use cubecl_cpp::cuda::ptx::generic_to_shared;
+
+/// The rows of C that one block computes: 64 for each multiplying warpgroup.
+pub const BLOCK_ROWS: u32 = 128;
+/// The lines of a box that run along the depth. The narrowest share of a tile that a block fetches is this wide.
+pub const BOX_ROWS: u32 = 64;
+const MULTIPLYING_WARPS: u32 = 8;
+/// Registers move only between whole warpgroups, so the fetching thread has one to itself.
+const THREADS: u32 = 32 * MULTIPLYING_WARPS + 128;
+/// Hopper's 227 KiB a block, less 1 KiB for the barriers.
+const SHARED_BYTES: u32 = 226 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pipeline {
+    pub types: Types,
+    pub scheme: Scheme,
+    /// The real columns of C that one block computes.
+    pub width: u32,
+    /// The blocks in a cluster. They compute tiles above each other, and each fetches a share of the right input for all.
+    pub cluster: u32,
+    /// Whether each input is contiguous across the depth, not along it.
+    pub transposed: [bool; 2],
+    /// Whether the copy engine stores the results, which it can if C is real, general and aligned, and β is 0.
+    pub bulk_store: bool,
+}
+
+impl Pipeline {
+    /// The kernel in each width and cluster. Sums that are kept twice over, or in f64, leave room for 128 columns only.
+    pub fn shapes(types: Types, scheme: Scheme, transposed: [bool; 2], bulk_store: bool) -> impl Iterator<Item = Self> {
+        let widest = if scheme.is_split() || scheme.is_double() { 128 } else { 256 };
+        let shapes =
+            [(256, 2), (256, 1), (128, 2), (128, 1), (64, 1)].into_iter().filter(move |&(width, _)| width <= widest);
+        shapes.map(move |(width, cluster)| Self { types, scheme, width, cluster, transposed, bulk_store })
+    }
+
+    /// The tile that a cluster computes.
+    pub fn tile(self) -> Tile {
+        let parts = parts(self.types.input);
+        Tile { rows: BLOCK_ROWS * self.cluster, columns: self.width / parts, depth: self.scheme.depth() / parts }
+    }
+
+    /// The rows of an input in one box of its tensor map.
+    pub fn box_rows(self, side: usize) -> u32 {
+        if self.transposed[side] { self.scheme.depth() } else { BOX_ROWS }
+    }
+
+    pub fn plane_bytes(self) -> u32 {
+        (BLOCK_ROWS + self.width) * ROW_BYTES
+    }
+
+    fn stage_bytes(self) -> u32 {
+        self.scheme.planes() * self.plane_bytes()
+    }
+
+    fn stages(self) -> u32 {
+        (SHARED_BYTES - MULTIPLYING_WARPS * results::STAGING_BYTES) / self.stage_bytes()
+    }
+}
+
+arguments! {
+    /// Where the copy engine finds an input. It is in the user's memory, or in [`pack::Planes`].
+    pub struct Source {
+        pub map: TensorMap,
+        /// What one step adds to the coordinate of depth, and to the map's third coordinate.
+        pub step_depth: u32,
+        pub step_layers: u32,
+        /// What one member of the batch adds to the third coordinate.
+        pub member_layers: u32,
+        pub scales: Pointer<f32>,
+        /// The scales of one block of rows, and of one member.
+        pub steps: u32,
+        pub member_scales: u32,
+    }
+}
+
+#[cube]
+impl Source {
+    /// Starts to fetch this block's share of one step of `rows` rows, for `blocks` blocks.
+    #[allow(clippy::too_many_arguments, reason = "a place in the source, a place in the ring, and a shape")]
+    fn fetch(
+        &self,
+        unit: &Unit,
+        row: u32,
+        step: u32,
+        to: u32,
+        barrier: u32,
+        #[comptime] side: usize,
+        #[comptime] variant: Pipeline,
+    ) {
+        let (rows, blocks) = comptime!([(BLOCK_ROWS, 1), (variant.width, variant.cluster)][side]);
+        let box_rows = comptime!(variant.box_rows(side));
+        let share = CUBE_POS_X % blocks * comptime!(rows / blocks);
+        let layer = unit.member * self.member_layers + step * self.step_layers;
+        #[unroll]
+        for plane in 0..comptime!(variant.scheme.planes()) {
+            #[unroll]
+            for index in 0..comptime!(rows / blocks / box_rows) {
+                let first = share + index * box_rows;
+                let (depth, row) = (step * self.step_depth, row + first);
+                let transposed = comptime!(variant.transposed[side]);
+                let corner = (select(transposed, row, depth), select(transposed, depth, row), layer + plane);
+                let to = to + comptime!(plane * variant.plane_bytes()) + first * ROW_BYTES;
+                load_box(to, self.map.address(), corner, barrier, blocks);
+            }
+        }
+    }
+
+    fn scale(&self, unit: &Unit, row: u32, step: u32) -> f32 {
+        self.scales
+            .offset(i64::cast_from(unit.member * self.member_scales + row / pack::ROWS * self.steps + step))
+            .load()
+    }
+}
+
+arguments! {
+    pub struct Maps {
+        pub left: Source,
+        pub right: Source,
+        /// Used only for a bulk store.
+        pub output: TensorMap,
+    }
+}
+
+impl Kernel for Pipeline {
+    type Arguments = (Product, Schedule, Maps);
+
+    fn block(&self, _: &Target) -> Block {
+        Block { threads: THREADS, cluster: self.cluster, min_resident: 1, overlaps_previous: true }
+    }
+
+    fn define(&self, scope: &Scope, (product, schedule, maps): Expand<Self::Arguments>) {
+        compute_in(scope, self.types.input);
+        pipeline::expand(scope, &product, &schedule, &maps, *self);
+    }
+}
+
+/// A place in the ring. Each stage has a barrier that says it is filled, and one that says it is emptied.
+#[derive(CubeType)]
+struct Ring {
+    tiles: u32,
+    barriers: u32,
+    stage: u32,
+    phase: u32,
+    #[cube(comptime)]
+    variant: Pipeline,
+}
+
+#[cube]
+impl Ring {
+    fn tile(&self) -> u32 {
+        self.tiles + self.stage * comptime!(self.variant.stage_bytes())
+    }
+
+    fn filled(&self) -> u32 {
+        self.barriers + 16 * self.stage
+    }
+
+    fn emptied(&self) -> u32 {
+        self.filled() + 8
+    }
+
+    fn advance(&mut self) {
+        self.stage += 1;
+        if self.stage == comptime!(self.variant.stages()) {
+            self.stage = 0;
+            self.phase ^= 1;
+        }
+    }
+}
+
+#[cube]
+fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] variant: Pipeline) {
+    let ring_bytes = comptime!(variant.stages() * variant.stage_bytes());
+    let staging_bytes = comptime!(MULTIPLYING_WARPS * results::STAGING_BYTES);
+    let words = comptime!(((ring_bytes + staging_bytes + 16 * variant.stages()) / 4) as usize);
+    let shared = Shared::<[u32]>::new_aligned_slice(words, 1024usize);
+    let tiles = generic_to_shared::<u32>(shared.as_ptr());
+    let mut ring = Ring { tiles, barriers: tiles + ring_bytes + staging_bytes, stage: 0u32, phase: 0u32, variant };
+    declare_accumulator(128u32);
+
+    if UNIT_POS < comptime!(variant.stages()) {
+        barrier_init(ring.filled() + 16 * UNIT_POS, 1u32);
+        barrier_init(ring.emptied() + 16 * UNIT_POS, comptime!(MULTIPLYING_WARPS * variant.cluster));
+        publish_to_copy_engine();
+    }
+    sync_cluster();
+    follow_previous_kernel();
+
+    // The same in all lanes, and the compiler knows it, so addresses stay in uniform registers.
+    let warp = plane_broadcast(UNIT_POS / 32, 0u32);
+    if warp >= MULTIPLYING_WARPS {
+        set_registers("dec", 40u32);
+        if warp == MULTIPLYING_WARPS {
+            if elect() {
+                fetch_units(product, schedule, maps, &mut ring, variant);
+            }
+        }
+    } else {
+        set_registers("inc", 232u32);
+        multiply_units(
+            product,
+            schedule,
+            maps,
+            &mut ring,
+            warp,
+            tiles + ring_bytes + warp * results::STAGING_BYTES,
+            variant,
+        );
+    }
+    if comptime!(variant.cluster > 1) {
+        // Another block may still arrive at this one's barriers.
+        sync_cluster();
+    }
+}
+
+/// The first row of a unit that this block computes.
+#[cube]
+pub fn block_row(#[comptime] variant: Pipeline) -> u32 {
+    CUBE_POS_X % variant.cluster * BLOCK_ROWS
+}
+
+#[cube]
+fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut Ring, #[comptime] variant: Pipeline) {
+    for index in range_stepped(CUBE_POS_X / variant.cluster, schedule.units, CUBE_COUNT_X / variant.cluster) {
+        let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
+        let (row, column) = (unit.row + block_row(variant), unit.column * comptime!(parts(variant.types.input)));
+        if unit.wanted {
+            for step in unit.first_step..unit.end_step {
+                barrier_wait(ring.emptied(), ring.phase ^ 1);
+                barrier_expect(ring.filled(), comptime!(variant.stage_bytes()));
+                maps.left.fetch(&unit, row, step, ring.tile(), ring.filled(), 0usize, variant);
+                maps.right.fetch(
+                    &unit,
+                    column,
+                    step,
+                    ring.tile() + comptime!(BLOCK_ROWS * ROW_BYTES),
+                    ring.filled(),
+                    1usize,
+                    variant,
+                );
+                ring.advance();
+            }
+        }
+    }
+}
+
+#[cube]
+fn multiply_units(
+    product: &Product,
+    schedule: &Schedule,
+    maps: &Maps,
+    ring: &mut Ring,
+    warp: u32,
+    staging: u32,
+    #[comptime] variant: Pipeline,
+) {
+    let registers = comptime!(variant.width as usize / 2);
+    let in_accumulator = comptime!(!variant.scheme.is_split() && !variant.scheme.is_double());
+    for index in range_stepped(CUBE_POS_X / variant.cluster, schedule.units, CUBE_COUNT_X / variant.cluster) {
+        let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
+        if unit.wanted {
+            let mut sums = Array::<Real>::new(registers);
+            #[unroll]
+            for i in 0..registers {
+                sums[i] = real(0.0f32);
+                if in_accumulator {
+                    clear_accumulator(comptime!(i as u32));
+                }
+            }
+            for step in unit.first_step..unit.end_step {
+                let mut scale = 1.0f32;
+                if comptime!(variant.scheme.is_scaled()) {
+                    // The lower block of a cluster may lie wholly past the last row, where there is no scale.
+                    let row = min(unit.row + block_row(variant), product.output.rows - 1);
+                    let column = unit.column * comptime!(parts(variant.types.input));
+                    scale = maps.left.scale(&unit, row, step) * maps.right.scale(&unit, column, step);
+                }
+                barrier_wait(ring.filled(), ring.phase);
+                multiply_step(&mut sums, ring.tile(), warp, variant);
+                sync_plane();
+                if UNIT_POS % 32 < variant.cluster {
+                    barrier_arrive(ring.emptied(), UNIT_POS % 32);
+                }
+                ring.advance();
+                if comptime!(variant.scheme.is_split()) {
+                    collect(&mut sums, Real::cast_from(scale), variant);
+                }
+            }
+            if in_accumulator {
+                collect(&mut sums, real(1.0f32), variant);
+            }
+            results::store(product, &unit, &maps.output, &sums, warp, staging, variant);
+        }
+    }
+    if comptime!(variant.bulk_store) {
+        wait_for_stores(0u32);
+    }
+}

@@ -1,0 +1,173 @@
+//! Chooses the variant of the kernel, which inputs to pack, and the panels that keep the workspace within its budget.
+
+use super::pack;
+use super::pipeline::{BLOCK_ROWS, Pipeline};
+use super::scheme::{ROW_BYTES, Scheme};
+use crate::matmul::product::{Panel, Structure, Types};
+use crate::matmul::schedule::Slicing;
+use crate::matmul::{Machine, work_share};
+use crate::number::parts;
+use anyblas_core::primitives::Matmul;
+use anyblas_core::{Batch, Factor, Matrix};
+
+/// Each panel of depth reads and writes all of C, which costs little if it is at least this deep.
+const DEEP: usize = 2048;
+
+/// A grid has at most this many blocks in y, which numbers the members that are packed.
+const MAX_MEMBERS: usize = 65535;
+
+/// Whether the copy engine can address a matrix as it is, with its columns contiguous.
+pub fn is_mappable(matrix: &Matrix) -> bool {
+    let aligned =
+        |stride: isize| (0..1 << 36).contains(&stride) && (stride as usize * matrix.scalar.size()).is_multiple_of(16);
+    let layout = &matrix.layout;
+    layout.is_general()
+        && !matrix.scalar.is_complex()
+        && matrix.address.is_multiple_of(16)
+        && layout.column_stride == 1
+        && layout.row_stride >= layout.columns as isize
+        && aligned(layout.row_stride)
+        && matches!(matrix.batch, Batch::Stride(stride) if aligned(stride))
+}
+
+/// The inputs, each with the depth as its columns.
+pub fn inputs(job: &Matmul) -> [Matrix; 2] {
+    [job.a, job.b.transpose()]
+}
+
+/// The sizes of one packed input of a panel.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Packed {
+    pub members: u32,
+    /// Real rows.
+    pub rows: u32,
+    pub steps: u32,
+}
+
+impl Packed {
+    pub fn plane_bytes(self, scheme: Scheme) -> u64 {
+        u64::from(self.members) * u64::from(self.rows) * u64::from(self.steps) * u64::from(scheme.planes() * ROW_BYTES)
+    }
+
+    /// The blocks that pack one member. Each has a scale.
+    pub fn blocks(self) -> u64 {
+        u64::from(self.rows.div_ceil(pack::ROWS)) * u64::from(self.steps)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub kernel: Pipeline,
+    /// Whether each input is packed. If not, the copy engine reads the user's memory.
+    pub packs: [bool; 2],
+    /// The clusters that the device runs at once.
+    pub clusters: u32,
+    /// The nanoseconds that the job should take.
+    pub time: f64,
+}
+
+impl Plan {
+    /// Every variant of the kernel for a job.
+    pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
+        let (types, scheme) = (Types::of(job), Scheme::choose(job.a.scalar, job.precision));
+        scheme.into_iter().flat_map(move |scheme| {
+            let packs =
+                inputs(job).map(|input| scheme.is_split() || !is_mappable(&input) && !is_mappable(&input.transpose()));
+            let transposed = [0, 1].map(|side| !packs[side] && !is_mappable(&inputs(job)[side]));
+            let whole_lines = (job.c.layout.columns * job.c.scalar.size()).is_multiple_of(16);
+            let bulk_store =
+                job.beta == Factor::ZERO && types.structure == Structure::None && whole_lines && is_mappable(&job.c);
+            Pipeline::shapes(types, scheme, transposed, bulk_store).map(move |kernel| {
+                let plan = Self { kernel, packs, clusters: multiprocessors / kernel.cluster, time: 0.0 };
+                let whole = Panel::whole(job);
+                Self { time: plan.slicing(&whole).1 + plan.packing_time(job, &whole), ..plan }
+            })
+        })
+    }
+
+    fn steps(&self, panel: &Panel) -> u32 {
+        panel.depth.len().div_ceil(self.kernel.tile().depth as usize) as u32
+    }
+
+    /// The nanoseconds that one step takes.
+    fn step_time(&self) -> f64 {
+        let Pipeline { scheme, width, cluster, .. } = self.kernel;
+        let products = f64::from(BLOCK_ROWS * width * scheme.depth()) * scheme.pairs().len() as f64;
+        // A narrower product reads its left input from shared memory for fewer columns.
+        let multiplying = match scheme.is_double() {
+            true => products / Machine::PLAIN_RATE,
+            false => products / Machine::HALF_RATE * (0.85 + 40.0 / f64::from(width)),
+        };
+        let fetching =
+            f64::from((BLOCK_ROWS + width / cluster) * scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH;
+        multiplying.max(fetching) + 0.1 * fetching
+    }
+
+    /// The slicing of a panel, and the time of its product. Blocks of unequal work are left to the hardware to balance.
+    pub fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
+        let (tiles, steps, types) = (panel.tiles(self.kernel.tile()), self.steps(panel), self.kernel.types);
+        let tile_time = f64::from(steps) * self.step_time();
+        let (slicing, time) = Slicing::best(tiles, steps, self.clusters, tile_time);
+        if types.structure == Structure::None || tiles <= u64::from(self.clusters) {
+            return (slicing, time + Machine::LAUNCH);
+        }
+        let waves = tiles as f64 * work_share(types) / f64::from(self.clusters) + 0.5;
+        (Slicing::NONE, waves * (tile_time + 2.0 * Slicing::UNIT_TIME) + Machine::LAUNCH)
+    }
+
+    fn packing_time(&self, job: &Matmul, panel: &Panel) -> f64 {
+        let scheme = self.kernel.scheme;
+        let written: u64 = self.packed(job, panel).iter().map(|packed| packed.plane_bytes(scheme)).sum();
+        let launches = self.packs.iter().filter(|packs| **packs).count() + if scheme.is_split() { 2 } else { 0 };
+        1.8 * written as f64 / Machine::MEMORY_BANDWIDTH + launches as f64 * Machine::LAUNCH
+    }
+
+    /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.
+    pub fn is_square_of_one(&self, job: &Matmul, panel: &Panel) -> bool {
+        !job.a.scalar.is_complex() && job.a == job.b.transpose() && panel.rows == panel.columns
+    }
+
+    /// The sizes of each packed input, which are 0 for one that needs no planes of its own.
+    pub fn packed(&self, job: &Matmul, panel: &Panel) -> [Packed; 2] {
+        let rows = [panel.rows.len(), panel.columns.len() * parts(job.a.scalar) as usize];
+        [0, 1].map(|side| {
+            if !self.packs[side] || side == 1 && self.is_square_of_one(job, panel) {
+                return Packed::default();
+            }
+            let members = if inputs(job)[side].batch == Batch::Stride(0) { 1 } else { panel.members.len() };
+            Packed { members: members as u32, rows: rows[side] as u32, steps: self.steps(panel) }
+        })
+    }
+
+    /// The panels of a job whose planes take at most `budget` bytes each, unless even the least would take more.
+    pub fn panels(&self, job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
+        let (tile, (rows, columns, depth)) = (self.kernel.tile(), job.shape());
+        let totals = [job.count, rows, columns, depth];
+        let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];
+        let mut cuts = [job.count.div_ceil(MAX_MEMBERS), 1, 1, 1];
+        let sizes = loop {
+            let sizes: [usize; 4] =
+                std::array::from_fn(|i| totals[i].div_ceil(cuts[i]).next_multiple_of(grains[i]).min(totals[i]));
+            // Panels off the diagonal cannot share one packed copy, so a cut one is sized as if it were off it.
+            let shift = usize::from(cuts[1] * cuts[2] > 1);
+            let panel =
+                Panel { members: 0..sizes[0], rows: 0..sizes[1], columns: shift..shift + sizes[2], depth: 0..sizes[3] };
+            let bytes = self.packed(job, &panel).map(|packed| packed.plane_bytes(self.kernel.scheme));
+            if bytes[0] + bytes[1] <= budget {
+                break sizes;
+            }
+            // A half-precision C would round the sums between panels of depth.
+            let least_depth = if job.c.scalar.is_half() { depth } else { DEEP };
+            let larger = if bytes[0] > bytes[1] { [1, 2] } else { [2, 1] };
+            let axis = [(0, 1), (3, least_depth), (larger[0], grains[larger[0]]), (larger[1], grains[larger[1]])]
+                .into_iter()
+                .find_map(|(axis, least)| (sizes[axis] > least).then_some(axis))?;
+            cuts[axis] += cuts[axis].div_ceil(8);
+        };
+        let ranges = |axis: usize| {
+            (0..totals[axis]).step_by(sizes[axis]).map(move |start| start..totals[axis].min(start + sizes[axis]))
+        };
+        let panels = itertools::iproduct!(ranges(0), ranges(1), ranges(2), ranges(3));
+        Some(panels.map(|(members, rows, columns, depth)| Panel { members, rows, columns, depth }).collect())
+    }
+}

@@ -1,0 +1,163 @@
+//! Takes a warp's sums to memory, a patch of 16 rows by 128 bytes at a time through shared memory, so that whole lines
+//! are written.
+
+use super::instructions::*;
+use super::multiply::warp_corner;
+use super::pipeline::{Pipeline, block_row};
+use super::scheme::ROW_BYTES;
+use crate::matmul::product::{Product, Run};
+use crate::matmul::schedule::Unit;
+use crate::number::{Number, Real, bytes, narrow_pair, number, parts, re, real};
+use anyblas_core::ScalarType;
+use anyblas_kernel::prelude::*;
+
+pub const PATCH_ROWS: u32 = 16;
+const PATCH_BYTES: u32 = PATCH_ROWS * ROW_BYTES;
+/// Each warp has two patches, so that it fills one while the copy engine drains the other.
+pub const STAGING_BYTES: u32 = 2 * PATCH_BYTES;
+
+#[cube]
+pub fn store(
+    product: &Product,
+    unit: &Unit,
+    output: &TensorMap,
+    sums: &Array<Real>,
+    warp: u32,
+    staging: u32,
+    #[comptime] variant: Pipeline,
+) {
+    let (row, column) = warp_corner(warp, variant);
+    let row = row + block_row(variant);
+    if unit.partial != 0 {
+        store_partial(unit, sums, row, column, variant);
+    } else if comptime!(variant.bulk_store) {
+        store_in_bulk(product, unit.member, unit.row + row, unit.column + column, output, sums, staging, variant);
+    } else {
+        let column = unit.column + column / comptime!(parts(variant.types.input));
+        store_by_element(product, unit.member, unit.row + row, column, sums, staging, variant);
+    }
+}
+
+/// The strip's first row, and the first real column, of the sums from `register` on.
+fn place_of(variant: Pipeline, register: u32) -> (u32, u32) {
+    let in_strip = variant.strip_width() / 2;
+    (register / in_strip * PATCH_ROWS, register % in_strip / 4 * 8)
+}
+
+#[cube]
+fn store_partial(unit: &Unit, sums: &Array<Real>, row: u32, column: u32, #[comptime] variant: Pipeline) {
+    let (row, column) = (row + UNIT_POS % 32 / 4, column + UNIT_POS % 4 * 2);
+    let corner =
+        Pointer::<Vector<Real, Const<2>>>::new(unit.partial).offset(i64::cast_from((row * variant.width + column) / 2));
+    #[unroll]
+    for index in 0..comptime!(variant.width / 4) {
+        let (down, across) = comptime!(place_of(variant, 2 * index));
+        let mut pair = Vector::new(sums[comptime!(2 * index as usize)]);
+        pair.insert(1usize, sums[comptime!(2 * index as usize + 1)]);
+        corner.offset(comptime!(i64::from(((down + index % 2 * 8) * variant.width + across) / 2))).store(pair);
+    }
+}
+
+/// Where a byte of a row is in a patch, which is swizzled as a tensor map expects.
+#[cube]
+fn swizzle(patch: u32, row: u32, byte: u32) -> u32 {
+    patch + row * ROW_BYTES + (byte ^ (row % 8 * 16))
+}
+
+/// The registers that fill one patch with parts of type `part`.
+fn patch_registers(part: ScalarType) -> u32 {
+    ROW_BYTES / bytes(part) / 2
+}
+
+/// Writes `factor·sums[first..]` to a patch, as numbers of type `part`.
+#[cube]
+fn fill_patch(patch: u32, sums: &Array<Real>, factor: Real, #[comptime] first: u32, #[comptime] part: ScalarType) {
+    #[unroll]
+    for index in 0..comptime!(patch_registers(part) / 2) {
+        let byte = (comptime!(index / 2 * 8) + UNIT_POS % 4 * 2) * comptime!(bytes(part));
+        let address = swizzle(patch, UNIT_POS % 32 / 4, byte) + comptime!(index % 2 * 8 * ROW_BYTES);
+        let at = comptime!((first + 2 * index) as usize);
+        let (low, high) = (factor * sums[at], factor * sums[at + 1]);
+        if comptime!(part.is_half()) {
+            store_shared_word(address, narrow_pair(f32::cast_from(low), f32::cast_from(high), part));
+        } else {
+            store_shared_pair(address, low, high, comptime!(part == ScalarType::F64));
+        }
+    }
+}
+
+#[cube]
+#[allow(clippy::too_many_arguments, reason = "a place in C, and the means to get there")]
+fn store_in_bulk(
+    product: &Product,
+    member: u32,
+    row: u32,
+    column: u32,
+    output: &TensorMap,
+    sums: &Array<Real>,
+    staging: u32,
+    #[comptime] variant: Pipeline,
+) {
+    let part = comptime!(variant.types.output);
+    let patches = comptime!(variant.width / 2 / patch_registers(part));
+    let alpha = re(product.alpha.read(comptime!(variant.types.input)));
+    #[unroll]
+    for index in 0..patches {
+        let first = comptime!(index * patch_registers(part));
+        let (down, across) = comptime!(place_of(variant, first));
+        let patch = staging + comptime!(index % 2 * PATCH_BYTES);
+        wait_for_stores(comptime!(u32::from(patches % 2 == 0)));
+        sync_plane();
+        fill_patch(patch, sums, alpha, first, part);
+        publish_to_copy_engine();
+        sync_plane();
+        if elect() {
+            store_box(output.address(), (column + across, row + down, member), patch);
+        }
+    }
+}
+
+/// The loop over the patches is not unrolled, so that `finish` is compiled once.
+#[cube]
+fn store_by_element(
+    product: &Product,
+    member: u32,
+    row: u32,
+    column: u32,
+    sums: &Array<Real>,
+    staging: u32,
+    #[comptime] variant: Pipeline,
+) {
+    let sum = comptime!(variant.types.input.sum());
+    let (part, double) = comptime!((sum.part(), variant.scheme.is_double()));
+    let patches = comptime!(variant.width / 2 / patch_registers(part));
+    let columns = comptime!(ROW_BYTES / bytes(sum));
+    let (row_step, len) = comptime!((32 / columns, (PATCH_ROWS * columns / 32) as usize));
+    let (lane_row, lane_column) = (UNIT_POS % 32 / columns, UNIT_POS % columns);
+    for index in 0..patches.runtime() {
+        sync_plane();
+        #[unroll]
+        for candidate in 0..patches {
+            if index == candidate {
+                fill_patch(staging, sums, real(1.0f32), comptime!(candidate * patch_registers(part)), part);
+            }
+        }
+        sync_plane();
+        let mut values = Array::<Number>::new(len);
+        #[unroll]
+        for i in 0..len {
+            let address =
+                swizzle(staging, lane_row + comptime!(i as u32 * row_step), lane_column * comptime!(bytes(sum)));
+            let first = load_shared(address, double);
+            values[i] = if comptime!(sum.is_complex()) {
+                number(first, load_shared(address + comptime!(bytes(part)), double))
+            } else {
+                Number::new(first)
+            };
+        }
+        let in_strip = comptime!(patches / variant.strips());
+        let row = row + index / in_strip * PATCH_ROWS + lane_row;
+        let run = Run { member, row, column: column + index % in_strip * columns + lane_column, row_step, len };
+        product.finish(&mut values, &run, comptime!(variant.types));
+    }
+}

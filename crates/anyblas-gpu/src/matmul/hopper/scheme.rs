@@ -1,0 +1,84 @@
+//! The ways in which a product's inputs are turned into numbers that the matrix cores multiply.
+
+use anyblas_core::{Precision, ScalarType};
+
+/// The bytes of depth in one step. It is the width of the copy engine's widest swizzle.
+pub const ROW_BYTES: u32 = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scheme {
+    /// The parts of the inputs as they are: f16, bf16 or f64.
+    Plain(ScalarType),
+    /// Three bf16 planes whose sum is exactly the f32 input, and the six largest of their nine products.
+    Exact,
+    /// One or two f16 planes of 11 bits each, after scaling each tile of the input by a power of two.
+    Scaled { planes: u32 },
+}
+
+impl Scheme {
+    /// The second scaled plane is kept this much larger than it is, so that it has f16's whole range too.
+    pub const LOW_PLANE_GAIN: f32 = 2048.0;
+
+    /// The scheme for a job, unless the precision rules out matrix cores.
+    pub fn choose(scalar: ScalarType, precision: Precision) -> Option<Self> {
+        match (scalar.part(), precision) {
+            (ScalarType::F32, Precision::Native) => None,
+            (ScalarType::F32, Precision::Full) => Some(Self::Exact),
+            (ScalarType::F32, Precision::Fast) => Some(Self::Scaled { planes: 2 }),
+            (ScalarType::F32, Precision::Tf32) => Some(Self::Scaled { planes: 1 }),
+            (part, _) => Some(Self::Plain(part)),
+        }
+    }
+
+    /// The type that the matrix cores multiply.
+    pub fn element(self) -> ScalarType {
+        match self {
+            Self::Plain(element) => element,
+            Self::Exact => ScalarType::BF16,
+            Self::Scaled { .. } => ScalarType::F16,
+        }
+    }
+
+    pub fn planes(self) -> u32 {
+        match self {
+            Self::Plain(_) => 1,
+            Self::Exact => 3,
+            Self::Scaled { planes } => planes,
+        }
+    }
+
+    /// Whether there are values that the planes cannot carry, and each step's sum is added up outside the matrix
+    /// cores. They round toward zero, so a long sum inside them drifts by more than f32 allows.
+    pub fn is_split(self) -> bool {
+        !matches!(self, Self::Plain(_))
+    }
+
+    pub fn is_scaled(self) -> bool {
+        matches!(self, Self::Scaled { .. })
+    }
+
+    pub fn is_double(self) -> bool {
+        self.element() == ScalarType::F64
+    }
+
+    /// The real numbers of depth in one step.
+    pub fn depth(self) -> u32 {
+        ROW_BYTES / self.element().size() as u32
+    }
+
+    /// The pairs of planes worth multiplying, the smallest product first.
+    pub fn pairs(self) -> Vec<(u32, u32)> {
+        (0..self.planes()).rev().flat_map(|order| (0..=order).map(move |i| (i, order - i))).collect()
+    }
+
+    /// The name of the strategy.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain(ScalarType::F64) => "hopper f64",
+            Self::Plain(_) => "hopper half",
+            Self::Exact => "hopper three planes",
+            Self::Scaled { planes: 1 } => "hopper one plane",
+            Self::Scaled { .. } => "hopper two planes",
+        }
+    }
+}

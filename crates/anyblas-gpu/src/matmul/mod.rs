@@ -1,0 +1,135 @@
+//! The `matmul` primitive: reduces every job to a plain product, and gives that to the quicker of two kernels.
+
+mod gather;
+mod hopper;
+mod list;
+mod portable;
+mod product;
+mod schedule;
+#[cfg(test)]
+mod tests;
+
+use crate::Accelerator;
+use crate::convert::convert;
+use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::{Address, Batch, Layout, Matrix, Result, ScalarType};
+use anyblas_kernel::{Architecture, Gpu};
+pub use list::list_kernels;
+use product::{Panel, Structure, Types};
+
+/// The most memory that packed inputs take. With the sums of slices and the scales, a workspace stays under 1 GiB.
+const PLANES_BUDGET: u64 = 896 << 20;
+
+/// The most memory that the copy of an overwritten input takes. It comes out of the budget for planes.
+const COPY_BUDGET: u64 = 256 << 20;
+
+/// What the cost models know of a GPU, in nanoseconds and bytes. The figures are an H100's. On other devices they only
+/// rank the portable kernel's tiles.
+struct Machine;
+
+impl Machine {
+    /// The multiply-adds that one multiprocessor does: on matrix cores in 16 bits, and in f32 or on matrix cores in f64.
+    const HALF_RATE: f64 = 3000.0;
+    const PLAIN_RATE: f64 = 220.0;
+    /// What one multiprocessor can move: to and from its shared memory, and from the L2 cache.
+    const SHARED_BANDWIDTH: f64 = 220.0;
+    const CACHE_BANDWIDTH: f64 = 65.0;
+    /// What the whole device can move.
+    const MEMORY_BANDWIDTH: f64 = 2600.0;
+    /// The time of a load from memory, and what one more launch adds.
+    const LATENCY: f64 = 700.0;
+    const LAUNCH: f64 = 2500.0;
+
+    /// Vulkan need not tell how many there are.
+    fn multiprocessors(gpu: &Gpu) -> u32 {
+        gpu.properties().multiprocessors.unwrap_or(32)
+    }
+}
+
+/// The share of a general product's work that a job has. A symmetric input has all of it, but ranks plans the same.
+fn work_share(types: Types) -> f64 {
+    if types.structure == Structure::None { 1.0 } else { 0.5 }
+}
+
+/// # Safety
+/// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul).
+pub unsafe fn matmul(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
+    // SAFETY: each derived job is on the job's own operands, or on live copies of them.
+    unsafe {
+        if job.is_in_place() {
+            in_place(device, job)
+        } else if job.symmetrize && job.c.scalar.is_half() {
+            summed_in_f32(device, job)
+        } else if job.symmetrize {
+            plain(device, job, PLANES_BUDGET)?;
+            plain(device, &job.mirror_image(), PLANES_BUDGET)
+        } else {
+            plain(device, job, PLANES_BUDGET)
+        }
+    }
+}
+
+/// A matrix like `model`, and contiguous in the same direction, with no gaps.
+fn dense_like(model: &Matrix, address: Address, scalar: ScalarType) -> Matrix {
+    let Layout { rows, columns, row_stride, column_stride, .. } = model.layout;
+    let (row_stride, column_stride) =
+        if row_stride.abs() <= column_stride.abs() { (1, rows as isize) } else { (columns as isize, 1) };
+    Matrix::new(address, scalar, Layout { row_stride, column_stride, ..model.layout })
+}
+
+/// Multiplies from a copy of B, some columns at a time.
+unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
+    let (rows, columns, _) = job.shape();
+    let column_bytes = (rows * job.b.scalar.size()) as u64;
+    let width = columns.div_ceil(columns.div_ceil((COPY_BUDGET / column_bytes).max(1) as usize));
+    let memory = device.gpu.temporary(width as u64 * column_bytes)?;
+    let mut strategy = "";
+    for first in (0..columns).step_by(width) {
+        let c = job.c.block(0..rows, first..columns.min(first + width));
+        let b = dense_like(&c, memory.address(), c.scalar);
+        // SAFETY: `b` lies in `memory`, which outlasts the work given before it is dropped.
+        unsafe {
+            convert(&device.gpu, &c, &b, 1)?;
+            strategy = plain(device, &Matmul { b, c, ..*job }, PLANES_BUDGET - COPY_BUDGET)?;
+        }
+    }
+    Ok(strategy)
+}
+
+/// Runs the two products of `symmetrize` on an f32 copy of C, so that the first one's sums are not rounded.
+unsafe fn summed_in_f32(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
+    let elements = job.c.layout.rows * job.c.layout.columns;
+    let memory = device.gpu.temporary((4 * elements * job.count) as u64)?;
+    let c = Matrix { batch: Batch::Stride(elements as isize), ..dense_like(&job.c, memory.address(), ScalarType::F32) };
+    // SAFETY: `c` lies in `memory`, which outlasts the work given before it is dropped.
+    unsafe {
+        if job.beta != anyblas_core::Factor::ZERO {
+            convert(&device.gpu, &job.c, &c, job.count)?;
+        }
+        let strategy = matmul(device, &Matmul { c, ..*job })?;
+        convert(&device.gpu, &c, &job.c, job.count).map(|()| strategy)
+    }
+}
+
+/// C = αAB + βC, with nothing overwritten and no mirror image.
+unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strategy> {
+    let gpu = &device.gpu;
+    // Both kernels write along the rows of C.
+    let Layout { rows, columns, row_stride, column_stride, .. } = job.c.layout;
+    let by_columns = rows > 1 && (columns == 1 || row_stride.abs() < column_stride.abs());
+    let job = &if by_columns { job.transpose() } else { *job };
+    // Refuses sides that are past the limit before any are counted.
+    product::Product::new(job, &Panel::whole(job))?;
+    let portable = portable::Plan::best(gpu, job, &Panel::whole(job), |_| true)?;
+    if device.native && gpu.target().architecture == Architecture::Sm(90) && job.shape().2 > 0 {
+        let plans = hopper::Plan::candidates(job, Machine::multiprocessors(gpu));
+        if let Some(plan) = plans.filter(|plan| plan.time < portable.time).min_by(|a, b| a.time.total_cmp(&b.time)) {
+            // SAFETY: the caller's terms.
+            if let Some(strategy) = unsafe { plan.run(gpu, job, budget)? } {
+                return Ok(strategy);
+            }
+        }
+    }
+    // SAFETY: the caller's terms.
+    unsafe { portable.run(gpu, job) }
+}

@@ -1,0 +1,240 @@
+//! Brings one step of one input from memory, through registers, to shared memory, with its structure resolved.
+//!
+//! In shared memory a tile is lines of 16-byte pieces, and a complex tile is a plane of real parts and then a plane of
+//! imaginary ones.
+
+use crate::number::*;
+use crate::operand::{Form, Operand};
+use anyblas_kernel::prelude::*;
+
+/// How one input's tile is staged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Staging {
+    pub form: Form,
+    pub rows: u32,
+    pub depth: u32,
+    /// Whether a line is one row's depth. Otherwise it is all the rows at one depth.
+    pub along_depth: bool,
+    pub threads: u32,
+}
+
+impl Staging {
+    /// The elements in a piece.
+    pub fn run(self) -> u32 {
+        16 / bytes(self.form.scalar.part())
+    }
+
+    fn lines(self) -> u32 {
+        if self.along_depth { self.rows } else { self.depth }
+    }
+
+    fn line_pieces(self) -> u32 {
+        self.rows * self.depth / self.lines() / self.run()
+    }
+
+    /// The pieces from one line to the next. The padding spreads the lines that a wave reads at once over all banks.
+    pub fn pitch(self) -> u32 {
+        self.line_pieces() + if is_double(self.form.scalar) { 2 } else { 1 }
+    }
+
+    pub fn plane_pieces(self) -> u32 {
+        self.lines() * self.pitch()
+    }
+
+    pub fn pieces(self) -> u32 {
+        self.plane_pieces() * parts(self.form.scalar)
+    }
+
+    /// Where the fragment at this row and depth starts in a plane.
+    pub fn offset(self, row: u32, depth: u32) -> u32 {
+        if self.along_depth { row * self.pitch() + depth / self.run() } else { depth * self.pitch() + row / self.run() }
+    }
+
+    /// The pieces of each plane that a thread moves.
+    fn share(self) -> u32 {
+        (self.lines() * self.line_pieces()).div_ceil(self.threads)
+    }
+}
+
+/// One thread's part in staging the tiles of one unit, step after step.
+#[derive(CubeType)]
+pub struct Stager {
+    base: u64,
+    /// The first row and the first column of the next step's tile.
+    row: u32,
+    depth: u32,
+    /// The address of this thread's first piece in that tile.
+    next: u64,
+    /// Whether neighbouring threads take neighbouring pieces of a line, not neighbouring lines. It follows the source.
+    within_lines: bool,
+    /// Whether each piece is contiguous and aligned in the source.
+    wide: bool,
+    held: Array<Words>,
+    #[cube(comptime)]
+    staging: Staging,
+}
+
+/// The line, and the piece within it, of the piece with number `at`.
+#[cube]
+fn place(at: u32, within_lines: bool, #[comptime] staging: Staging) -> (u32, u32) {
+    let (lines, pieces) = comptime!((staging.lines(), staging.line_pieces()));
+    (select(within_lines, at / pieces, at % lines), select(within_lines, at % pieces, at / lines))
+}
+
+/// The row and the depth, within its tile, at which the piece with number `at` starts.
+#[cube]
+fn corner(at: u32, within_lines: bool, #[comptime] staging: Staging) -> (u32, u32) {
+    let (line, piece) = place(at, within_lines, staging);
+    let first = piece * comptime!(staging.run());
+    (select(staging.along_depth, line, first), select(staging.along_depth, first, line))
+}
+
+/// The number of this thread's first piece. Its others follow at steps of the number of threads, and so at even steps in
+/// memory. Spare threads repeat the loads of others.
+#[cube]
+fn first_piece(#[comptime] staging: Staging) -> u32 {
+    UNIT_POS % comptime!((staging.lines() * staging.line_pieces()).min(staging.threads))
+}
+
+#[cube]
+impl Stager {
+    pub fn new(source: &Operand, member: u32, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
+        let (base, depth) = (source.member(member), step * staging.depth);
+        let along = select(staging.along_depth, source.column_stride, source.row_stride);
+        let across = select(staging.along_depth, source.row_stride, source.column_stride);
+        let aligned = (base | u64::cast_from(across)) & 15 == 0;
+        let within_lines = along.abs() <= across.abs() || comptime!(staging.lines() > staging.threads);
+        let first = corner(first_piece(staging), within_lines, staging);
+        Stager {
+            base,
+            row,
+            depth,
+            next: source.at(base, row + first.0, depth + first.1, staging.form),
+            within_lines,
+            wide: aligned && along == comptime!(i64::from(bytes(staging.form.scalar))),
+            held: Array::new(comptime!((staging.share() * parts(staging.form.scalar)) as usize)),
+            staging,
+        }
+    }
+
+    /// Starts the loads of the next step.
+    pub fn fetch(&mut self, source: &Operand) {
+        let staging = comptime!(self.staging);
+        let (last_row, last_column) =
+            (self.row + comptime!(staging.rows - 1), self.depth + comptime!(staging.depth - 1));
+        let mut plain = true;
+        if comptime!(staging.form.structured) {
+            let (first, last) = (source.diagonal(last_row, self.depth), source.diagonal(self.row, last_column));
+            plain = source.stores_diagonals(first, last) && (first > 0 || last < 0);
+            if !plain {
+                self.fetch_pieces(source, comptime!(Access::Resolved));
+            }
+        }
+        if plain {
+            if self.wide && last_row < source.rows && last_column < source.columns {
+                self.fetch_pieces(source, comptime!(Access::Wide));
+            } else {
+                self.fetch_pieces(source, comptime!(Access::Narrow));
+            }
+        }
+        self.depth += staging.depth;
+        self.next += u64::cast_from(source.column_stride * comptime!(i64::from(staging.depth)));
+    }
+
+    /// Leaves conjugation to `deposit`, so that nothing waits for the loads until then.
+    fn fetch_pieces(&mut self, source: &Operand, #[comptime] access: Access) {
+        let staging = comptime!(self.staging);
+        let (form, run, planes) = comptime!((staging.form, staging.run(), parts(staging.form.scalar)));
+        let (down, across) = comptime!((u32::from(!staging.along_depth), u32::from(staging.along_depth)));
+        let own = corner(first_piece(staging), self.within_lines, staging);
+        // Never 1, but it keeps the compiler from computing every piece's row before the loop, in registers that it lacks.
+        let (row, column) = (self.row + own.0 + (self.depth >> 31), self.depth + own.1);
+        #[unroll]
+        for index in 0..comptime!(staging.share()) {
+            let step = corner(comptime!(index * staging.threads).runtime(), self.within_lines, staging);
+            let first = source.at(self.next, step.0, step.1, form);
+            if comptime!(access == Access::Wide && planes == 1) {
+                self.held[index as usize] = Pointer::<Words>::new(first).load();
+            } else {
+                let mut values = Array::<Number>::new(comptime!(run as usize));
+                #[unroll]
+                for i in 0..run {
+                    let (row, column) = (row + step.0 + i * down, column + step.1 + i * across);
+                    let mut value = zero();
+                    if comptime!(access == Access::Wide) {
+                        let words = Pointer::<Words>::new(first).offset(comptime!(i64::from(2 * i / run))).load();
+                        value = decode(words, comptime!((i % (run / 2)) as usize), form.scalar);
+                    } else if comptime!(access == Access::Resolved) {
+                        value = conjugate_if(source.is_conjugated(), source.read(self.base, row, column, form));
+                    } else if row < source.rows && column < source.columns {
+                        value = load(source.at(first, comptime!(i * down), comptime!(i * across), form), form.scalar);
+                    }
+                    values[i as usize] = value;
+                }
+                #[unroll]
+                for plane in 0..planes {
+                    self.held[(index * planes + plane) as usize] = encode_plane(&values, plane, staging);
+                }
+            }
+        }
+    }
+
+    /// Writes what `fetch` loaded to the tile that starts at piece `tile`.
+    pub fn deposit<Piece: CubePrimitive>(&self, source: &Operand, shared: &mut [Piece], tile: u32) {
+        let staging = comptime!(self.staging);
+        let planes = comptime!(parts(staging.form.scalar));
+        let sign = select(source.is_conjugated(), 0x8000_0000u32, 0u32);
+        let own = place(first_piece(staging), self.within_lines, staging);
+        #[unroll]
+        for index in 0..comptime!(staging.share()) {
+            let step = place(comptime!(index * staging.threads).runtime(), self.within_lines, staging);
+            let at = own.0 * comptime!(staging.pitch()) + own.1 + (tile + step.0 * comptime!(staging.pitch()) + step.1);
+            if UNIT_POS < comptime!(staging.lines() * staging.line_pieces()) {
+                shared[at as usize] = piece::<Piece>(self.held[(index * planes) as usize], staging);
+                if comptime!(planes == 2) {
+                    let mut signs = Words::new(sign);
+                    if comptime!(is_double(staging.form.scalar)) {
+                        signs.insert(0usize, 0u32);
+                        signs.insert(2usize, 0u32);
+                    }
+                    shared[(at + comptime!(staging.plane_pieces())) as usize] =
+                        piece::<Piece>(self.held[(2 * index + 1) as usize] ^ signs, staging);
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Access {
+    /// 16 bytes at a time.
+    Wide,
+    /// An element at a time, each tested against the edges.
+    Narrow,
+    /// An element at a time, with the structure resolved.
+    Resolved,
+}
+
+/// The real or the imaginary parts of a piece's elements.
+#[cube]
+fn encode_plane(values: &Array<Number>, #[comptime] plane: u32, #[comptime] staging: Staging) -> Words {
+    let mut parts = Array::<Number>::new(comptime!(staging.run() as usize));
+    #[unroll]
+    for i in 0..comptime!(staging.run() as usize) {
+        parts[i] = Number::new(values[i].extract(comptime!(plane as usize)));
+    }
+    encode(&parts, 0usize, comptime!(staging.form.scalar.part()))
+}
+
+/// The same bytes as a piece of shared memory. CubeCL fails on some casts between vectors, so f64 goes part by part.
+#[cube]
+fn piece<Piece: CubePrimitive>(words: Words, #[comptime] staging: Staging) -> Piece {
+    let part = comptime!(staging.form.scalar.part());
+    if comptime!(is_double(part)) {
+        let mut pair = Vector::<Real, Const<2>>::new(re(decode(words, 0usize, part)));
+        pair.insert(1usize, re(decode(words, 1usize, part)));
+        Piece::reinterpret(pair)
+    } else {
+        Piece::reinterpret(words)
+    }
+}

@@ -1,0 +1,224 @@
+//! Cuts a product into units of work, for both tiled kernels.
+//!
+//! A unit is a tile of C with all of its depth. If the tiles would leave the last wave of blocks part empty, the last
+//! ones are cut into slices of depth instead. Each slice stores its sums, and [`gather`](super::gather) adds them in
+//! a fixed order.
+
+use super::Machine;
+use super::product::{Product, Structure, Types};
+use crate::number::Number;
+use anyblas_kernel::prelude::*;
+
+/// The size of a tile of C, and the depth of one step, in elements of the job's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    pub rows: u32,
+    pub columns: u32,
+    pub depth: u32,
+}
+
+/// Tiles are visited in bands of about this many rows of C, so that those in flight together share operands in L2.
+const BAND_ROWS: u32 = 2048;
+
+arguments! {
+    /// One word for each tile of rows of the two inputs, which packing sets if it met a value that it cannot carry.
+    pub struct Guard {
+        /// Set if any other word is.
+        pub any: Pointer<u32>,
+        pub left: Pointer<u32>,
+        pub right: Pointer<u32>,
+        /// The rows that one word stands for.
+        pub left_rows: u32,
+        pub right_rows: u32,
+        /// The words of one matrix of the batch, or 0 if one matrix serves all.
+        pub left_stride: u32,
+        pub right_stride: u32,
+        /// [`Self::ALL`], [`Self::CLEAN`] or [`Self::FLAGGED`].
+        pub takes: u32,
+    }
+}
+
+impl Guard {
+    /// The kernel takes every tile, and there are no words.
+    pub const ALL: u32 = 0;
+    /// The kernel takes the tiles that both inputs' planes can carry.
+    pub const CLEAN: u32 = 1;
+    /// The kernel takes the others.
+    pub const FLAGGED: u32 = 2;
+
+    pub fn none() -> Self {
+        let nowhere = Pointer::new(0);
+        Self {
+            any: nowhere,
+            left: nowhere,
+            right: nowhere,
+            left_rows: 1,
+            right_rows: 1,
+            left_stride: 0,
+            right_stride: 0,
+            takes: Self::ALL,
+        }
+    }
+}
+
+#[cube]
+impl Guard {
+    /// Whether the kernel may have a tile to take.
+    pub fn admits_any(&self) -> bool {
+        let mut any = true;
+        if self.takes == comptime!(Guard::FLAGGED) {
+            any = self.any.load() != 0;
+        }
+        any
+    }
+
+    fn admits(&self, member: u32, row: u32, column: u32) -> bool {
+        let mut admitted = true;
+        if self.takes != comptime!(Guard::ALL) {
+            let left = self.left.offset(i64::cast_from(member * self.left_stride + row / self.left_rows)).load();
+            let right = self.right.offset(i64::cast_from(member * self.right_stride + column / self.right_rows)).load();
+            admitted = self.takes == select((left | right) != 0, Guard::FLAGGED, Guard::CLEAN);
+        }
+        admitted
+    }
+}
+
+/// How many of the tiles are cut, and into how many slices each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slicing {
+    pub tiles: u32,
+    pub slices: u32,
+}
+
+impl Slicing {
+    pub const NONE: Self = Self { tiles: 0, slices: 1 };
+
+    /// The most waves of slices. It bounds the memory for their sums.
+    const WAVES: u64 = 3;
+    /// The nanoseconds that starting a unit and storing its sums take.
+    pub const UNIT_TIME: f64 = 2500.0;
+
+    /// The quickest slicing of `tiles` tiles over `blocks` resident blocks, and its time in nanoseconds.
+    pub fn best(tiles: u64, steps: u32, blocks: u32, tile_time: f64) -> (Self, f64) {
+        let (waves, tail) = (tiles / u64::from(blocks), tiles % u64::from(blocks));
+        let whole = waves as f64 * (tile_time + Self::UNIT_TIME);
+        let mut best = (Self::NONE, whole + if tail > 0 { tile_time + Self::UNIT_TIME } else { 0.0 });
+        for waves in (1..=Self::WAVES).take_while(|_| tail > 0) {
+            let slices = ((waves * u64::from(blocks) / tail) as u32).min(steps);
+            let slice_time = tile_time / f64::from(slices) + 2.0 * Self::UNIT_TIME;
+            let time = whole + waves as f64 * slice_time + Machine::LAUNCH;
+            if slices > 1 && time < best.1 {
+                best = (Self { tiles: tail as u32, slices }, time);
+            }
+        }
+        best
+    }
+
+    /// The bytes that the slices' sums take.
+    pub fn bytes(self, tile: Tile, types: Types) -> u64 {
+        u64::from(self.tiles * self.slices) * u64::from(tile.rows * tile.columns) * types.input.sum().size() as u64
+    }
+}
+
+arguments! {
+    pub struct Schedule {
+        pub guard: Guard,
+        /// The sums of each slice in turn, as a row-major tile of [`Number`]s.
+        partials: u64,
+        row_tiles: u32,
+        column_tiles: u32,
+        band: u32,
+        /// The number of tiles that are not cut.
+        pub whole: u32,
+        pub slices: u32,
+        pub units: u32,
+    }
+}
+
+impl Schedule {
+    /// `partials` has [`Slicing::bytes`] bytes.
+    pub fn new(product: &Product, tile: Tile, slicing: Slicing, partials: u64, guard: Guard) -> Self {
+        let (row_tiles, column_tiles) =
+            (product.output.rows.div_ceil(tile.rows), product.output.columns.div_ceil(tile.columns));
+        let whole = row_tiles * column_tiles * product.count - slicing.tiles;
+        let Slicing { tiles, slices } = slicing;
+        Self {
+            guard,
+            partials,
+            row_tiles,
+            column_tiles,
+            band: BAND_ROWS / tile.rows,
+            whole,
+            slices,
+            units: whole + tiles * slices,
+        }
+    }
+}
+
+/// One unit of work.
+#[derive(CubeType)]
+pub struct Unit {
+    /// Whether this kernel has anything to do for it.
+    pub wanted: bool,
+    pub member: u32,
+    pub row: u32,
+    pub column: u32,
+    /// The steps of depth to multiply.
+    pub first_step: u32,
+    pub end_step: u32,
+    /// Where its sums go if it is a slice, else 0.
+    pub partial: u64,
+}
+
+#[cube]
+impl Schedule {
+    pub fn unit(&self, product: &Product, index: u32, #[comptime] tile: Tile, #[comptime] types: Types) -> Unit {
+        let sliced = index >= self.whole;
+        let slice = select(sliced, index - self.whole, 0u32);
+        let position = select(sliced, self.whole + slice / self.slices, index);
+
+        let tiles = self.row_tiles * self.column_tiles;
+        let (member, within) = (position / tiles, position % tiles);
+        let first_row = within / (self.band * self.column_tiles) * self.band;
+        let (in_band, height) = (within - first_row * self.column_tiles, min(self.band, self.row_tiles - first_row));
+        let mut row_tile = first_row + in_band % height;
+        let mut column_tile = in_band / height;
+        if comptime!(types.structure == Structure::Input) {
+            // The last rows of a lower triangle are its longest, and long units should start first.
+            row_tile = select(product.left.highest == 0, self.row_tiles - 1 - row_tile, row_tile);
+            column_tile = select(product.right.highest == 0, self.column_tiles - 1 - column_tile, column_tile);
+        }
+        let (row, column) = (row_tile * tile.rows, column_tile * tile.columns);
+
+        let mut wanted = !product.is_idle(types) && self.guard.admits(member, row, column);
+        if comptime!(types.structure == Structure::Output) {
+            let (start, end) = product.output.columns_of(row, tile.rows);
+            wanted = wanted && start < column + tile.columns && column < end;
+        }
+
+        let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);
+        let (first, last) = (start / tile.depth, (end + comptime!(tile.depth - 1)) / tile.depth);
+        let (slices, part) = (select(sliced, self.slices, 1u32), slice % self.slices);
+        let (share, longer) = ((last - first) / slices, (last - first) % slices);
+        let first_step = first + part * share + min(part, longer);
+        let bytes = comptime!(u64::from(tile.rows * tile.columns) * types.input.sum().size() as u64);
+        let partial = select(sliced, self.partials + u64::cast_from(slice) * bytes, 0u64);
+        Unit {
+            wanted,
+            member,
+            row,
+            column,
+            first_step,
+            end_step: first_step + share + u32::cast_from(part < longer),
+            partial,
+        }
+    }
+}
+
+#[cube]
+impl Unit {
+    /// Where a slice keeps its sum for one element of the tile.
+    pub fn partial_at(&self, row: u32, column: u32, #[comptime] tile: Tile) -> Pointer<Number> {
+        Pointer::<Number>::new(self.partial).offset(i64::cast_from(row * tile.columns + column))
+    }
+}

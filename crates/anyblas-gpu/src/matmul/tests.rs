@@ -1,0 +1,212 @@
+//! Runs every variant of the kernels, which the cost model alone would never let the conformance tester reach.
+//! Inputs are small integers, so every result is exact.
+
+use super::list::all_types;
+use super::product::{Panel, Structure, Types};
+use super::{Machine, hopper, portable};
+use anyblas_core::primitives::Matmul;
+use anyblas_core::{
+    Batch, Factor, Field, Fill, Layout, Matrix, Precision, Scalar, ScalarType, Source, c64, with_scalar,
+};
+use anyblas_kernel::{Architecture, Gpu, Memory};
+use itertools::iproduct;
+
+const COUNT: usize = 2;
+
+fn gpu() -> Gpu {
+    Gpu::open(std::env::var("ANYBLAS_DEVICE").unwrap_or("vulkan".into()).parse().unwrap()).unwrap()
+}
+
+fn to_bytes(values: &[c64], scalar: ScalarType) -> Vec<u8> {
+    with_scalar!(scalar, T => {
+        let values: Vec<T> = values.iter().map(|value| T::narrow(Field::from_c64(*value))).collect();
+        bytemuck::cast_slice(&values).to_vec()
+    })
+}
+
+fn from_bytes(bytes: &[u8], scalar: ScalarType) -> Vec<c64> {
+    with_scalar!(scalar, T => bytemuck::pod_collect_to_vec::<u8, T>(bytes).into_iter().map(|value| value.widen().to_c64()).collect())
+}
+
+/// A batch on the host and on the device, with NaN wherever nothing is stored.
+struct Batched {
+    values: Vec<c64>,
+    memory: Memory,
+    matrix: Matrix,
+    stride: usize,
+}
+
+impl Batched {
+    fn new(gpu: &Gpu, scalar: ScalarType, layout: Layout, random: &mut fastrand::Rng) -> Self {
+        let stride = (layout.offset(layout.rows - 1, layout.columns - 1) as usize + 9).next_multiple_of(8);
+        let mut values = vec![c64::new(f64::NAN, f64::NAN); COUNT * stride];
+        for (member, row, column) in iproduct!(0..COUNT, 0..layout.rows, 0..layout.columns) {
+            if let Source::Memory { offset, .. } = layout.source(row, column) {
+                let im = if scalar.is_complex() { random.i32(-4..=4) } else { 0 };
+                values[member * stride + offset as usize] = c64::new(random.i32(-4..=4).into(), im.into());
+            }
+        }
+        let memory = gpu.upload(&to_bytes(&values, scalar)).unwrap();
+        let matrix = Matrix { batch: Batch::Stride(stride as isize), ..Matrix::new(memory.address(), scalar, layout) };
+        Self { values, memory, matrix, stride }
+    }
+
+    fn get(&self, member: usize, row: usize, column: usize) -> c64 {
+        match self.matrix.layout.source(row, column) {
+            Source::Absent => c64::ZERO,
+            Source::One => c64::ONE,
+            Source::Memory { offset, conjugate, real } => {
+                let value = self.values[member * self.stride + offset as usize];
+                c64::new(
+                    value.re,
+                    if real {
+                        0.0
+                    } else if conjugate {
+                        -value.im
+                    } else {
+                        value.im
+                    },
+                )
+            }
+        }
+    }
+}
+
+/// A job with its operands, and what C must become.
+struct Case {
+    job: Matmul,
+    operands: [Batched; 3],
+    expected: Vec<c64>,
+}
+
+impl Case {
+    /// A seeded choice of orientations, alignment, structure and β, at about `side` in each direction.
+    fn new(gpu: &Gpu, types: Types, side: usize, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let aligned = !seed.is_multiple_of(3);
+        let mut sides =
+            [(); 3].map(|()| random.usize(side..side * 3 / 2).next_multiple_of(if aligned { 8 } else { 1 }));
+        let structured = match types.structure {
+            Structure::None => None,
+            Structure::Input => Some(random.usize(0..2)),
+            Structure::Output => Some(2),
+        };
+        let axes = [[0, 2], [2, 1], [0, 1]];
+        if let Some(operand) = structured {
+            sides[axes[operand][1]] = sides[axes[operand][0]];
+        }
+        let operands = [0, 1, 2].map(|operand| {
+            let ([rows, columns], gap) = (axes[operand].map(|axis| sides[axis]), if aligned { 8 } else { 3 });
+            let (input, scalar) = (operand < 2, if operand < 2 { types.input } else { types.output });
+            let mut layout = match input && seed >> operand & 1 == 1 {
+                true => Layout::strided(rows, columns, 1, (rows + gap) as isize),
+                false => Layout::strided(rows, columns, (columns + gap) as isize, 1),
+            };
+            layout.conjugate = input && scalar.is_complex() && random.bool();
+            if structured == Some(operand) {
+                *(if random.bool() { &mut layout.lowest } else { &mut layout.highest }) = 0;
+                layout.fill = [Fill::Zero, Fill::Mirror, Fill::ConjugateMirror]
+                    [random.usize(..2 + usize::from(scalar.is_complex()))];
+                layout.unit = input && layout.fill == Fill::Zero && random.bool();
+            }
+            Batched::new(gpu, scalar, layout, &mut random)
+        });
+        let alpha = c64::new(2.0, if types.input.is_complex() { -1.0 } else { 0.0 });
+        let beta = c64::from(if random.bool() { -3.0 } else { 0.0 });
+        let [a, b, c] = &operands;
+        let mut expected = c.values.clone();
+        for member in 0..COUNT {
+            let left: Vec<_> = iproduct!(0..sides[0], 0..sides[2]).map(|(row, k)| a.get(member, row, k)).collect();
+            let right: Vec<_> =
+                iproduct!(0..sides[1], 0..sides[2]).map(|(column, k)| b.get(member, k, column)).collect();
+            for (column, right) in right.chunks(sides[2]).enumerate() {
+                for row in c.matrix.layout.stored_rows(column) {
+                    let sum: c64 = left[row * sides[2]..].iter().zip(right).map(|(a, b)| a * b).sum();
+                    let value = alpha * sum + beta * c.get(member, row, column);
+                    let real = row == column && c.matrix.layout.fill == Fill::ConjugateMirror;
+                    expected[member * c.stride + c.matrix.layout.offset(row, column) as usize] =
+                        if real { value.re.into() } else { value };
+                }
+            }
+        }
+        let (alpha, beta, precision) = (Factor::Host(alpha), Factor::Host(beta), Precision::Full);
+        let job =
+            Matmul { alpha, a: a.matrix, b: b.matrix, beta, c: c.matrix, symmetrize: false, count: COUNT, precision };
+        Self { job, expected: from_bytes(&to_bytes(&expected, types.output), types.output), operands }
+    }
+
+    /// Runs `multiply` on a fresh C, and compares all of C's memory.
+    fn check(&self, gpu: &Gpu, what: impl std::fmt::Debug, multiply: impl FnOnce()) {
+        let (c, scalar) = (&self.operands[2], self.job.c.scalar);
+        // SAFETY: the bytes are as many as the memory was made from.
+        unsafe { gpu.write(c.memory.address(), &to_bytes(&c.values, scalar)).unwrap() };
+        multiply();
+        let actual = from_bytes(&gpu.download(&c.memory).unwrap(), scalar);
+        let wrong = |&(_, (actual, expected)): &(usize, (&c64, &c64))| {
+            actual != expected && !(actual.is_nan() && expected.is_nan())
+        };
+        let mistakes: Vec<_> = actual.iter().zip(&self.expected).enumerate().filter(wrong).collect();
+        let first = &mistakes[..mistakes.len().min(4)];
+        assert!(
+            mistakes.is_empty(),
+            "{} are wrong, first (at, (actual, expected)) {first:?}\n{what:?}\n{:?}",
+            mistakes.len(),
+            self.job
+        );
+    }
+}
+
+/// Runs `test` with a seed for each combination of types and structure, on all cores.
+fn for_all_types(test: impl Fn(&Gpu, Types, u64) + Sync) {
+    let work = std::sync::Mutex::new(all_types().zip(0..));
+    let next = || work.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                std::iter::from_fn(next).for_each(|(types, seed)| test(&gpu().new_stream().unwrap(), types, seed))
+            });
+        }
+    });
+}
+
+#[test]
+fn every_portable_tile_is_exact() {
+    for_all_types(|gpu, types, seed| {
+        // A software driver compiles slowly, so there each combination takes one of the tiles.
+        let sampled = gpu.properties().software && !crate::is_full_run();
+        let tiles: Vec<_> = portable::variants(gpu.target(), types, [false; 2]).map(|kernel| kernel.tile).collect();
+        for (tile, seed) in tiles
+            .iter()
+            .zip(seed..)
+            .skip(if sampled { seed as usize % tiles.len() } else { 0 })
+            .take(if sampled { 1 } else { usize::MAX })
+        {
+            let case = Case::new(gpu, types, tile.rows.max(tile.columns) as usize + 20, seed);
+            let plan = portable::Plan::best(gpu, &case.job, &Panel::whole(&case.job), |other| other == *tile).unwrap();
+            // SAFETY: the case owns the job's memory.
+            case.check(gpu, plan, || _ = unsafe { plan.run(gpu, &case.job) }.unwrap());
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn every_hopper_variant_is_exact_in_panels_and_slices() {
+    assert_eq!(gpu().target().architecture, Architecture::Sm(90));
+    for_all_types(|gpu, types, seed| {
+        let precisions = &[Precision::Full, Precision::Fast, Precision::Tf32]
+            [..if types.input.part() == ScalarType::F32 { 3 } else { 1 }];
+        for (&precision, seed) in precisions.iter().cycle().zip(4 * seed..4 * seed + 4) {
+            let case = Case::new(gpu, types, 400, seed);
+            let job = Matmul { precision, ..case.job };
+            // With few multiprocessors each block takes several units, and with a small budget there are panels.
+            for (multiprocessors, budget) in [(Machine::multiprocessors(gpu), u64::MAX), (10, 3 << 19)] {
+                for plan in hopper::Plan::candidates(&job, multiprocessors) {
+                    // SAFETY: the case owns the job's memory.
+                    let run = |budget| unsafe { plan.run(gpu, &job, budget) }.unwrap();
+                    case.check(gpu, plan, || assert!(run(budget).or_else(|| run(4 * budget)).is_some()));
+                }
+            }
+        }
+    });
+}

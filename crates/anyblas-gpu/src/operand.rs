@@ -1,0 +1,217 @@
+//! The layout descriptor as a kernel's argument.
+
+use crate::number::{Number, conjugate_if, load, number, real, real_part, zero};
+use anyblas_core::{Batch, ErrorKind, Fill, Layout, Matrix, Result, ScalarType};
+use anyblas_kernel::prelude::*;
+use std::ops::Range;
+
+/// Kernels index rows, columns and diagonals in 32 bits, with room to round up to whole tiles.
+const MAX_SIDE: usize = 1 << 30;
+
+const CONJUGATE: u32 = 1;
+const MIRRORED: u32 = 2;
+const HERMITIAN: u32 = 4;
+const UNIT: u32 = 8;
+
+/// What a kernel knows of an operand when it is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Form {
+    /// The type of the elements.
+    pub scalar: ScalarType,
+    /// Whether the layout may be other than general. If not, the kernel tests no diagonal.
+    pub structured: bool,
+    /// Whether the strides may grow, as in packed storage.
+    pub packed: bool,
+}
+
+impl Form {
+    /// The least that describes `matrix`.
+    pub fn of(matrix: &Matrix) -> Self {
+        Self { scalar: matrix.scalar, structured: !matrix.layout.is_general(), packed: !matrix.layout.is_linear() }
+    }
+
+    /// A word for the name of a kernel.
+    pub fn structure(self) -> &'static str {
+        match (self.packed, self.structured) {
+            (true, _) => "packed",
+            (_, true) => "structured",
+            _ => "general",
+        }
+    }
+}
+
+arguments! {
+    /// A [`Matrix`], or a window onto one. Rows and columns count from the window's corner, and strides are in bytes.
+    pub struct Operand {
+        pub address: u64,
+        /// The table of a batch's addresses, or 0.
+        pub table: u64,
+        pub batch_stride: i64,
+        pub row_stride: i64,
+        pub column_stride: i64,
+        /// The step from the window's corner to the corner's mirror image.
+        pub mirror: i64,
+        pub row_growth: i32,
+        pub column_growth: i32,
+        pub rows: u32,
+        pub columns: u32,
+        /// The column less the row, on the matrix's main diagonal.
+        pub main_diagonal: i32,
+        /// The stored diagonals, counted from the main one.
+        pub lowest: i32,
+        pub highest: i32,
+        flags: u32,
+    }
+}
+
+impl Operand {
+    /// The whole of a matrix.
+    pub fn new(matrix: &Matrix) -> Result<Self> {
+        Self::window(matrix, 0..matrix.layout.rows, 0..matrix.layout.columns)
+    }
+
+    /// Some rows and columns of a matrix, whatever its structure. Only a linear layout has windows other than the whole.
+    pub fn window(matrix: &Matrix, rows: Range<usize>, columns: Range<usize>) -> Result<Self> {
+        let Layout { lowest, highest, fill, conjugate, unit, .. } = matrix.layout;
+        let side = matrix.layout.rows.max(matrix.layout.columns);
+        if side > MAX_SIDE {
+            return Err(ErrorKind::Unsupported.error(format_args!("a side of {side} is past a GPU's limit of 2^30")));
+        }
+        let size = matrix.scalar.size() as i64;
+        let address = matrix.at(rows.start, columns.start);
+        let mirrored = fill != Fill::Zero;
+        let (table, batch_stride) = match matrix.batch {
+            Batch::Stride(stride) => (0, stride as i64 * size),
+            Batch::Table(table) => (table, 0),
+        };
+        let flags =
+            [(conjugate, CONJUGATE), (mirrored, MIRRORED), (fill == Fill::ConjugateMirror, HERMITIAN), (unit, UNIT)];
+        Ok(Self {
+            address,
+            table,
+            batch_stride,
+            row_stride: matrix.layout.row_stride as i64 * size,
+            column_stride: matrix.layout.column_stride as i64 * size,
+            mirror: if mirrored { matrix.at(columns.start, rows.start).wrapping_sub(address) as i64 } else { 0 },
+            row_growth: matrix.layout.row_growth as i32 * size as i32,
+            column_growth: matrix.layout.column_growth as i32 * size as i32,
+            rows: rows.len() as u32,
+            columns: columns.len() as u32,
+            main_diagonal: rows.start as i32 - columns.start as i32,
+            lowest: lowest as i32,
+            highest: highest as i32,
+            flags: flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| flag).sum(),
+        })
+    }
+
+    /// The same batch without its first `members` matrices.
+    pub fn skip(self, members: usize) -> Self {
+        let table = if self.table == 0 { 0 } else { self.table + 8 * members as u64 };
+        Self { address: self.address.wrapping_add_signed(members as i64 * self.batch_stride), table, ..self }
+    }
+
+    /// Whether one matrix serves the whole batch.
+    pub fn is_shared(&self) -> bool {
+        self.table == 0 && self.batch_stride == 0
+    }
+}
+
+#[cube]
+impl Operand {
+    /// The address of the corner of one matrix of the batch, which the other methods take as `base`.
+    pub fn member(&self, index: u32) -> u64 {
+        let mut base = self.address + u64::cast_from(i64::cast_from(index) * self.batch_stride);
+        if self.table != 0 {
+            base += Pointer::<u64>::new(self.table).offset(i64::cast_from(index)).load();
+        }
+        base
+    }
+
+    /// The address of a stored element.
+    pub fn at(&self, base: u64, row: u32, column: u32, #[comptime] form: Form) -> u64 {
+        let (i, j) = (i64::cast_from(row), i64::cast_from(column));
+        let mut offset = i * self.row_stride + j * self.column_stride;
+        if comptime!(form.packed) {
+            offset +=
+                (i64::cast_from(self.row_growth) * i * (i - 1) + i64::cast_from(self.column_growth) * j * (j - 1)) >> 1;
+        }
+        base + u64::cast_from(offset)
+    }
+
+    /// Which diagonal an element is on, counted from the main one.
+    pub fn diagonal(&self, row: u32, column: u32) -> i32 {
+        i32::cast_from(column) - i32::cast_from(row) - self.main_diagonal
+    }
+
+    /// Whether the elements are conjugated when read.
+    pub fn is_conjugated(&self) -> bool {
+        self.flags & CONJUGATE != 0
+    }
+
+    /// Whether the matrix is symmetric or Hermitian.
+    pub fn is_mirrored(&self) -> bool {
+        self.flags & MIRRORED != 0
+    }
+
+    /// Whether the matrix is Hermitian.
+    pub fn is_hermitian(&self) -> bool {
+        self.flags & HERMITIAN != 0
+    }
+
+    /// Whether the main diagonal is all ones, and not read.
+    pub fn is_unit(&self) -> bool {
+        self.flags & UNIT != 0
+    }
+
+    /// Whether every diagonal from `first` to `last` is stored.
+    pub fn stores_diagonals(&self, first: i32, last: i32) -> bool {
+        self.lowest <= first && last <= self.highest
+    }
+
+    /// Whether an element is inside the window and stored.
+    pub fn stores(&self, row: u32, column: u32, #[comptime] form: Form) -> bool {
+        let mut stored = row < self.rows && column < self.columns;
+        if comptime!(form.structured) {
+            let diagonal = self.diagonal(row, column);
+            stored = stored && self.stores_diagonals(diagonal, diagonal);
+        }
+        stored
+    }
+
+    /// The start and end of the columns in which `rows` rows from `row` have elements that are not absent.
+    pub fn columns_of(&self, row: u32, rows: u32) -> (u32, u32) {
+        let width = max(self.highest, -self.lowest);
+        let lowest = select(self.is_mirrored(), -width, self.lowest);
+        let highest = select(self.is_mirrored(), width, self.highest);
+        let on_diagonal = i64::cast_from(i32::cast_from(row) + self.main_diagonal);
+        let columns = i64::cast_from(self.columns);
+        let start = clamp(on_diagonal + i64::cast_from(lowest), 0i64, columns);
+        let end = clamp(on_diagonal + i64::cast_from(highest) + i64::cast_from(rows), start, columns);
+        (u32::cast_from(start), u32::cast_from(end))
+    }
+
+    /// The value of an element, with the structure resolved. One that is absent or outside the window is zero.
+    pub fn read(&self, base: u64, row: u32, column: u32, #[comptime] form: Form) -> Number {
+        let mut value = zero();
+        if comptime!(form.structured) {
+            let inside = row < self.rows && column < self.columns;
+            let diagonal = self.diagonal(row, column);
+            let stored = self.stores_diagonals(diagonal, diagonal);
+            let mirrored = !stored && self.is_mirrored() && self.stores_diagonals(-diagonal, -diagonal);
+            let one = diagonal == 0 && self.is_unit();
+            let origin = select(mirrored, base + u64::cast_from(self.mirror), base);
+            let address = self.at(origin, select(mirrored, column, row), select(mirrored, row, column), form);
+            if inside && (stored || mirrored) && !one {
+                value = load(address, comptime!(form.scalar));
+            }
+            value = conjugate_if(self.is_conjugated(), conjugate_if(mirrored && self.is_hermitian(), value));
+            value = select(diagonal == 0 && self.is_hermitian(), real_part(value), value);
+            select(inside && one, number(real(1.0f32), real(0.0f32)), value)
+        } else {
+            if self.stores(row, column, form) {
+                value = load(self.at(base, row, column, form), comptime!(form.scalar));
+            }
+            conjugate_if(self.is_conjugated(), value)
+        }
+    }
+}
