@@ -47,13 +47,41 @@ pub fn balance(
     cut(part)..cut(part + 1)
 }
 
-/// The runs of at most `len` that make up a range.
+/// The runs of `len` that make up a range. The last may be shorter.
 #[inline(always)]
-pub fn chunks(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    let mut start = range.start;
-    std::iter::from_fn(move || {
-        let chunk = start..range.end.min(start.saturating_add(len));
-        start = chunk.end;
-        (!chunk.is_empty()).then_some(chunk)
-    })
+pub fn chunks(range: Range<usize>, len: usize) -> Chunks {
+    Chunks { rest: range, len, backwards: false }
+}
+
+/// Unlike `step_by`, it starts without a division, which would show in a tiny call.
+pub struct Chunks {
+    rest: Range<usize>,
+    len: usize,
+    backwards: bool,
+}
+
+impl Chunks {
+    /// The same runs, from the last to the first if `backwards` is set.
+    #[inline(always)]
+    pub fn backwards_if(self, backwards: bool) -> Self {
+        Self { backwards, ..self }
+    }
+}
+
+impl Iterator for Chunks {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let Range { start, end } = self.rest;
+        if start >= end {
+            None
+        } else if self.backwards && end - start > self.len {
+            self.rest.end = end - 1 - (end - start - 1) % self.len;
+            Some(self.rest.end..end)
+        } else {
+            self.rest.start = start + self.len.min(end - start);
+            Some(start..self.rest.start)
+        }
+    }
 }

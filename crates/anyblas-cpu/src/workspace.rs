@@ -51,17 +51,33 @@ impl Drop for Workspace {
     }
 }
 
+/// Uninitialised bytes on a cache line's boundary.
+#[repr(align(64))]
+pub struct OnStack<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
+
+impl<const BYTES: usize> OnStack<BYTES> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    /// The first element.
+    #[inline(always)]
+    pub fn start<T>(&mut self) -> *mut T {
+        self.0.as_mut_ptr().cast()
+    }
+}
+
 /// Lends `task` room for `len` elements, on a cache line's boundary. A little comes from the stack.
 #[inline]
 pub fn with_scratch<T, R>(len: usize, task: impl FnOnce(*mut T) -> R) -> Result<R> {
     /// Enough for products with sides of 24, and little beside the smallest stacks in use.
-    #[repr(align(64))]
-    struct OnStack(#[expect(dead_code, reason = "used through a pointer")] [u8; 28 << 10]);
+    const BYTES: usize = 28 << 10;
 
-    let mut on_stack = MaybeUninit::<OnStack>::uninit();
-    let fits = len <= size_of::<OnStack>() / size_of::<T>();
+    let mut on_stack = OnStack::<BYTES>::new();
+    let fits = len <= BYTES / size_of::<T>();
     let workspace = Workspace::new::<T>(if fits { 0 } else { len })?;
-    Ok(task(if fits { on_stack.as_mut_ptr().cast() } else { workspace.start() }))
+    Ok(task(if fits { on_stack.start() } else { workspace.start() }))
 }
 
 struct Allocation {

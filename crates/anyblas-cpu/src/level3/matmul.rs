@@ -125,8 +125,8 @@ unsafe fn address_in_batch(matrix: &Matrix, index: usize) -> Address {
         Batch::Stride(stride) => {
             matrix.address.wrapping_add_signed((index as isize * stride * matrix.scalar.size() as isize) as i64)
         }
-        // SAFETY: the table has an address for each matrix of the batch.
         Batch::Table(table) => {
+            // SAFETY: the table has an address for each matrix of the batch.
             matrix.address.wrapping_add(unsafe { pointer::<Address>(table).add(index).read_unaligned() })
         }
     }

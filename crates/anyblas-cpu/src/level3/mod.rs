@@ -5,6 +5,7 @@
 //! nothing.
 
 mod cooperative;
+mod cost;
 mod independent;
 mod kernels;
 mod matmul;
@@ -13,51 +14,13 @@ mod plan;
 mod product;
 mod solve;
 mod tiny;
+mod triangle;
 
 pub use matmul::matmul;
 pub use solve::{solve_block, solve_block_side};
 
 use anyblas_core::{Fill, Layout};
 use std::ops::Range;
-
-/// Cuts a range into runs of `len`. The last may be shorter.
-#[inline(always)]
-fn runs(range: Range<usize>, len: usize) -> Runs {
-    Runs { rest: range, len, backwards: false }
-}
-
-/// Unlike `step_by`, it starts without a division, which would show in a tiny call.
-struct Runs {
-    rest: Range<usize>,
-    len: usize,
-    backwards: bool,
-}
-
-impl Runs {
-    /// The same runs, from the last to the first if `backwards` is set.
-    #[inline(always)]
-    fn backwards_if(self, backwards: bool) -> Self {
-        Self { backwards, ..self }
-    }
-}
-
-impl Iterator for Runs {
-    type Item = Range<usize>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Range<usize>> {
-        let Range { start, end } = self.rest;
-        if start >= end {
-            None
-        } else if self.backwards && end - start > self.len {
-            self.rest.end = end - 1 - (end - start - 1) % self.len;
-            Some(self.rest.end..end)
-        } else {
-            self.rest.start = end.min(start + self.len);
-            Some(start..self.rest.start)
-        }
-    }
-}
 
 /// The part of `range` that is within `bounds`.
 #[inline(always)]

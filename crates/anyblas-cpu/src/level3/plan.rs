@@ -1,14 +1,14 @@
 //! The cost model: which way round a product runs, what is packed, the size of its blocks, and how threads share it.
 
 use super::cooperative::PARTS_PER_THREAD;
-use super::kernels::{DOT_COLUMNS, Kernels};
+use super::cost::{BYTES_PER_CYCLE, level_2_bytes};
+use super::kernels::Kernels;
 use super::pack::Packer;
 use super::product::{Block, Product};
 use super::{has_dense_columns, is_plain};
 use crate::team;
 use anyblas_core::primitives::Strategy;
 use anyblas_core::{Field, Matrix};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub fn knob(name: &str, default: usize) -> usize {
     static KNOBS: std::sync::OnceLock<Vec<(String, usize)>> = std::sync::OnceLock::new();
@@ -24,8 +24,7 @@ pub const SMALL_SIDE: usize = 48;
 pub const CYCLES_PER_THREAD: f32 = 8e3;
 /// Cycles of work that make a part's own packing too small to matter, so that it may be cut again to even out the load.
 const CYCLES_PER_SPARE_PART: f32 = 8e6;
-/// Bytes that a core moves in a cycle from beyond its own caches.
-const BYTES_PER_CYCLE: f32 = 8.0;
+
 /// With at most this many rows or columns in C, the other operand is read too few times to repay packing it.
 const SKINNY_SIDE: usize = 32;
 /// Strided lines that are read at once where an operand streams from memory: what the processor's prefetcher follows.
@@ -286,54 +285,6 @@ impl Plan {
     }
 }
 
-impl<T: Field> Product<T> {
-    #[inline(always)]
-    fn sides(&self) -> Sides {
-        Sides { rows: self.c.layout.rows, columns: self.c.layout.columns, depth: self.a.layout.columns }
-    }
-
-    /// Roughly how long one core takes, this way round.
-    pub fn cycles(&self) -> f32 {
-        self.cycles_in_tiles().min(self.cycles_as_dots())
-    }
-
-    /// No lane is idle, but loads hold up the multiply-adds, and each element of C costs a sum across a register.
-    fn cycles_as_dots(&self) -> f32 {
-        let Self { kernels, a, bt, c, .. } = self;
-        if bt.layout.column_stride != 1 || ![a, bt, c].iter().all(|x| is_plain(&x.layout)) {
-            return f32::INFINITY;
-        }
-        let sides = self.sides();
-        let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
-        let terms = (sides.rows.next_multiple_of(kernels.dot_rows.div_ceil(2))
-            * sides.columns.next_multiple_of(DOT_COLUMNS)) as f32
-            * depth;
-        let elements = (rows * if a.layout.column_stride == 1 { 1.0 } else { 4.0 } + columns) * depth;
-        knob("DOTC", 150) as f32 / 100.0 * terms * kernels.cycles_per_term()
-            + 8.0 * rows * columns
-            + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
-    }
-
-    /// Whole registers of multiply-adds, the operands' traffic, and a
-    /// transposition of A or C if their columns are not dense.
-    fn cycles_in_tiles(&self) -> f32 {
-        let sides = self.sides();
-        let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
-        let terms = self.kernels.whole_registers(sides.rows) as f32 * columns * depth;
-        let share = if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 };
-        let passes = |x: &Matrix, if_not_dense: f32| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
-        let elements = rows * depth * passes(&self.a, 3.0) + columns * depth + rows * columns * passes(&self.c, 8.0);
-        terms * share * self.kernels.cycles_per_term() + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
-    }
-}
-
-impl<T: Field> Kernels<T> {
-    /// A core does two registers of real multiply-adds in a cycle.
-    pub fn cycles_per_term(&self) -> f32 {
-        (if T::TYPE.is_complex() { 1.0 } else { 0.5 }) / self.lanes as f32
-    }
-}
-
 /// The depth of a step. More spreads the cost of updating C, but leaves room for fewer rows of A in the cache.
 fn deepest<T>(_: &Kernels<T>) -> usize {
     knob(
@@ -351,19 +302,4 @@ fn deepest<T>(_: &Kernels<T>) -> usize {
 /// The length of the fewest equal runs of about `most` that cover `len`, as a multiple of `grain` unless one does.
 fn even_run(len: usize, most: usize, grain: usize) -> usize {
     if len <= most { len } else { len.div_ceil(len.div_ceil(most.max(1))).next_multiple_of(grain) }
-}
-
-/// A core's level-2 cache, within the range that the blocking is made for.
-pub fn level_2_bytes() -> usize {
-    // Not a `OnceLock`, which a fork could leave locked.
-    static BYTES: AtomicUsize = AtomicUsize::new(0);
-    if BYTES.load(Relaxed) == 0 {
-        #[cfg(target_arch = "x86_64")]
-        let kibibytes =
-            raw_cpuid::CpuId::new().get_l2_l3_cache_and_tlb_info().map_or(0, |info| info.l2cache_size().into());
-        #[cfg(not(target_arch = "x86_64"))]
-        let kibibytes: usize = 1024;
-        BYTES.store(usize::clamp(kibibytes, 256, 2048) << 10, Relaxed);
-    }
-    BYTES.load(Relaxed)
 }

@@ -1,12 +1,13 @@
 //! One product with its factors read, and the loops from a block of it down to its tiles.
 
-use super::kernels::{DOT_COLUMNS, Kernels, MAX_TILE, Storing, Tile};
+use super::kernels::{DOT_COLUMNS, Kernels, Tile};
 use super::pack::{Packer, Panels};
 use super::plan::Plan;
-use super::{has_dense_columns, is_plain, runs, within};
-use crate::host::{pointer, scale};
-use anyblas_core::{Coverage, Field, Fill, Layout, Matrix, Source};
-use std::mem::MaybeUninit;
+use super::{has_dense_columns, is_plain, within};
+use crate::host::pointer;
+use crate::split::chunks;
+use anyblas_core::{Coverage, Field, Fill, Layout, Matrix};
+
 use std::ops::Range;
 
 /// C = αAB + βC. Registers run down the columns of A and C.
@@ -75,8 +76,8 @@ impl<T: Field> Product<T> {
     #[inline(always)]
     pub fn steps(&self, plan: &Plan, block: &Block) -> impl Iterator<Item = Block> {
         let backwards = self.triangle().is_some_and(|triangle| triangle.highest == 0);
-        runs(block.columns.clone(), plan.block.columns).backwards_if(backwards).flat_map(move |columns| {
-            let depths = runs(block.depth.clone(), plan.block.depth).backwards_if(backwards);
+        chunks(block.columns.clone(), plan.block.columns).backwards_if(backwards).flat_map(move |columns| {
+            let depths = chunks(block.depth.clone(), plan.block.depth).backwards_if(backwards);
             depths.map(move |depth| Block { rows: block.rows.clone(), columns: columns.clone(), depth })
         })
     }
@@ -113,7 +114,7 @@ impl<T: Field> Product<T> {
     pub unsafe fn multiply_step(&self, plan: &Plan, step: &Block, is_first: bool, b: Panels<T>, a_room: *mut T) {
         let (kernels, matrix, width) = (self.kernels, &self.a, self.kernels.rows);
         let is_structured = self.triangle().is_some() || !is_plain(&self.c.layout);
-        for rows in runs(step.rows.clone(), plan.block.rows) {
+        for rows in chunks(step.rows.clone(), plan.block.rows) {
             let block = Block { rows: rows.clone(), ..step.clone() };
             if is_structured && self.is_empty(&block) {
                 continue;
@@ -147,7 +148,7 @@ impl<T: Field> Product<T> {
 
     /// The rows of C that are stored in any of these columns.
     #[inline(always)]
-    fn stored_rows(&self, columns: &Range<usize>) -> Range<usize> {
+    pub fn stored_rows(&self, columns: &Range<usize>) -> Range<usize> {
         self.c.layout.stored_rows(columns.start).start..self.c.layout.stored_rows(columns.end - 1).end
     }
 
@@ -155,9 +156,9 @@ impl<T: Field> Product<T> {
     unsafe fn multiply_dots(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
         let (c, c_stride) = (pointer::<T>(self.c.address), self.c.layout.column_stride);
         let mut tile = Tile::new(self.alpha, &a, &b, beta, c_stride, block.depth.len());
-        for columns in runs(block.columns.clone(), DOT_COLUMNS) {
+        for columns in chunks(block.columns.clone(), DOT_COLUMNS) {
             (tile.b, tile.columns) = (b.row(columns.start - block.columns.start), columns.len());
-            for rows in runs(block.rows.clone(), self.kernels.dot_rows) {
+            for rows in chunks(block.rows.clone(), self.kernels.dot_rows) {
                 (tile.a, tile.rows) = (a.row(rows.start - block.rows.start), rows.len());
                 tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
                 // SAFETY: the caller's terms, for a tile of the block.
@@ -172,10 +173,10 @@ impl<T: Field> Product<T> {
         let (c, c_stride) = (pointer::<T>(self.c.address), self.c.layout.column_stride);
         let run_stride = if b.step == 1 { b.row_stride } else { depth as isize };
         let mut tile = Tile::new(self.alpha, &a, &b, beta, c_stride, depth);
-        for (b_panel, columns) in runs(block.columns.clone(), kernels.columns).enumerate() {
+        for (b_panel, columns) in chunks(block.columns.clone(), kernels.columns).enumerate() {
             (tile.b, tile.columns) = (b.at(b_panel, 0), columns.len());
             let next = b.at(b_panel + 1, 0);
-            for (a_panel, rows) in runs(block.rows.clone(), kernels.rows).enumerate() {
+            for (a_panel, rows) in chunks(block.rows.clone(), kernels.rows).enumerate() {
                 (tile.a, tile.rows) = (a.at(a_panel, 0), rows.len());
                 tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
                 let run = |run: usize| next.wrapping_offset(run.min(kernels.columns - 1) as isize * run_stride);
@@ -193,124 +194,5 @@ impl<T: Field> Product<T> {
                 }
             }
         }
-    }
-
-    /// Leaves out the depth where the triangle is absent. Its diagonal block is padded with zeros, which is harmless
-    /// unless they meet an infinity or a NaN, and then that block is done again without them.
-    #[inline(always)]
-    unsafe fn multiply_by_triangle(&self, triangle: &Layout, tile: &Tile<T>, place: &Block) {
-        let is_a = std::ptr::eq(triangle, &self.a.layout);
-        let diagonal = within(if is_a { &place.rows } else { &place.columns }, &place.depth);
-        let (present, beside) = match triangle.highest == 0 {
-            true => (place.depth.start..diagonal.end, place.depth.start..diagonal.start),
-            false => (diagonal.start..place.depth.end, diagonal.end..place.depth.end),
-        };
-        let guarded = !diagonal.is_empty();
-        let beta = if guarded { self.beta } else { T::one() };
-        let over = |depth: &Range<usize>| Tile { beta, ..tile.over(depth.start - place.depth.start, depth.len()) };
-        // SAFETY: the caller's terms, for parts of the tile's depth.
-        unsafe {
-            if !present.is_empty() && !self.kernels.multiply(&Tile { guarded, ..over(&present) }) {
-                self.multiply_present_terms(&over(&diagonal), &Block { depth: diagonal, ..place.clone() });
-                if !beside.is_empty() {
-                    self.kernels.multiply(&Tile { beta: T::one(), ..over(&beside) });
-                }
-            }
-        }
-    }
-
-    #[cold]
-    unsafe fn multiply_present_terms(&self, tile: &Tile<T>, place: &Block) {
-        for (j, column) in (0..).zip(place.columns.clone()) {
-            for (i, row) in (0..).zip(place.rows.clone()) {
-                // SAFETY: the caller's terms, for an element of the tile.
-                unsafe {
-                    let terms = (0..).zip(place.depth.clone()).map(|(p, step)| {
-                        let [a, b] =
-                            [tile.a.offset(i + p * tile.a_step), tile.b.offset(j * tile.b_stride + p * tile.b_step)];
-                        let [a, b] =
-                            [(*a, 0), (*b, 1)].map(|(x, side)| if tile.conjugate[side] { x.conj() } else { x });
-                        match (self.a.layout.source(row, step), self.bt.layout.source(column, step)) {
-                            (Source::Absent, _) | (_, Source::Absent) => T::zero(),
-                            (Source::One, _) => b,
-                            (_, Source::One) => a,
-                            _ => a * b,
-                        }
-                    });
-                    let sum = scale(tile.alpha, terms.fold(T::zero(), |sum, term| sum + term));
-                    let c = tile.c.offset(i + j * tile.c_stride);
-                    *c = if tile.beta.is_zero() { sum } else { sum + scale(tile.beta, *c) };
-                }
-            }
-        }
-    }
-
-    /// Leaves out the rows that C does not store. A tile on its diagonal goes through the stack.
-    #[inline(always)]
-    unsafe fn multiply_into_triangle(&self, tile: &Tile<T>, rows: Range<usize>, columns: &Range<usize>) {
-        let kernels = self.kernels;
-        let stored = within(&self.stored_rows(columns), &rows);
-        // SAFETY: the caller's terms, for some of the tile's rows. `sums` holds any tile.
-        unsafe {
-            if stored.is_empty() {
-            } else if within(columns, &rows).is_empty() {
-                kernels.multiply(tile);
-            } else {
-                #[repr(align(64))]
-                struct Sums(#[expect(dead_code, reason = "used through a pointer")] [f32; MAX_TILE]);
-                let mut sums = MaybeUninit::<Sums>::uninit();
-                let (sums, stride) = (sums.as_mut_ptr().cast(), kernels.rows);
-                let a = tile.a.add(stored.start - rows.start);
-                kernels.multiply(&Tile {
-                    rows: stored.len(),
-                    a,
-                    beta: T::zero(),
-                    c: sums,
-                    c_stride: stride as isize,
-                    may_spill: true,
-                    ..*tile
-                });
-                kernels.store(&Storing {
-                    sums: Some(sums),
-                    stride,
-                    beta: tile.beta,
-                    c: &self.c,
-                    rows: stored,
-                    columns: columns.clone(),
-                });
-            }
-        }
-    }
-}
-
-impl<T: Field> Tile<T> {
-    /// An empty tile at the start of the panels. Its size and its C are still to be set.
-    #[inline(always)]
-    pub fn new(alpha: T, a: &Panels<T>, b: &Panels<T>, beta: T, c_stride: isize, depth: usize) -> Self {
-        Self {
-            rows: 0,
-            columns: 0,
-            depth,
-            a: a.start,
-            a_step: a.step,
-            b: b.start,
-            b_step: b.step,
-            b_stride: b.row_stride,
-            c: std::ptr::null_mut(),
-            c_stride,
-            alpha,
-            beta,
-            conjugate: [a.conjugate, b.conjugate],
-            guarded: false,
-            may_spill: false,
-            upcoming: [b.start; 2],
-        }
-    }
-
-    /// The same tile over part of its depth.
-    #[inline(always)]
-    fn over(&self, skipped: usize, depth: usize) -> Self {
-        let a = self.a.wrapping_offset(skipped as isize * self.a_step);
-        Self { a, b: self.b.wrapping_offset(skipped as isize * self.b_step), depth, ..*self }
     }
 }

@@ -1,11 +1,12 @@
 //! The `solve_block` primitive. Registers run across the right-hand sides, a tile's height of them at a time, so the
 //! product's tiles do nearly all of the work and threads need nothing from one another.
 
+use super::has_dense_columns;
 use super::kernels::{Kernels, Storing, Substitution, Tile};
 use super::pack::{Packer, Panels};
 use super::plan::{CYCLES_PER_THREAD, SMALL_SIDE, knob};
-use super::{has_dense_columns, runs};
 use crate::host::{Shared, pointer, value};
+use crate::split::chunks;
 use crate::workspace::with_scratch;
 use crate::{Cpu, team};
 use anyblas_core::primitives::{SolveBlock, Strategy};
@@ -59,7 +60,7 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
             if has_many && threads > 1 { (kernels.rows, 8 * threads) } else { (kernels.lanes, threads) };
         team::run_as_members(threads, parts, |member, part| {
             for columns in
-                runs(if parts == 1 { 0..count } else { team::share(count, grain, parts, part) }, kernels.rows)
+                chunks(if parts == 1 { 0..count } else { team::share(count, grain, parts, part) }, kernels.rows)
             {
                 // SAFETY: each part has its own columns of B, and each member its own workspace.
                 unsafe { solver.solve(&a(), columns, room.get().add(a_len + member * b_len)) };
@@ -103,7 +104,7 @@ impl<T: Field> Solver<'_, T> {
         let (side, is_lower) = (layout.rows, layout.highest == 0);
         let mut tile = Tile { rows: count, ..Tile::new(-T::one(), x, a, self.alpha, x.step, 0) };
         let mut panel = if is_lower || side <= kernels.columns { 0 } else { (side - 1) / kernels.columns };
-        for rows in runs(0..side, kernels.columns).backwards_if(!is_lower) {
+        for rows in chunks(0..side, kernels.columns).backwards_if(!is_lower) {
             let (known, first, sign) =
                 if is_lower { (0..rows.start, rows.start, 1) } else { (rows.end..side, rows.end - 1, -1) };
             (tile.a, tile.b, tile.c) = (x.at(0, known.start), a.at(panel, known.start), x.at(0, rows.start).cast_mut());

@@ -4,18 +4,19 @@ use super::kernels::{Kernels, Storing, Tile};
 use super::pack::{Panels, copying};
 use super::plan::SMALL_SIDE;
 use super::product::is_triangular;
-use super::{has_dense_columns, is_plain, runs};
+use super::{has_dense_columns, is_plain};
 use crate::host::pointer;
+use crate::simd::LINE;
+use crate::split::chunks;
+use crate::workspace::OnStack;
 use anyblas_core::primitives::Matmul;
-use anyblas_core::{Batch, Field, Fill, Matrix};
-use std::mem::MaybeUninit;
+use anyblas_core::{Batch, Field, Fill, Matrix, c64};
 
 /// Up to this side, doing the work of a whole square costs less than finding out what a structure spares.
 const SIDE: usize = 24;
 
 /// Room for a square of the widest type, and for the register that spills over its end.
-#[repr(align(64))]
-struct Square(#[expect(dead_code, reason = "used through a pointer")] [u8; SIDE * SIDE * 16 + 64]);
+type Square = OnStack<{ SIDE * SIDE * size_of::<c64>() + LINE }>;
 
 /// Computes the product and returns true, if it is such a one. α is not 0.
 #[inline(always)]
@@ -75,9 +76,9 @@ unsafe fn multiply_in_tiles<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>) 
     #[inline(never)]
     unsafe fn several<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>) -> bool {
         let Tile { rows, columns, a, b, b_stride, c, c_stride, .. } = *tile;
-        runs(0..rows, kernels.rows).all(|rows| {
+        chunks(0..rows, kernels.rows).all(|rows| {
             (tile.rows, tile.a) = (rows.len(), a.wrapping_add(rows.start));
-            runs(0..columns, kernels.columns).all(|columns| {
+            chunks(0..columns, kernels.columns).all(|columns| {
                 (tile.columns, tile.b) = (columns.len(), b.wrapping_offset(columns.start as isize * b_stride));
                 tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
                 // SAFETY: the caller's terms, for a part of the product.
@@ -105,9 +106,8 @@ unsafe fn multiply_through_stack<T: Field>(
     c: &Matrix,
     symmetrize: bool,
 ) -> bool {
-    let mut squares = MaybeUninit::<[Square; 3]>::uninit();
-    let [a_room, b_room, sums] =
-        [0, 1, 2].map(|index| squares.as_mut_ptr().cast::<Square>().wrapping_add(index).cast::<T>());
+    let (mut a_room, mut b_room, mut sums) = (Square::new(), Square::new(), Square::new());
+    let (a_room, b_room, sums) = (a_room.start(), b_room.start(), sums.start());
     let Tile { rows, columns, depth, alpha, beta, .. } = *tile;
     let stride = kernels.whole_registers(rows);
     tile.guarded = is_triangular(&a.layout) || is_triangular(&bt.layout);

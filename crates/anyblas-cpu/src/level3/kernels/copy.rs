@@ -1,8 +1,8 @@
 //! Copies blocks of an operand into panels, widening and conjugating on the way.
 
 use crate::host::pointer;
-use crate::level3::runs;
 use crate::simd::{Isa, Lanes, Prefix, inlined};
+use crate::split::chunks;
 use anyblas_core::{Address, Field, Fill, Layout, Matrix, Scalar};
 use num_traits::{One, Zero};
 use std::ops::Range;
@@ -38,10 +38,10 @@ pub unsafe fn copy_columns<S: Isa, E: Scalar>(job: &Copying<E::Sum>) {
                 let (lanes, signs) = (Lanes::<S, E::Sum>::LEN, Lanes::signs(isa, false, conjugate));
                 let conjugated =
                     inlined!(|x: Lanes<S, E::Sum>| if E::TYPE.is_complex() { x.flip_signs(signs) } else { x });
-                for columns in runs(0..job.columns, STREAMS) {
+                for columns in chunks(0..job.columns, STREAMS) {
                     let first = pointer::<E>(job.from).offset(columns.start as isize * stride);
                     let mut panel = job.to.add(columns.start * width);
-                    for panel_rows in runs(0..rows, width) {
+                    for panel_rows in chunks(0..rows, width) {
                         for part in (0..panel_rows.len().div_ceil(lanes)).rev() {
                             let row = panel_rows.start + part * lanes;
                             let (mut from, mut to) = (first.add(row), panel.add(part * lanes));
@@ -73,7 +73,7 @@ unsafe fn read<E: Scalar>(from: *const E, conjugate: bool) -> E::Sum {
 /// For a block with any strides. Like the others, it fills the last register of a column with zeros.
 pub unsafe fn gather<E: Scalar>(job: &Copying<E::Sum>) {
     let &Copying { row_stride, column_stride, conjugate, width, panel_stride, .. } = job;
-    for (panel, rows) in runs(0..job.rows, width).enumerate() {
+    for (panel, rows) in chunks(0..job.rows, width).enumerate() {
         for j in 0..job.columns {
             for i in rows.start..rows.start + width {
                 // SAFETY: only the block is read, and only its places in the panels are written.

@@ -13,10 +13,11 @@ pub use store::Storing;
 pub use substitute::Substitution;
 pub use tile::Tile;
 
-use super::{is_plain, runs};
+use super::is_plain;
 use crate::Cpu;
 use crate::host::pointer;
 use crate::simd::{Isa, lane_count, with_isa};
+use crate::split::chunks;
 use anyblas_core::{Field, Layout, Matrix, Scalar};
 use std::ops::Range;
 use transpose::Strip;
@@ -26,8 +27,8 @@ const MAX_HEIGHT: usize = 3;
 const MAX_WIDTH: usize = 8;
 /// The most lanes in a register, on any instruction set.
 const MAX_LANES: usize = 16;
-/// The most elements in a tile.
-pub const MAX_TILE: usize = MAX_HEIGHT * MAX_LANES * MAX_WIDTH;
+/// Bytes that hold any tile.
+pub const TILE_BYTES: usize = MAX_HEIGHT * MAX_WIDTH * MAX_LANES * size_of::<f32>();
 
 type TileKernel<T> = unsafe fn(&Tile<T>) -> bool;
 
@@ -178,7 +179,7 @@ impl<T: Field> Kernels<T> {
         } else if job.column_stride != 1 {
             return unsafe { (self.gather)(job) };
         }
-        for (panel, rows) in runs(0..rows, width).enumerate() {
+        for (panel, rows) in chunks(0..rows, width).enumerate() {
             // From the last strip of the panel to the first, which overwrites what that one spilt.
             let mut end = rows.len();
             while end > 0 {
@@ -201,7 +202,7 @@ impl<T: Field> Kernels<T> {
         match job.sums {
             _ if c.scalar != T::TYPE => unsafe { (self.store_input_type)(job) },
             Some(sums) if to_stride != 1 && column_stride == 1 && job.beta.is_zero() && is_plain(&c.layout) => {
-                for lines in runs(columns.clone(), self.lanes) {
+                for lines in chunks(columns.clone(), self.lanes) {
                     let from = sums.wrapping_add(job.position(rows.start, lines.start)).expose_provenance() as u64;
                     let to =
                         pointer::<T>(c.address).wrapping_offset(rows.start as isize * to_stride + lines.start as isize);

@@ -1,8 +1,8 @@
 //! Forward substitution through a triangle as wide as a tile, with a right-hand side in each lane.
 
 use crate::host::scale;
-use crate::level3::runs;
 use crate::simd::{Isa, Lanes, Multiplier, Prefix};
+use crate::split::chunks;
 use anyblas_core::{Field, Real};
 use num_traits::{Float, One, Zero};
 
@@ -43,7 +43,7 @@ pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitutio
                     pivots[i] = Pivot::new(element(i, i), job.may_invert);
                 }
                 let alpha = Multiplier::factor(isa, job.alpha);
-                for columns in runs(0..job.count, Lanes::<S, T>::LEN) {
+                for columns in chunks(0..job.count, Lanes::<S, T>::LEN) {
                     let (prefix, is_whole) = (Prefix::new(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
                     let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
                     let mut rows = [Lanes::zero(isa); WIDTH];

@@ -3,6 +3,7 @@
 //! Columns of A are loaded as vectors and elements of B are broadcast. A complex element of B is broadcast part by part
 //! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
 
+use crate::level3::pack::Panels;
 use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix, opaque};
 use anyblas_core::Field;
 use num_traits::Float;
@@ -33,6 +34,38 @@ pub struct Tile<T> {
     pub may_spill: bool,
     /// Two runs of `depth` elements that a later tile will need. Any addresses will do.
     pub upcoming: [*const T; 2],
+}
+
+impl<T: Field> Tile<T> {
+    /// An empty tile at the start of the panels. Its size and its C are still to be set.
+    #[inline(always)]
+    pub fn new(alpha: T, a: &Panels<T>, b: &Panels<T>, beta: T, c_stride: isize, depth: usize) -> Self {
+        Self {
+            rows: 0,
+            columns: 0,
+            depth,
+            a: a.start,
+            a_step: a.step,
+            b: b.start,
+            b_step: b.step,
+            b_stride: b.row_stride,
+            c: std::ptr::null_mut(),
+            c_stride,
+            alpha,
+            beta,
+            conjugate: [a.conjugate, b.conjugate],
+            guarded: false,
+            may_spill: false,
+            upcoming: [b.start; 2],
+        }
+    }
+
+    /// The same tile over part of its depth.
+    #[inline(always)]
+    pub fn over(&self, skipped: usize, depth: usize) -> Self {
+        let a = self.a.wrapping_offset(skipped as isize * self.a_step);
+        Self { a, b: self.b.wrapping_offset(skipped as isize * self.b_step), depth, ..*self }
+    }
 }
 
 /// Steps of depth in one round of the packed loop.

@@ -2,8 +2,8 @@
 
 use super::MAX_LANES;
 use crate::host::pointer;
-use crate::level3::runs;
 use crate::simd::{Isa, Lanes, Prefix};
+use crate::split::chunks;
 use anyblas_core::{Address, Field, Scalar};
 
 /// At most a register's lanes of dense lines. Element `i` of line `line` goes to `to[line + i · to_stride]`.
@@ -30,7 +30,7 @@ pub unsafe fn transpose<S: Isa, E: Scalar>(strip: &Strip<E::Sum>) {
                 if lanes >= 8 && strip.lines.max(strip.len) <= lanes / 2 {
                     return transpose_square(isa, strip, lanes / 2, from, strip.len, strip.to);
                 }
-                for run in runs(0..strip.len, lanes) {
+                for run in chunks(0..strip.len, lanes) {
                     let to = strip.to.offset(run.start as isize * strip.to_stride);
                     transpose_square(isa, strip, lanes, from.add(run.start), run.len(), to);
                 }
