@@ -18,6 +18,8 @@ mod buffer;
 mod device;
 mod factor;
 mod inventory;
+#[cfg(feature = "gpu")]
+mod launch;
 mod memory;
 mod operations;
 mod storage;
