@@ -2,9 +2,7 @@
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
-        for symbol in ["xerbla_", "scipy_xerbla_"] {
-            println!("cargo::rustc-link-arg-bins=-Wl,--undefined={symbol},--export-dynamic-symbol={symbol}");
-        }
+        println!("cargo::rustc-link-arg-bins=-Wl,--undefined=xerbla_,--export-dynamic-symbol=xerbla_");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// Describe an architecture, such as sm_90 or gfx90a, or a GPU that is present, with its matrix instructions
+    #[cfg(feature = "gpu")]
+    #[arg(long)]
+    target: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -41,6 +45,10 @@ fn row(device: &Properties) -> [String; 6] {
 }
 
 pub fn run(options: &Options) -> Result {
+    #[cfg(feature = "gpu")]
+    if let Some(target) = &options.target {
+        return crate::targets::describe(target, options.json);
+    }
     let Inventory { devices, unavailable } = Inventory::take()?;
     if options.json {
         let reasons =

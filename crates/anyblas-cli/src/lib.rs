@@ -8,6 +8,8 @@ mod output;
 mod routines;
 mod sizes;
 mod subject;
+#[cfg(feature = "gpu")]
+mod targets;
 mod test;
 mod worker;
 
@@ -37,11 +39,20 @@ enum Command {
     Bench(Box<bench::Options>),
     /// Test that routines give right results, in anyblas or in any other BLAS
     Test(test::Options),
+    /// Print the instructions of a GPU kernel, with no GPU present
+    #[cfg(feature = "gpu")]
+    Isa(targets::Options),
 }
 
 /// The device that `--device` names, else the default one.
 fn open_device(name: Option<&str>) -> Result<Device> {
     name.map_or_else(Device::best, Device::open)
+}
+
+/// The name that is most like a mistyped one.
+fn nearest(typed: &str, names: impl IntoIterator<Item = String>) -> String {
+    let distance = |name: &String| (strsim::damerau_levenshtein(name, typed), name.len().abs_diff(typed.len()));
+    names.into_iter().min_by_key(distance).unwrap_or_default()
 }
 
 /// Whether every result was right.
@@ -53,6 +64,8 @@ fn execute(Arguments { worker, command }: Arguments) -> Result<bool> {
         (Command::Devices(options), _) => devices::run(&options).map(|()| true),
         (Command::Bench(options), None) => bench::run(&options),
         (Command::Bench(options), Some(peer)) => bench::serve(&options, &peer).map(|()| true),
+        #[cfg(feature = "gpu")]
+        (Command::Isa(options), _) => targets::disassemble(&options).map(|()| true),
         (Command::Test(options), None) => test::run(&options),
         (Command::Test(options), Some(routine)) => test::serve(&options, &routine).map(|()| true),
     }

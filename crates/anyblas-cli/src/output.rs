@@ -26,5 +26,9 @@ pub fn table(header: &[&str]) -> Table {
 /// A progress bar on standard error, if that is a terminal.
 pub fn progress(steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}").expect("the template is valid");
-    ProgressBar::new(steps as u64).with_style(style)
+    let bar = ProgressBar::new(steps as u64).with_style(style);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_secs(1));
+    }
+    bar
 }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+
 use std::rc::Rc;
 
 /// The variables through which the peers take their number of threads.
@@ -39,6 +39,8 @@ pub struct Contender {
     pub name: String,
     /// The file of a peer.
     pub path: Option<String>,
+    /// Whether the user asked for it, so that a wrong result of it fails the run.
+    pub asked_for: bool,
     home: Home,
 }
 
@@ -60,12 +62,15 @@ impl Contender {
             |device: &Device| Workbench::new(device.clone(), options.seed, options.positive).map(RefCell::new);
         let (ours, properties) = (Rc::new(workbench(device)?), device.properties());
         let home = Home::Here { subject: Box::new(Native(device.clone())), workbench: ours.clone() };
-        let mut all = vec![Self { name: "anyblas".into(), path: None, home }];
+        let mut all = vec![Self { name: "anyblas".into(), path: None, asked_for: true, home }];
 
         let backend = device.name().backend;
         let known = search::CPU_PEERS.iter().filter(|_| backend == Backend::Cpu && !options.no_search);
-        for name in known.map(|known| OsString::from(known.name)) {
-            all.extend(Self::apart(&name, &properties).ok());
+        for name in known
+            .map(|known| OsString::from(known.name))
+            .filter(|name| !options.peers.iter().any(|peer| peer.eq_ignore_ascii_case(name)))
+        {
+            all.extend(Self::apart(&name, &properties).map(|found| Self { asked_for: false, ..found }));
         }
         for peer in &options.peers {
             all.push(Self::apart(peer, &properties)?);
@@ -75,7 +80,7 @@ impl Contender {
             let workbench = if backend == Backend::Cuda { ours } else { Rc::new(workbench(&Device::open("cuda")?)?) };
             let subject = Box::new(Cublas::open(&path, &workbench.borrow().device)?);
             let (name, path) = (search::CUBLAS.name.into(), Some(path.display().to_string()));
-            all.push(Self { name, path, home: Home::Here { subject, workbench } });
+            all.push(Self { name, path, asked_for: false, home: Home::Here { subject, workbench } });
         }
         Ok(all)
     }
@@ -84,7 +89,7 @@ impl Contender {
         let threads = Device::cpu()?.properties().processors.unwrap_or(1);
         let mut worker = Worker::start(peer, &THREAD_VARIABLES.map(|variable| (variable, threads.to_string())))?;
         let (name, path) = ask(&mut worker, &Request::Open(Class::of(device)))?;
-        Ok(Self { name, path: Some(path), home: Home::Apart(worker) })
+        Ok(Self { name, path: Some(path), asked_for: true, home: Home::Apart(worker) })
     }
 
     /// Sets up case `number` and checks one call. `None` means that the library lacks the routine.
@@ -106,17 +111,10 @@ impl Contender {
 
     /// A CPU peer in this process, by its name or its path.
     fn here(options: &Options, peer: &OsStr) -> Result<Self> {
-        let (name, path) = match search::CPU_PEERS.iter().find(|known| peer.eq_ignore_ascii_case(known.name)) {
-            Some(known) => {
-                let missing =
-                    || ErrorKind::Unavailable.error(format_args!("{} was not found: give its path", known.name));
-                (known.name.into(), known.find().ok_or_else(missing)?)
-            }
-            None => (PathBuf::from(peer).file_name().unwrap_or(peer).display().to_string(), peer.into()),
-        };
+        let (name, path) = search::resolve(peer.as_ref())?;
         let workbench = Rc::new(RefCell::new(Workbench::new(Device::cpu()?, options.seed, options.positive)?));
         let home = Home::Here { subject: Box::new(Fortran::open(&path)?), workbench };
-        Ok(Self { name, path: Some(path.display().to_string()), home })
+        Ok(Self { name, path: Some(path.display().to_string()), asked_for: true, home })
     }
 }
 

@@ -20,6 +20,11 @@ const ROUNDS: (f64, f64) = (3.0, 9.0);
 /// A run this many seconds long is well above the noise of the clock and of setting up a call.
 const MEASURABLE: f64 = 5e-4;
 
+/// The seconds that a GPU's clock takes to follow a change in the power that it draws.
+const SETTLING: f64 = 0.1;
+/// A GPU idles too much between shorter calls than this to reach its power limit.
+const HEAVY_CALL: f64 = 2e-5;
+
 /// About how long a call takes.
 fn estimate(contender: &mut Contender, number: usize, case: &Case) -> Result<f64> {
     let mut repeats = 1;
@@ -32,7 +37,7 @@ fn estimate(contender: &mut Contender, number: usize, case: &Case) -> Result<f64
     }
 }
 
-/// Checks and times one case. The order of turns rotates, because a GPU slows down as it heats.
+/// Checks and times one case. The order of turns rotates.
 fn measure(options: &Options, class: Class, contenders: &mut [Contender], number: usize, case: &Case) -> Vec<Entry> {
     // Only anyblas, which is first, is allowed a reduced precision.
     let case_of = |index| if index == 0 { *case } else { Case { precision: Precision::default(), ..*case } };
@@ -53,9 +58,16 @@ fn measure(options: &Options, class: Class, contenders: &mut [Contender], number
         estimate(contender, number, case).map(|seconds| estimates[index] = seconds)
     });
     let slowest = estimates.iter().copied().fold(0.0, f64::max);
-    let rounds = options.rounds.map_or((options.time / slowest).clamp(ROUNDS.0, ROUNDS.1).floor(), f64::from);
+    // Products take a GPU to its power limit. In short turns each library would run at the clock that the other left,
+    // which favours the hungrier one by up to a third. So each first runs untimed, until the clock is its own.
+    let settles = matches!(class, Class::Gpu) && case.routine.level() == 3 && slowest >= HEAVY_CALL;
+    let affordable = if settles { 1.0 } else { (options.time / slowest).clamp(ROUNDS.0, ROUNDS.1).floor() };
+    let rounds = options.rounds.map_or(affordable, f64::from);
     for round in 0..rounds as usize {
         each_running(round, &mut |index, contender| {
+            if settles {
+                contender.time(number, case, (SETTLING / estimates[index]).ceil() as usize)?;
+            }
             let repeats = (options.time / rounds / estimates[index]).round().max(1.0) as usize;
             contender.time(number, case, repeats).map(|seconds| times[index].push(seconds))
         });
@@ -65,12 +77,12 @@ fn measure(options: &Options, class: Class, contenders: &mut [Contender], number
         // Other processes only ever add to a CPU's time. A GPU's best turn is the one before it throttles.
         let rank = if matches!(class, Class::Gpu) { times.len() / 2 } else { 0 };
         let result = check.transpose()?.map(|accuracy| Measurement::new(case, times[rank], accuracy));
-        Some(Entry::new(&contender.name, result))
+        Some(Entry::new(contender, result))
     });
     entries.collect()
 }
 
-/// Whether every result of anyblas was right.
+/// Whether every result was right.
 pub fn run(options: &Options) -> Result<bool> {
     let device = crate::open_device(options.device.as_deref())?;
     let (class, precision) = (Class::of(&device.properties()), options.precision.unwrap_or(device.precision()));

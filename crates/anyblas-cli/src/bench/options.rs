@@ -68,7 +68,7 @@ pub struct Options {
     /// Seconds that each library is timed for in each case
     #[arg(long, default_value = "0.1", value_parser = parse_seconds, value_name = "SECONDS")]
     pub time: f64,
-    /// The turns that each library gets in each case [default: 3 to 9, as the time allows]
+    /// The turns that each library gets in each case [default: 3 to 9, or 1 for a GPU's heavy products]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub rounds: Option<u32>,
     /// Also time this BLAS shared library, or one of OpenBLAS, MKL and BLIS by name
@@ -133,7 +133,7 @@ impl Options {
         for word in &self.routines {
             let named = Routine::select(word)?;
             let wanted = |routine: &Routine| match self.types.as_slice() {
-                _ if named.len() == 1 => true,
+                [] if named.len() == 1 => true,
                 [] => {
                     let has_real =
                         named.iter().any(|other| other.family.name == routine.family.name && !other.input.is_complex());

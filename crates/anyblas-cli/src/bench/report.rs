@@ -60,16 +60,17 @@ pub struct Entry {
     measurement: Option<Measurement>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<String>,
+    #[serde(skip)]
+    is_ours: bool,
+    #[serde(skip)]
+    asked_for: bool,
 }
 
 impl Entry {
-    pub fn new(library: &str, result: Result<Measurement>) -> Self {
+    pub fn new(contender: &Contender, result: Result<Measurement>) -> Self {
         let failure = result.as_ref().err().map(ToString::to_string);
-        Self { library: library.into(), measurement: result.ok(), failure }
-    }
-
-    fn is_ours(&self) -> bool {
-        self.library == "anyblas"
+        let (is_ours, asked_for) = (contender.path.is_none(), contender.asked_for);
+        Self { library: contender.name.clone(), measurement: result.ok(), failure, is_ours, asked_for }
     }
 
     /// The time of a right result.
@@ -94,7 +95,7 @@ pub struct Row {
 impl Row {
     pub fn new(case: &Case, results: Vec<Entry>) -> Self {
         let best =
-            |ours| results.iter().filter(|entry| entry.is_ours() == ours).filter_map(Entry::seconds).reduce(f64::min);
+            |ours| results.iter().filter(|entry| entry.is_ours == ours).filter_map(Entry::seconds).reduce(f64::min);
         let sizes = case.routine.sizes().into_iter().chain(case.routine.has(Argument::Ku).then_some(Argument::Ku));
         Self {
             routine: case.routine.to_string(),
@@ -133,7 +134,7 @@ impl fmt::Display for Row {
                 .unwrap_or((1e-9, "ns"));
             let time = format!("{:.2} {unit}", seconds / scale);
             let rate = if self.level == 3 { format!("{tflops:.4} TFLOP/s") } else { format!("{gbps:.1} GB/s") };
-            let ratio = self.ratio.filter(|_| entry.is_ours()).map_or(String::new(), |ratio| format!("{ratio:.2}x"));
+            let ratio = self.ratio.filter(|_| entry.is_ours).map_or(String::new(), |ratio| format!("{ratio:.2}x"));
             let mut remark = accuracy.strategy.clone().unwrap_or_default();
             if !correct {
                 remark = format!("WRONG, at {:.1e} times the bound  {remark}", accuracy.share_of_bound);
@@ -196,10 +197,10 @@ impl Report {
             (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp());
     }
 
-    /// Whether anyblas ran, and gave nothing but right results.
+    /// Whether anyblas ran, and it and the peers that were asked for gave nothing but right results.
     pub fn is_right(&self) -> bool {
-        let mut ours = self.cases.iter().flat_map(|row| &row.results).filter(|entry| entry.is_ours()).peekable();
-        ours.peek().is_some() && ours.all(|entry| entry.seconds().is_some())
+        let mut entries = self.cases.iter().flat_map(|row| &row.results);
+        entries.clone().any(|entry| entry.is_ours) && entries.all(|entry| entry.seconds().is_some() || !entry.asked_for)
     }
 
     pub fn summary(&self) -> String {
@@ -210,7 +211,7 @@ impl Report {
             summary = format!("\nAgainst the fastest peer: geometric mean {mean:.2}x, worst {ratio:.2}x ({title}).");
         }
         if !self.is_right() {
-            summary += "\nanyblas did not give a right result in every case.";
+            summary += "\nNot every case gave a right result.";
         }
         summary
     }

@@ -95,29 +95,36 @@ impl Div for Wide {
 /// Independent sums, which the compiler turns into vector lanes.
 const LANES: usize = 8;
 
-/// Σ a·b, by Ogita, Rump and Oishi's compensated dot product.
+/// Ogita, Rump and Oishi's compensated dot product in each lane. `pulp` only compiles it for the processor at hand.
+struct Compensated<'a>(&'a [[f64; LANES]], &'a [[f64; LANES]]);
+
+impl pulp::WithSimd for Compensated<'_> {
+    type Output = [[f64; LANES]; 2];
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Self::Output {
+        let [mut sums, mut errors] = [[0.0; LANES]; 2];
+        for (a, b) in self.0.iter().zip(self.1) {
+            for lane in 0..LANES {
+                let product = a[lane] * b[lane];
+                let (sum, error) = two_sum(sums[lane], product);
+                sums[lane] = sum;
+                errors[lane] += error + a[lane].mul_add(b[lane], -product);
+            }
+        }
+        [sums, errors]
+    }
+}
+
+/// Σ a·b.
 pub fn dot(a: &[f64], b: &[f64]) -> Wide {
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
     let rest = a_rest.iter().zip(b_rest).fold(Wide::default(), |sum, (&a, &b)| sum + Wide::from(a) * b.into());
     if a_blocks.is_empty() {
         return rest;
     }
-    let (sums, errors) = pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let (mut sums, mut errors) = ([0.0; LANES], [0.0; LANES]);
-            for (a, b) in a_blocks.iter().zip(b_blocks) {
-                for lane in 0..LANES {
-                    let product = a[lane] * b[lane];
-                    let (sum, error) = two_sum(sums[lane], product);
-                    sums[lane] = sum;
-                    errors[lane] += error + a[lane].mul_add(b[lane], -product);
-                }
-            }
-            (sums, errors)
-        },
-    );
-    sums.into_iter().zip(errors).fold(rest, |total, (sum, error)| total + Wide::new(sum, error))
+    let [sums, errors] = pulp::Arch::new().dispatch(Compensated(a_blocks, b_blocks));
+    sums.into_iter().zip(errors).fold(rest, |total, (high, low)| total + Wide { high, low })
 }
 
 /// Σ |a·b|, in plain f64.

@@ -205,8 +205,7 @@ impl Routine {
         if !selected.is_empty() {
             return Ok(selected);
         }
-        let distance = |known: &String| (strsim::damerau_levenshtein(known, &lower), known.len().abs_diff(lower.len()));
-        let nearest = Self::all().flat_map(Self::words).min_by_key(distance).unwrap_or_default();
+        let nearest = crate::nearest(&lower, Self::all().flat_map(Self::words));
         Err(ErrorKind::Invalid.error(format_args!("unknown routine {word:?}: did you mean {nearest}?")))
     }
 

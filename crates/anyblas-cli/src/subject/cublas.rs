@@ -28,7 +28,7 @@ pub struct Cublas {
 unsafe fn checked(name: &str, function: Option<*const c_void>, words: Vec<usize>, repeats: usize) -> Result {
     let function = function.ok_or_else(|| ErrorKind::Unsupported.error(format_args!("the library has no {name}")))?;
     // SAFETY: the caller's terms.
-    match unsafe { words::call::<c_int>(function, &[words], repeats) } {
+    match unsafe { words::call::<c_int>(function, &words.into(), repeats) } {
         0 => Ok(()),
         status => Err(ErrorKind::Device.error(format_args!("{name} failed with status {status}"))),
     }
@@ -79,7 +79,7 @@ impl Cublas {
                 Argument::Diag => case.unit.into(),
                 Argument::TransA => case.transposes[0] as usize,
                 Argument::TransB => case.transposes[1] as usize,
-                _ => case.integer(argument).map_or_else(|| values.pointer(case, arrays, argument, 0), |n| n as usize),
+                _ => case.integer(argument).map_or_else(|| values.pointer(case, arrays, argument), |n| n as usize),
             });
         };
         for &argument in routine.family.arguments {

@@ -1,6 +1,6 @@
 //! Calls any BLAS shared library through its Fortran symbols, with 32-bit integers and gfortran's conventions.
 
-use super::words::{self, Values};
+use super::words::{self, Values, Words};
 use super::{Outcome, Subject, search};
 use crate::routines::{Argument, Case, Formula, Routine};
 use anyblas::{Address, ErrorKind, Field, Result, ScalarType, c32, c64};
@@ -20,12 +20,6 @@ extern "C" fn xerbla_(_routine: *const c_char, position: &c_int) {
     REFUSED.set(Some(*position as usize));
 }
 
-/// The same, for the OpenBLAS of SciPy's wheels.
-#[unsafe(no_mangle)]
-extern "C" fn scipy_xerbla_(routine: *const c_char, position: &c_int) {
-    xerbla_(routine, position);
-}
-
 /// A loaded BLAS. It is never unloaded, since its threads may still be running.
 pub struct Fortran(ManuallyDrop<Library>);
 
@@ -37,11 +31,15 @@ impl Fortran {
         if Routine::all().all(|routine| library.symbol(routine).is_none()) {
             return Err(refuse("it has none of the Fortran symbols, such as dgemm_".into()));
         }
-        // MKL returns complex values through a hidden argument, unless it is asked for gfortran's way.
+        // MKL returns complex values through a hidden argument, unless it is asked for gfortran's way. The OpenBLAS of
+        // SciPy's wheels binds its own handler when it is built, and takes another only by a call.
         const MKL_INTERFACE_GNU: usize = 2;
-        if let Some(set_interface) = search::symbol(&library.0, "MKL_Set_Interface_Layer") {
-            // SAFETY: MKL documents the function as taking and returning an int.
-            unsafe { words::call::<c_int>(set_interface, &[vec![MKL_INTERFACE_GNU]], 1) };
+        let handler = (xerbla_ as *const ()).expose_provenance();
+        for (name, value) in [("MKL_Set_Interface_Layer", MKL_INTERFACE_GNU), ("scipy_openblas_set_xerbla", handler)] {
+            if let Some(setter) = search::symbol(&library.0, name) {
+                // SAFETY: each library documents its function as taking this one argument.
+                unsafe { words::call::<()>(setter, &vec![value].into(), 1) };
+            }
         }
         Ok(library)
     }
@@ -73,20 +71,27 @@ fn integer(case: &Case, argument: Argument) -> Option<isize> {
     })
 }
 
-fn arguments(case: &Case, arrays: [Address; 3], item: usize, values: &mut Values) -> Vec<usize> {
+fn arguments(case: &Case, arrays: [Address; 3], values: &mut Values) -> Words {
     let word = |&argument: &Argument| match (case.letter(argument), integer(case, argument)) {
         (Some(letter), _) => values.keep(&[if case.invalid == Some(argument) { b'/' } else { letter }]),
         (_, Some(integer)) => values.keep(&(integer as c_int).to_ne_bytes()),
-        _ => values.pointer(case, arrays, argument, item),
+        _ => values.pointer(case, arrays, argument),
     };
     let lengths_of_letters = std::iter::repeat_n(1, case.letters().len());
-    case.routine.family.arguments.iter().map(word).chain(lengths_of_letters).collect()
+    let (arguments, operands) = (case.routine.family.arguments.iter(), case.operands());
+    let step = |slot: usize| operands[slot].batch_stride() * operands[slot].scalar.size();
+    Words {
+        first: arguments.clone().map(word).chain(lengths_of_letters).collect(),
+        steps: arguments.map(|argument| argument.array().map_or(0, step)).collect(),
+        more: case.batch - 1,
+    }
 }
 
 impl Subject for Fortran {
     fn supports(&self, case: &Case) -> bool {
         let mut integers = case.routine.family.arguments.iter().filter_map(|&argument| case.integer(argument));
         !case.row_major
+            && case.batch > 0
             && integers.all(|integer| c_int::try_from(integer).is_ok())
             && self.symbol(case.routine).is_some()
     }
@@ -96,21 +101,21 @@ impl Subject for Fortran {
         let function =
             self.symbol(routine).ok_or_else(|| ErrorKind::Unsupported.error(format_args!("no {routine}")))?;
         let mut values = Values::default();
-        let lists: Vec<_> = (0..case.batch).map(|item| arguments(case, arrays, item, &mut values)).collect();
+        let words = arguments(case, arrays, &mut values);
         // SAFETY: the table gives the routine's signature, and the caller vouches for the arrays.
         let value = unsafe {
             match (routine.formula(), routine.result()) {
                 (Formula::Largest, _) => {
-                    Some(c64::from(f64::from(words::call::<c_int>(function, &lists, repeats)) - 1.0))
+                    Some(c64::from(f64::from(words::call::<c_int>(function, &words, repeats)) - 1.0))
                 }
                 (formula, _) if !formula.is_reduction() => {
-                    words::call::<()>(function, &lists, repeats);
+                    words::call::<()>(function, &words, repeats);
                     None
                 }
-                (_, ScalarType::F32) => Some(words::call::<f32>(function, &lists, repeats).to_c64()),
-                (_, ScalarType::F64) => Some(words::call::<f64>(function, &lists, repeats).to_c64()),
-                (_, ScalarType::C32) => Some(words::call::<c32>(function, &lists, repeats).to_c64()),
-                _ => Some(words::call::<c64>(function, &lists, repeats)),
+                (_, ScalarType::F32) => Some(words::call::<f32>(function, &words, repeats).to_c64()),
+                (_, ScalarType::F64) => Some(words::call::<f64>(function, &words, repeats).to_c64()),
+                (_, ScalarType::C32) => Some(words::call::<c32>(function, &words, repeats).to_c64()),
+                _ => Some(words::call::<c64>(function, &words, repeats)),
             }
         };
         Ok(Outcome { value, strategy: None, refused: REFUSED.take() })

@@ -47,6 +47,16 @@ impl Known {
     }
 }
 
+/// The name and the file of a library that a user gave by its path, or by the name of one of [`CPU_PEERS`].
+pub fn resolve(given: &Path) -> Result<(String, PathBuf)> {
+    let Some(known) = CPU_PEERS.iter().find(|known| given.as_os_str().eq_ignore_ascii_case(known.name)) else {
+        return Ok((given.file_name().unwrap_or(given.as_os_str()).display().to_string(), given.into()));
+    };
+    let missing =
+        || ErrorKind::Unavailable.error(format_args!("{} was not found: install it, or give its path", known.name));
+    Ok((known.name.into(), known.find().ok_or_else(missing)?))
+}
+
 /// The folders that `python3` imports from, if there is one.
 fn python_path() -> Vec<PathBuf> {
     let output = Command::new("python3").args(["-c", "import sys; print(*filter(None, sys.path), sep='\\n')"]).output();

@@ -7,33 +7,50 @@ use crate::array::Array;
 use crate::routines::{Argument, Case, slot};
 use anyblas::{Address, c64};
 use std::ffi::c_void;
-use std::hint::black_box;
 use std::mem::transmute;
 
 type W = usize;
 
-/// Calls `function` with each list of arguments in turn, `repeats` times over, and returns its last result.
+/// The arguments of a call, or of one call for each matrix of a batch.
+#[derive(Default)]
+pub struct Words {
+    pub first: Vec<W>,
+    /// What each argument grows by from one matrix to the next.
+    pub steps: Vec<W>,
+    /// The calls after the first.
+    pub more: usize,
+}
+
+impl From<Vec<W>> for Words {
+    fn from(first: Vec<W>) -> Self {
+        Self { first, ..Self::default() }
+    }
+}
+
+/// Makes the calls `repeats` times over, and returns the result of a first call.
 ///
 /// # Safety
-/// `function` returns an `R`, and each list is as long as the first and valid for it.
-pub unsafe fn call<R: Default>(function: *const c_void, lists: &[Vec<W>], repeats: usize) -> R {
+/// `function` returns an `R`, and the arguments are valid for it.
+pub unsafe fn call<R: Default>(function: *const c_void, arguments: &Words, repeats: usize) -> R {
     /// Passing few spare words matters to a call of ten nanoseconds.
     macro_rules! with_words {
         ($($index:literal)+) => {{
             // SAFETY: the caller's terms, and the module's rule about spare arguments.
             let function: unsafe extern "C" fn($(with_words!(@ $index)),+) -> R = unsafe { transmute(function) };
-            let word = |list: &Vec<W>, index: usize| list.get(index).copied().unwrap_or(0);
-            let lists: Vec<_> = lists.iter().map(|list| [$(word(list, $index)),+]).collect();
+            let [first, steps] = [&arguments.first, &arguments.steps].map(|list| [$(*list.get($index).unwrap_or(&0)),+]);
             let mut result = R::default();
-            for words in lists.iter().cycle().take(lists.len() * repeats) {
+            for _ in 0..repeats {
                 // SAFETY: as above.
-                result = unsafe { function($(black_box(words)[$index]),+) };
+                unsafe {
+                    result = function($(first[$index]),+);
+                    (1..=arguments.more).for_each(|item| _ = function($(first[$index] + item * steps[$index]),+));
+                }
             }
             result
         }};
         (@ $index:literal) => { W };
     }
-    match lists.first().map_or(0, Vec::len) {
+    match arguments.first.len() {
         ..=6 => with_words!(0 1 2 3 4 5),
         7..=12 => with_words!(0 1 2 3 4 5 6 7 8 9 10 11),
         13..=16 => with_words!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
@@ -54,8 +71,8 @@ impl Values {
         address
     }
 
-    /// The pointer for an argument that is an array or a floating-point value, for matrix `item` of a batch.
-    pub fn pointer(&mut self, case: &Case, arrays: [Address; 3], argument: Argument, item: usize) -> W {
+    /// The pointer for an argument that is an array or a floating-point value.
+    pub fn pointer(&mut self, case: &Case, arrays: [Address; 3], argument: Argument) -> W {
         let sum = case.routine.input.sum();
         let mut keep = |values: &[c64]| self.keep(&Array::of(sum, values.iter().copied()).bytes);
         match argument {
@@ -67,8 +84,7 @@ impl Values {
                 let slot = argument.array().unwrap_or(slot::X);
                 let (operand, cell) =
                     (case.operands()[slot], if let Argument::Cell(index) = argument { index } else { 0 });
-                arrays[slot] as W
-                    + (operand.placing.offset + item * operand.batch_stride() + cell) * operand.scalar.size()
+                arrays[slot] as W + (operand.placing.offset + cell) * operand.scalar.size()
             }
         }
     }

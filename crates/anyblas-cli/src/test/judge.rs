@@ -261,7 +261,6 @@ fn is_common_ground(Trial { case, pattern, .. }: &Trial) -> bool {
     pattern.is_ordinary()
         && !(case.routine.level() == 1 && (odd_increment || case.n == 0))
         && case.routine.formula() != Formula::WideDot
-        && case.placings.iter().all(|placing| placing.gap.is_some())
 }
 
 /// The worst error as a share of its bound, if no error is past its bound.

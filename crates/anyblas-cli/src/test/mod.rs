@@ -17,7 +17,7 @@ pub use options::{Options, complete_arguments};
 use crate::output;
 use crate::routines::Routine;
 use crate::sizes::Class;
-use crate::subject::{Fortran, Native};
+use crate::subject::{Fortran, Native, search};
 use crate::worker::{self, Worker};
 use anyblas::{Backend, Device, Result};
 use judge::{Judge, Verdict};
@@ -53,7 +53,7 @@ fn open_device(options: &Options) -> Result<Device> {
 }
 
 fn open_judge(options: &Options, device: &Device) -> Result<Judge> {
-    let foreign = |path| Stage::new(Fortran::open(path)?, Device::cpu()?);
+    let foreign = |path| Stage::new(Fortran::open(&search::resolve(path)?.1)?, Device::cpu()?);
     let (properties, fortran) = (device.properties(), options.library.is_some());
     let precision = if fortran { Default::default() } else { device.precision() };
     Ok(Judge {

@@ -18,10 +18,10 @@ pub struct Options {
     /// cpu, cuda[:N], hip[:N] or vulkan[:N] [default: ANYBLAS_DEVICE, else the best GPU, else the CPU]
     #[arg(long)]
     pub device: Option<String>,
-    /// Test this BLAS shared library, through its Fortran symbols, in place of anyblas
+    /// Test this BLAS shared library, or OpenBLAS, MKL or BLIS by name, through its Fortran symbols
     #[arg(long, value_name = "PATH", conflicts_with = "device")]
     pub library: Option<PathBuf>,
-    /// Compare against this BLAS shared library, in place of the built-in reference
+    /// Compare against such a library, in place of the built-in reference
     #[arg(long, value_name = "PATH")]
     reference: Option<PathBuf>,
     /// Run the wide sweep

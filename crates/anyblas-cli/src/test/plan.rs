@@ -68,6 +68,7 @@ pub fn plan(routine: Routine, reach: Reach, seed: u64) -> Vec<Trial> {
         planner.thresholds();
         planner.patterns();
         planner.large_sizes();
+        planner.skinny_shapes();
         planner.batches();
     }
     planner.trials
@@ -302,8 +303,22 @@ impl Planner {
                 }
             }
         }
-        // One very long side, where the other sides do not make it a square. It passes the 65,535 blocks of a grid.
-        for long in 0..routine.sizes().len() {
+    }
+
+    /// One side is short while the others are past the caches, or one side is past the 65,535 blocks of a grid.
+    fn skinny_shapes(&mut self) {
+        let (routine, count) = (self.routine, self.routine.sizes().len());
+        let least = if matches!(self.reach.class, Class::Cpu) && routine.level() == 3 {
+            3 * self.large()
+        } else {
+            self.large()
+        };
+        for short in (0..count).cycle().take(if routine.is_gemm() { 9 } else { count }).filter(|_| count > 1) {
+            let mut sides = self.sides(least, least + least / 3);
+            sides[short] = self.sides(2, 32)[0];
+            self.add_ordinary(sides);
+        }
+        for long in 0..count {
             let mut sides = self.sides(1, 6);
             sides[long] = 66_000 + self.random.usize(..1000);
             if routine.level() > 1 && self.elements(sides) < 1 << 20 {

@@ -1,0 +1,102 @@
+//! `anyblas bench`. No test depends on how long anything takes.
+
+use super::*;
+
+fn bench(arguments: &str) -> Command {
+    anyblas(&format!("bench --time 0 --rounds 1 --no-search {arguments}"))
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn every_routine_is_timed_and_checked_beside_a_peer() {
+    let report =
+        json(bench("all --type all --shape 37x29x50 --pad 3 --band 5 --batch 3 --increment 2 --peer").arg(netlib()), 0);
+    assert_eq!(list(&report["cases"]).len(), anyblas_cli::Routine::all().count());
+    assert!(list(&report["cases"]).iter().filter(|case| !case["ratio"].is_null()).count() >= 146);
+    for case in list(&report["cases"]) {
+        assert!(list(&case["results"]).iter().all(|result| result["correct"] == true), "{case:#}");
+    }
+}
+
+#[test]
+fn rates_and_ratios_follow_from_the_times() {
+    let report = json(bench("zgemm ssyrk dspmv --shape 30x20x10 --peer").arg(netlib()), 0);
+    let work =
+        [("tflops", 8.0 * 6000.0 / 1e12), ("tflops", 2.0 * 465.0 * 20.0 / 1e12), ("gbps", 8.0 * (465.0 + 60.0) / 1e9)];
+    let mut product = 1.0;
+    for (case, (rate, work)) in list(&report["cases"]).iter().zip(work) {
+        let [ours, peer] = [0, 1].map(|index| &case["results"][index]);
+        assert!((number(&ours[rate]) * number(&ours["seconds"]) / work - 1.0).abs() < 1e-9, "{case:#}");
+        assert!((number(&peer["seconds"]) / number(&ours["seconds"]) / number(&case["ratio"]) - 1.0).abs() < 1e-9);
+        product *= number(&case["ratio"]);
+    }
+    assert!((product.cbrt() / number(&report["mean_ratio"]) - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn options_multiply_the_cases() {
+    let report = json(&mut bench("gemm --type c32,bf16:f32 --shape 8,9x10x11 --trans NN,nt"), 0);
+    let cases: Vec<_> = list(&report["cases"])
+        .iter()
+        .map(|it| format!("{} {} {}", it["routine"], it["options"], it["shape"]))
+        .collect();
+    assert_eq!((cases.len(), &*cases[0], &*cases[7]), (8, r#""cgemm" "NN" [8,8,8]"#, r#""sbgemm" "NT" [9,10,11]"#));
+    assert_eq!(
+        list(&json(&mut bench("ztrsm --shape 5 --trans all --side all --uplo all --diag all"), 0)["cases"]).len(),
+        24
+    );
+}
+
+#[test]
+fn random_shapes_follow_the_seed_and_the_ranges() {
+    let shapes = |seed| {
+        let report = json(&mut bench(&format!("sgemm --random 6 --range 2..4x20..40 --seed {seed}")), 0);
+        list(&report["cases"])
+            .iter()
+            .map(|case| list(&case["shape"]).iter().map(number).collect())
+            .collect::<Vec<Vec<_>>>()
+    };
+    assert!(shapes(1) == shapes(1) && shapes(1) != shapes(2));
+    assert!(
+        shapes(1).iter().all(|shape| shape[0] <= 4.0 && shape[1..].iter().all(|side| (20.0..=40.0).contains(side)))
+    );
+}
+
+#[test]
+fn a_wrong_result_fails_the_run_and_gives_no_ratio() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = json(bench("sgemm --shape 64,65 --peer").arg(faulty_library(folder.path())), 1);
+    let [right, wrong] = [0, 1].map(|index| &report["cases"][index]);
+    assert!(right["results"][1]["correct"] == true && !right["ratio"].is_null(), "{right:#}");
+    assert!(wrong["results"][1]["correct"] == false && wrong["ratio"].is_null(), "{wrong:#}");
+}
+
+#[test]
+fn an_installed_peer_is_found() {
+    let report = text(&mut anyblas("bench dgemm --shape 20 --time 0"), 0);
+    assert_has(&report, &["OpenBLAS: ", "TFLOP/s", "geometric mean"]);
+}
+
+#[test]
+fn a_case_that_cannot_run_is_a_failure() {
+    assert_has(&text(&mut bench("sgemm --shape 1000000000000"), 1), &["FAILED", "memory"]);
+}
+
+#[test]
+fn bad_input_is_named() {
+    for (arguments, message) in [
+        ("gem", "did you mean"),
+        ("gemm --shape 0", "a side is a whole number"),
+        ("gemm --shape 1x2x3x4", "at most three sides"),
+        ("gemm --type f8", "unknown type \"f8\""),
+        ("herk --type f32", "none of those routines has one of those types"),
+        ("gemm --trans NX", "sgemm has no such options"),
+        ("gemm --range 9..2", "the range is empty"),
+        ("gemm --peer Cargo.toml", "Cargo.toml is not a BLAS library"),
+    ] {
+        assert_has(&text(&mut bench(arguments), 2), &[message]);
+    }
+}
