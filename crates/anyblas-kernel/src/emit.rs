@@ -108,7 +108,7 @@ impl OpToCPP<Hip> for HipOp {
     fn to_cpp(&self, ctx: &Context) -> String {
         let inputs = [("$1", self.a(ctx)), ("$2", self.b(ctx)), ("$3", self.c(ctx))];
         let text = self.expression(ctx).as_str().to_owned();
-        let text = inputs.iter().fold(text, |text, (mark, input)| text.replace(mark, &input.name(ctx).to_string()));
+        let text = inputs.iter().fold(text, |text, (mark, input)| text.replace(mark, input.name(ctx).as_ref()));
         let result = self.get_result(ctx);
         format!("{} = __builtin_bit_cast({}, {text});\n", result.fmt_left(ctx), result.get_type(ctx).to_cpp(ctx))
     }

@@ -125,6 +125,13 @@ pub struct FloatControls {
     pub nearest_even: Vec<u32>,
 }
 
+impl FloatControls {
+    /// Whether floats of this width follow all three rules.
+    pub fn is_ieee(&self, bits: u32) -> bool {
+        [&self.special_values, &self.subnormals, &self.nearest_even].iter().all(|widths| widths.contains(&bits))
+    }
+}
+
 /// Everything about a device that shapes the code of a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {

@@ -47,7 +47,7 @@ pub(crate) fn run(device: &Device) -> Result<ExitCode> {
     for x in [6e-8, 0.125, 0.3, 1.0, 2.75, f32::INFINITY, f32::NAN].map(F16::narrow) {
         println!("{:>13e} {:>13e}", x.widen(), half::widen_pair(results[usize::from(x.to_bits())]).0);
     }
-    let same = 2 * inputs.iter().zip(&results).filter(|&(&x, &found)| curve(x) == found).count();
+    let same = 2 * inputs.iter().zip(&results).filter(|&(&x, &found)| curve(x).to_bits() == found.to_bits()).count();
     println!("{same} of 65536 results on {} have the host's bits", device.name());
     Ok(if same == 65536 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

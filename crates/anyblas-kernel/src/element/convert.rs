@@ -34,7 +34,7 @@ fn widen(scope: &Scope, value: Value, from: ElementType) -> Value {
     let Target { architecture, float_controls: controls, .. } = Target::current();
     match (architecture, from) {
         // Narrowing stays on the bits, since a driver may drop a conversion there and back.
-        (Vulkan, Fp16) if controls.special_values.contains(&16) && controls.subnormals.contains(&16) => {
+        (Vulkan, Fp16) if controls.is_ieee(16) => {
             cast_value(scope, reinterpret_value(scope, value, half::f16::__expand_as_type(scope)), ty)
         }
         (Sm(_), Fp16) => emit::ptx(scope, ty, "cvt.f32.f16 $0, $1;".into(), &[value]),

@@ -6,7 +6,7 @@ use crate::emit;
 use bytemuck::{Pod, Zeroable};
 use cubecl::ir::dialect::general::CastOp;
 use cubecl::ir::interfaces::TypedExt;
-use cubecl::ir::prelude::{OneResultInterface, Op, TypeHandle, visit_all_ops_of_type};
+use cubecl::ir::prelude::{OneResultInterface, Op, TypeHandle, Value, visit_all_ops_of_type};
 use cubecl::ir::{ConstantValue, ExpandValue};
 use cubecl::prelude::*;
 use pliron::builtin::types::IntegerType;
@@ -15,8 +15,8 @@ use std::fmt::{self, Debug};
 /// One narrow float, or two side by side, in the bits of `B`. Use it through its aliases, such as [`F16`].
 ///
 /// In a kernel, convert with [`Element::widen`] and [`Element::narrow`]: a kernel that uses `cast_from` is refused.
-/// `==` and `!=` compare bits. [`half`](crate::half) has the numeric comparisons.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+/// `==` and `!=` are those of Rust's floats, and pairs are equal if both values are.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Encoded<B, const TYPE: usize>(B);
 
@@ -46,6 +46,7 @@ impl<B: Int + Pod + Into<u32> + std::fmt::LowerHex> Bits for B {}
 impl<B: Bits, const TYPE: usize> Encoded<B, TYPE> {
     pub(crate) const KIND: ElementType = ElementType::ALL[TYPE];
     const FORMAT: Format = Self::KIND.format().unwrap();
+    const COUNT: u32 = (size_of::<B>() / Self::KIND.size()) as u32;
 
     /// The value with these bits. In a kernel, use `reinterpret`.
     pub const fn from_bits(bits: B) -> Self {
@@ -138,14 +139,31 @@ impl<B: Bits, const TYPE: usize> IntoRuntime for Encoded<B, TYPE> {
     }
 }
 
+impl<B: Bits, const TYPE: usize> PartialEq for Encoded<B, TYPE> {
+    fn eq(&self, other: &Self) -> bool {
+        format::equal(self.0.into(), other.0.into(), Self::COUNT, Self::FORMAT)
+    }
+}
+
 impl<B: Bits, const TYPE: usize> PartialEqNativeExpand for Encoded<B, TYPE> {
     fn __expand_native_eq(scope: &Scope, left: ExpandValue, right: ExpandValue) -> ExpandValue {
-        B::__expand_native_eq(scope, left, right)
+        let [left, right] = [left, right].map(|side| emit::to_word(scope, scalar(scope, side)));
+        format::equal::expand(scope, left, right, Self::COUNT, Self::FORMAT).expand
     }
 
     fn __expand_native_ne(scope: &Scope, left: ExpandValue, right: ExpandValue) -> ExpandValue {
-        B::__expand_native_ne(scope, left, right)
+        NativeExpand::<bool>::from(Self::__expand_native_eq(scope, left, right)).__expand_not_method(scope).expand
     }
+}
+
+/// An operator's operand. CubeCL would also pass a whole `Vector` to its element's operators.
+pub fn scalar(scope: &Scope, operand: ExpandValue) -> Value {
+    let value = operand.read_value(scope);
+    if !value.is_vector(scope.ctx()) {
+        return value;
+    }
+    scope.push_error("operators on the narrow floats take single values or pairs, not a Vector");
+    emit::split(scope, value)[0]
 }
 
 /// Refuses a kernel that calls `cast_from` on an [`Encoded`] float, which would convert its bits as an integer.

@@ -101,6 +101,19 @@ fn shift_to_even(value: u32, shift: u32) -> u32 {
     (value + (1u32 << (shift - 1)) - 1 + ((value >> shift) & 1)) >> shift
 }
 
+/// Whether the values in two words are equal, one by one. NaN equals nothing, and −0 equals +0.
+#[cube]
+pub fn equal(a: u32, b: u32, #[comptime] count: u32, #[comptime] format: Format) -> bool {
+    let mut all = true;
+    #[unroll]
+    for i in 0..count {
+        let (shift, mask) = comptime!((16 * i, u32::MAX >> (31 - format.sign_bit - format.padding)));
+        let (x, y) = (widen((a >> shift) & mask, format).to_bits(), widen((b >> shift) & mask, format).to_bits());
+        all = all & (((x == y) & (x & F32_NAN <= F32_INFINITY)) | ((x | y) & F32_NAN == 0));
+    }
+    all
+}
+
 /// An f32 that rounds to any narrower float as `value` does. It keeps 13 fraction bits, of which the last is sticky.
 /// That is few enough to be exact even where f32 is subnormal and bf16 is not yet zero.
 #[cube]

@@ -8,8 +8,8 @@ mod encoded;
 pub(crate) mod format;
 
 pub(crate) use convert::{convert, narrow_pair};
-pub(crate) use encoded::reject_casts;
 pub use encoded::{BF16, BF16x2, E4M3, E4M3Fnuz, E5M2, E5M2Fnuz, Encoded, F16, F16x2, TF32};
+pub(crate) use encoded::{reject_casts, scalar};
 
 use bytemuck::Pod;
 use cubecl::ir::prelude::TypeHandle;

@@ -140,7 +140,7 @@ impl<E: Element> Fragment<E> {
     }
 
     /// Takes the values of any fragment with the same rows and columns, and [casts](Self::cast) them. Where lanes must
-    /// exchange elements, each call takes some shared memory: at most 32 × 32 elements a wave on NVIDIA.
+    /// exchange elements, each call takes shared memory of its own.
     pub fn copy_from<S: Element>(&mut self, source: &Fragment<S>) {
         intrinsic!(|scope| self.storage.copy(scope, &source.storage, Order::RowMajor))
     }

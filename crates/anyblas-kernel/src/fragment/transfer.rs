@@ -175,7 +175,7 @@ impl Storage {
     /// Copies through shared memory, by the smallest windows on which both layouts repeat.
     fn exchange(&self, scope: &Scope, source: &Self, order: Order) {
         let (kind, periods) = (self.identity.kind, [order.arrange(source.period()), self.period()]);
-        let repeats = |axis: usize, len: &u32| periods.iter().all(|period| len % period[axis] == 0);
+        let repeats = |axis: usize, len: &u32| periods.iter().all(|period| len.is_multiple_of(period[axis]));
         let window = [0, 1].map(|axis| (1..).find(|len| repeats(axis, len)).expect("a common multiple"));
         let scratch = self.wave.scratch(scope, kind.ir(scope), window[0] * window[1]);
         let scratch = Cursor::new(scope, scratch, window[1].into(), Order::RowMajor, kind);
@@ -208,7 +208,7 @@ impl Storage {
 
 /// Whether every tile's lines start on 16 bytes, as Vulkan's cooperative loads and stores require.
 fn is_aligned(scope: &Scope, cursor: Cursor, tile: [u32; 2]) -> bool {
-    cursor.item_bytes(scope) == WIDEST_ACCESS && cursor.order.arrange(tile)[1] % cursor.per_item(scope) == 0
+    cursor.item_bytes(scope) == WIDEST_ACCESS && cursor.order.arrange(tile)[1].is_multiple_of(cursor.per_item(scope))
 }
 
 #[cube]

@@ -24,7 +24,7 @@ impl Wave {
         };
         let entry = scope.state().entry_func.get_entrypoint_abi(scope.ctx()).expect("a kernel is an entry point");
         let threads = entry.cube_dim.num_elems();
-        if threads % size != 0 || (modelled && threads != size) {
+        if !threads.is_multiple_of(size) || (modelled && threads != size) {
             let waves = if modelled { "one wave" } else { "whole waves" };
             scope
                 .push_error(format!("fragments need a block of {waves} of {size} lanes, but it has {threads} threads"));

@@ -4,6 +4,7 @@ use super::{Operation, join, soft, split};
 use crate::ElementType::{self, Bf16, Fp16, Fp32};
 use crate::element::convert;
 use crate::{Architecture::*, Target, emit};
+use cubecl::ir::dialect::math::{FAddOp, FMulOp, FNegOp};
 use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::prelude::{Typed, Value};
 use cubecl::prelude::*;
@@ -16,16 +17,19 @@ pub fn apply(scope: &Scope, operation: Operation, kind: ElementType, operands: [
         Sm(version) => nvidia(operation, kind, paired, version)
             .map(|(text, inputs)| emit::ptx(scope, ty, text, &operands[..inputs])),
         Gfx(_) => amd(operation, kind, paired).map(|text| emit::hip(scope, ty, text, &operands)),
+        Vulkan if kind == Fp16 && target.float_controls.is_ieee(16) => {
+            vulkan(scope, operation, operands[0], operands[1])
+        }
         Vulkan => None,
     };
     instruction.unwrap_or_else(|| {
         let words = operands.map(|operand| emit::to_word(scope, operand));
         let result = if paired {
             let halves = words.map(|word| split::expand(scope, word));
-            let low = emulate(scope, operation, kind, halves.map(|half| half.0), &target);
-            join::expand(scope, low, emulate(scope, operation, kind, halves.map(|half| half.1), &target))
+            let low = emulate(scope, operation, kind, halves.map(|half| half.0));
+            join::expand(scope, low, emulate(scope, operation, kind, halves.map(|half| half.1)))
         } else {
-            emulate(scope, operation, kind, words, &target)
+            emulate(scope, operation, kind, words)
         };
         emit::from_word(scope, result, ty)
     })
@@ -69,30 +73,34 @@ fn amd(operation: Operation, kind: ElementType, paired: bool) -> Option<String> 
     }
 }
 
+/// Vulkan's sums and products are exact where the driver takes all three float controls. Its fma need not be fused.
+fn vulkan(scope: &Scope, operation: Operation, a: Value, b: Value) -> Option<Value> {
+    let (ty, len) = (a.get_type(scope.ctx()), a.size(scope.ctx()) / 2);
+    let floats = emit::vector_type(scope, ::half::f16::__expand_as_type(scope), len);
+    let [a, b] = [a, b].map(|bits| reinterpret_value(scope, bits, floats));
+    Some(reinterpret_value(scope, float_operation(scope, operation, a, b)?, ty))
+}
+
 /// An f32 has more than twice a half's digits, so a sum or a product that is rounded to it first still ends up right.
-/// f16's results are never subnormal in f32, but bf16's can be.
-fn emulate(
-    scope: &Scope,
-    operation: Operation,
-    kind: ElementType,
-    [a, b, c]: [emit::Word; 3],
-    target: &Target,
-) -> emit::Word {
-    let format = kind.format().expect("a half type");
-    let widen =
-        |word| NativeExpand::<f32>::from(convert(scope, emit::from_word(scope, word, kind.ir(scope)), kind, Fp32));
-    let wide = match operation {
-        _ if kind == Bf16 && !target.keeps_f32_subnormals => None,
-        Operation::Add => Some(widen(a).__expand_add_method(scope, widen(b))),
+/// A Vulkan driver need not keep f32's subnormals, nor 0 × ∞.
+fn emulate(scope: &Scope, operation: Operation, kind: ElementType, [a, b, c]: [emit::Word; 3]) -> emit::Word {
+    let widen = |word| convert(scope, emit::from_word(scope, word, kind.ir(scope)), kind, Fp32);
+    let has_exact_f32 = Target::current().architecture != Vulkan;
+    match has_exact_f32.then(|| float_operation(scope, operation, widen(a), widen(b))).flatten() {
+        Some(wide) => emit::to_word(scope, convert(scope, wide, Fp32, kind)),
+        None => soft::evaluate::expand(scope, a, b, c, operation, kind.format().expect("a half type")),
+    }
+}
+
+fn float_operation(scope: &Scope, operation: Operation, a: Value, b: Value) -> Option<Value> {
+    Some(match operation {
+        Operation::Add => scope.register_with_result(&FAddOp::new(scope.ctx_mut(), a, b)),
         // CubeCL would fold x − x to 0, even for an infinite x.
         Operation::Sub => {
-            Some(widen(a).__expand_add_method(scope, widen(b.__expand_bitxor_method(scope, format.sign().into()))))
+            let negated = scope.register_with_result(&FNegOp::new(scope.ctx_mut(), b));
+            scope.register_with_result(&FAddOp::new(scope.ctx_mut(), a, negated))
         }
-        Operation::Mul => Some(widen(a).__expand_mul_method(scope, widen(b))),
-        _ => None,
-    };
-    match wide {
-        Some(wide) => emit::to_word(scope, convert(scope, wide.read_value(scope), Fp32, kind)),
-        None => soft::evaluate::expand(scope, a, b, c, operation, format),
-    }
+        Operation::Mul => scope.register_with_result(&FMulOp::new(scope.ctx_mut(), a, b)),
+        _ => return None,
+    })
 }

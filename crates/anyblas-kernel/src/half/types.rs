@@ -1,6 +1,7 @@
 //! The four half types, and the step from a typed value to its bits, on the host and in a kernel.
 
 use super::{Operation, join, native, soft, split};
+use crate::element::scalar;
 use crate::emit::{self, Word};
 use crate::{BF16, Element, ElementType, Encoded, F16};
 use cubecl::ir::ExpandValue;
@@ -163,7 +164,7 @@ macro_rules! operators {
 
         impl<B, const TYPE: usize> $native for Encoded<B, TYPE> where Self: Half {
             fn $expand(scope: &Scope, left: ExpandValue $(, $right: ExpandValue)?) -> ExpandValue {
-                super::$method::expand::<Self>(scope, left.into() $(, $right.into())?).expand
+                super::$method::expand::<Self>(scope, scalar(scope, left).into() $(, scalar(scope, $right).into())?).expand
             }
         }
     )+};
@@ -194,9 +195,6 @@ pub(super) mod apply {
         operation: Operation,
     ) -> NativeExpand<H> {
         let operands = [a, b, c].map(|operand| operand.read_value(scope));
-        if operands.iter().any(|&operand| cubecl::ir::interfaces::TypedExt::is_vector(&operand, scope.ctx())) {
-            scope.push_error("half arithmetic takes single values or pairs, not a Vector");
-        }
         native::apply(scope, operation, H::KIND, operands).into()
     }
 }

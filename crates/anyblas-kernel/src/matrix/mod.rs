@@ -14,7 +14,7 @@ use std::fmt::{self, Display};
 ///
 /// The fields are those of SYCL's `matrix::combination`. The maxima are for hardware that takes a range of sizes, and
 /// are 0 on every target here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 #[allow(missing_docs, reason = "named as in SYCL")]
 pub struct Combination {
     pub max_msize: u32,
@@ -106,6 +106,16 @@ impl Display for Combination {
         let both = |first, second| if first == second { format!("{first}") } else { format!("{first}_{second}") };
         let [m, n, k] = self.sides();
         formatter.pad(&format!("{}-{}-{m}x{n}x{k}", both(self.atype, self.btype), both(self.ctype, self.dtype)))
+    }
+}
+
+impl fmt::Debug for Combination {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.method {
+            Method::Own => write!(formatter, "{self}"),
+            Method::Software => write!(formatter, "{self} in software"),
+            Method::Model(architecture) => write!(formatter, "{self} modelled on {architecture}"),
+        }
     }
 }
 

@@ -219,6 +219,7 @@ fn conversions_round_to_nearest_even() {
 
 /// Expressions that a compiler would like to fuse or fold.
 #[cube]
+#[allow(clippy::eq_op, reason = "that is the temptation")]
 fn tempting<H: Single + CubeAdd + CubeSub + CubeMul + CubeDiv + CubeNeg>(address: u64) {
     let pointer = Pointer::<H>::new(address);
     let x = pointer.slice_mut(11usize);
@@ -231,8 +232,8 @@ fn tempting<H: Single + CubeAdd + CubeSub + CubeMul + CubeDiv + CubeNeg>(address
     x[5] = infinity - infinity;
     x[6] = H::narrow(0.0) * infinity;
     x[7] = infinity / infinity;
-    x[8] = low;
-    x[9] = high;
+    x[8] = select((x[5] == x[5]) | (x[3] != -x[3]) | (left == right), b, low);
+    x[9] = select(left != left, a, high);
     x[10] = H::narrow(half::widen_pair::<H::Pair>(left).1 - a.widen());
 }
 
@@ -249,6 +250,15 @@ impl Kernel for Tempting {
     fn define(&self, scope: &Scope, address: Expand<Self::Arguments>) {
         if self.0 == Fp16 { tempting::expand::<F16>(scope, address) } else { tempting::expand::<BF16>(scope, address) }
     }
+}
+
+#[test]
+#[allow(clippy::eq_op, reason = "NaN differs from itself")]
+fn equality_on_the_host_is_numeric() {
+    let (zero, nan) = (F16::narrow(0.0), F16::narrow(f32::NAN));
+    assert!(zero == -zero && nan != nan && zero != F16::from_bits(1));
+    assert!(half::pack(zero, zero) == half::pack(-zero, zero) && half::pack(zero, nan) != half::pack(zero, nan));
+    assert!(E4M3Fnuz::from_bits(0x80) != E4M3Fnuz::from_bits(0) && TF32::from_bits(0x3f80_0001) == TF32::narrow(1.0));
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub enum Items {
 }
 
 /// How a tile is stored. It starts one line and one item into its buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stored {
     pub kind: ElementType,
     pub sides: [u32; 2],
@@ -27,6 +27,12 @@ pub struct Stored {
     pub items: Items,
     /// Whether it passes through shared memory.
     pub staged: bool,
+}
+
+impl std::fmt::Debug for Stored {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:?} {:?}{}", self.order, self.items, if self.staged { " staged" } else { "" })
+    }
 }
 
 impl Stored {
@@ -97,16 +103,16 @@ impl Stored {
     pub fn check(self, memory: &Memory, case: &dyn std::fmt::Debug, value: impl Fn(u32, u32) -> Option<f64>) {
         let (found, expected, size) = (gpu().download::<u8>(memory).unwrap(), self.image(value), self.kind.size());
         let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        for (at, (found, expected)) in found.chunks(size).map(bits).zip(expected.chunks(size).map(bits)).enumerate() {
-            let (line, [x, y]) =
-                (self.stride() * self.per_item(), [found, expected].map(|bits| decode(self.kind, bits)));
-            assert!(
-                same(self.kind, found, expected) || x == y,
-                "{case:?}: line {}, element {} is {x:e}, not {y:e}",
-                at / line,
-                at % line
-            );
-        }
+        let pairs =
+            found.chunks(size).zip(expected.chunks(size)).map(|(found, expected)| [bits(found), bits(expected)]);
+        let line = self.stride() * self.per_item();
+        let wrong = pairs.enumerate().filter_map(|(at, bits)| {
+            let [x, y] = bits.map(|bits| decode(self.kind, bits));
+            (!same(self.kind, bits[0], bits[1]) && x != y)
+                .then(|| format!("{}:{} is {x:?}, not {y:?}", at / line, at % line))
+        });
+        let wrong: Vec<_> = wrong.collect();
+        assert!(wrong.is_empty(), "{case:?}: {} are wrong: {}", wrong.len(), wrong[..wrong.len().min(4)].join("; "));
     }
 }
 
