@@ -72,18 +72,31 @@ fn copy_tiles(operands: &Operands, #[comptime] forms: Convert) {
 pub unsafe fn convert(gpu: &Gpu, from: &Matrix, to: &Matrix, count: usize) -> Result {
     let by_rows = to.layout.column_stride.abs() < to.layout.row_stride.abs();
     let [from, to] = [from, to].map(|matrix| if by_rows { matrix.transpose() } else { *matrix });
-    let operands = Operands { from: Operand::new(&from)?, to: Operand::new(&to)?, count: count as u32 };
-    let wanted = [operands.to.rows.div_ceil(ROWS), operands.to.columns.div_ceil(COLUMNS), operands.count];
-    let grid = std::array::from_fn(|axis| wanted[axis].min(gpu.properties().max_grid[axis]));
-    // SAFETY: the kernel touches only what the operands store.
-    unsafe { gpu.launch(&Convert { from: Form::of(&from), to: Form::of(&to) }, grid, &operands) }
+    let kernel = Convert { from: Form::of(&from), to: Form::of(&to) };
+    // SAFETY: the caller's terms.
+    unsafe { kernel.launch(gpu, Operand::new(&from)?, Operand::new(&to)?, count as u32) }
+}
+
+impl Convert {
+    /// Fills what `to` stores, with zeros where `from` has nothing. It is quickest if the columns of `to` are contiguous.
+    ///
+    /// # Safety
+    /// The operands have these forms, and what `count` matrices of each store is live.
+    pub unsafe fn launch(self, gpu: &Gpu, from: Operand, to: Operand, count: u32) -> Result {
+        let wanted = [to.rows.div_ceil(ROWS), to.columns.div_ceil(COLUMNS), count];
+        let grid = std::array::from_fn(|axis| wanted[axis].min(gpu.properties().max_grid[axis]));
+        // SAFETY: the kernel touches only what the operands store.
+        unsafe { gpu.launch(&self, grid, &Operands { from, to, count }) }
+    }
 }
 
 pub fn list_kernels(catalogue: &mut Catalogue) {
     for (scalar, structured) in iproduct!(ScalarType::ALL, [false, true]) {
-        for (from, to) in [(scalar, scalar), (scalar, scalar.sum()), (scalar.sum(), scalar)] {
-            let [from, to] = [from, to].map(|scalar| Form { scalar, structured, packed: false });
-            catalogue.add(format!("convert-{}-{}-{}", from.scalar, to.scalar, from.structure()), Convert { from, to });
+        let form = |scalar, structured| Form { scalar, structured, packed: false };
+        let (own, wide) = (form(scalar, structured), form(scalar.sum(), structured));
+        for (from, to) in [(own, form(scalar, false)), (own, wide), (wide, own)] {
+            let name = format!("convert-{}-{}-{}-{}", from.scalar, from.structure(), to.scalar, to.structure());
+            catalogue.add(name, Convert { from, to });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::gather::Gather;
 use super::hopper::{Pack, Pipeline, Scheme};
-use super::portable;
+use super::portable::{Feed, Tiled};
 use super::product::{Structure, Types};
 use super::schedule::Tile;
 use crate::catalogue::Catalogue;
@@ -41,9 +41,10 @@ fn describe(types: Types, tile: Tile) -> String {
 pub fn list_kernels(catalogue: &mut Catalogue) {
     let target = catalogue.target;
     for (types, along_depth) in iproduct!(all_types(), ORIENTATIONS) {
-        for kernel in portable::variants(target, types, along_depth) {
+        for kernel in Tiled::variants(target, types, along_depth) {
             let (tile, name) = (kernel.tile, describe(types, kernel.tile));
-            catalogue.add(format!("tiled-{name}-{}", orientation(kernel.along_depth)), kernel);
+            let feed = if kernel.feed == Feed::General { "any" } else { "regular" };
+            catalogue.add(format!("tiled-{name}-{}-{feed}", orientation(kernel.along_depth)), kernel);
             catalogue.add(format!("gather-{name}"), Gather { tile, types });
         }
     }

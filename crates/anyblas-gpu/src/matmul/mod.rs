@@ -3,6 +3,7 @@
 mod gather;
 mod hopper;
 mod list;
+mod panels;
 mod portable;
 mod product;
 mod schedule;
@@ -15,7 +16,8 @@ use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Batch, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::{Architecture, Gpu};
 pub use list::list_kernels;
-use product::{Panel, Structure, Types};
+use panels::{Method, Panel};
+use product::{Structure, Types};
 
 /// The most memory that packed inputs take. With the sums of slices and the scales, a workspace stays under 1 GiB.
 const PLANES_BUDGET: u64 = 896 << 20;
@@ -119,17 +121,26 @@ unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strat
     let by_columns = rows > 1 && (columns == 1 || row_stride.abs() < column_stride.abs());
     let job = &if by_columns { job.transpose() } else { *job };
     // Refuses sides that are past the limit before any are counted.
-    product::Product::new(job, &Panel::whole(job))?;
-    let portable = portable::Plan::best(gpu, job, &Panel::whole(job), |_| true)?;
-    if device.native && gpu.target().architecture == Architecture::Sm(90) && job.shape().2 > 0 {
-        let plans = hopper::Plan::candidates(job, Machine::multiprocessors(gpu));
-        if let Some(plan) = plans.filter(|plan| plan.time < portable.time).min_by(|a, b| a.time.total_cmp(&b.time)) {
-            // SAFETY: the caller's terms.
-            if let Some(strategy) = unsafe { plan.run(gpu, job, budget)? } {
-                return Ok(strategy);
-            }
+    let whole = Panel::whole(job);
+    product::Product::new(job, &whole)?;
+    let portable = portable::Plan::candidates(gpu, job, &whole).min_by(|a, b| a.time.total_cmp(&b.time));
+    let hopper = (device.native && gpu.target().architecture == Architecture::Sm(90) && job.shape().2 > 0)
+        .then(|| hopper::Plan::candidates(job, Machine::multiprocessors(gpu)).min_by(|a, b| a.time.total_cmp(&b.time)))
+        .flatten();
+    // SAFETY: the caller's terms, and each plan is the job's.
+    unsafe {
+        if let Some(plan) = hopper.filter(|plan| portable.is_none_or(|other| plan.time < other.time))
+            && plan.run(gpu, job, budget)?
+        {
+            return Ok(plan.kernel.scheme.name());
         }
+        if let Some(plan) = portable
+            && plan.run(gpu, job, budget)?
+        {
+            return Ok(plan.name(&whole));
+        }
+        // Memory is short, and this plan needs none.
+        let plan = portable::Plan::general(gpu, job, &whole, |_| true)?;
+        plan.run(gpu, job, budget).map(|_| plan.name(&whole))
     }
-    // SAFETY: the caller's terms.
-    unsafe { portable.run(gpu, job) }
 }

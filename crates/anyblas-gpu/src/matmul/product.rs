@@ -1,13 +1,12 @@
 //! What every product kernel is given, and the last step of each: turning sums into elements of C.
 
-use super::schedule::Tile;
+use super::panels::Panel;
 use crate::coefficient::Coefficient;
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{Factor, Result, ScalarType};
 use anyblas_kernel::prelude::*;
-use std::ops::Range;
 
 /// What a product kernel knows of its job when it is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,29 +40,6 @@ impl Types {
 
     pub fn output_form(self) -> Form {
         Form { scalar: self.output, structured: self.structure == Structure::Output, packed: false }
-    }
-}
-
-/// A part of a job: some matrices of the batch, some rows and columns of C, and some of the depth.
-#[derive(Clone, Debug)]
-pub struct Panel {
-    pub members: Range<usize>,
-    pub rows: Range<usize>,
-    pub columns: Range<usize>,
-    pub depth: Range<usize>,
-}
-
-impl Panel {
-    pub fn whole(job: &Matmul) -> Self {
-        let (rows, columns, depth) = job.shape();
-        Self { members: 0..job.count, rows: 0..rows, columns: 0..columns, depth: 0..depth }
-    }
-
-    /// The tiles that cover the panel's part of C.
-    pub fn tiles(&self, tile: Tile) -> u64 {
-        (self.members.len()
-            * self.rows.len().div_ceil(tile.rows as usize)
-            * self.columns.len().div_ceil(tile.columns as usize)) as u64
     }
 }
 

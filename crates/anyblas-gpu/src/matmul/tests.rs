@@ -2,7 +2,8 @@
 //! Inputs are small integers, so every result is exact.
 
 use super::list::all_types;
-use super::product::{Panel, Structure, Types};
+use super::panels::{Method, Panel};
+use super::product::{Structure, Types};
 use super::{Machine, hopper, portable};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{
@@ -135,6 +136,16 @@ impl Case {
         Self { job, expected: from_bytes(&to_bytes(&expected, types.output), types.output), operands }
     }
 
+    /// Checks a plan in one panel, and in the least budget from `least` up that it can work in.
+    fn check_with_budgets(&self, gpu: &Gpu, job: &Matmul, plan: &(impl Method + std::fmt::Debug), least: u64) {
+        for least in [1 << 40, least] {
+            // SAFETY: the case owns the job's memory.
+            self.check(gpu, plan, || {
+                assert!((0..6).any(|shift| unsafe { plan.run(gpu, job, least << shift) }.unwrap()))
+            });
+        }
+    }
+
     /// Runs `multiply` on a fresh C, and compares all of C's memory.
     fn check(&self, gpu: &Gpu, what: impl std::fmt::Debug, multiply: impl FnOnce()) {
         let (c, scalar) = (&self.operands[2], self.job.c.scalar);
@@ -170,21 +181,15 @@ fn for_all_types(test: impl Fn(&Gpu, Types, u64) + Sync) {
 }
 
 #[test]
-fn every_portable_tile_is_exact() {
+fn every_portable_variant_is_exact_in_panels_and_slices() {
     for_all_types(|gpu, types, seed| {
-        // A software driver compiles slowly, so there each combination takes one of the tiles.
-        let sampled = gpu.properties().software && !crate::is_full_run();
-        let tiles: Vec<_> = portable::variants(gpu.target(), types, [false; 2]).map(|kernel| kernel.tile).collect();
-        for (tile, seed) in tiles
-            .iter()
-            .zip(seed..)
-            .skip(if sampled { seed as usize % tiles.len() } else { 0 })
-            .take(if sampled { 1 } else { usize::MAX })
-        {
-            let case = Case::new(gpu, types, tile.rows.max(tile.columns) as usize + 20, seed);
-            let plan = portable::Plan::best(gpu, &case.job, &Panel::whole(&case.job), |other| other == *tile).unwrap();
-            // SAFETY: the case owns the job's memory.
-            case.check(gpu, plan, || _ = unsafe { plan.run(gpu, &case.job) }.unwrap());
+        let software = gpu.properties().software;
+        let case = Case::new(gpu, types, if software { 40 } else { 150 }, seed);
+        let plans: Vec<_> = portable::Plan::candidates(gpu, &case.job, &Panel::whole(&case.job)).collect();
+        // A software driver compiles slowly, so there each combination takes one variant in turn.
+        let sampled = software && !crate::is_full_run();
+        for plan in plans.iter().cycle().skip(seed as usize).take(if sampled { 1 } else { plans.len() }) {
+            case.check_with_budgets(gpu, &case.job, plan, if software { 24 << 10 } else { 256 << 10 });
         }
     });
 }
@@ -199,12 +204,10 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
         for (&precision, seed) in precisions.iter().cycle().zip(4 * seed..4 * seed + 4) {
             let case = Case::new(gpu, types, 400, seed);
             let job = Matmul { precision, ..case.job };
-            // With few multiprocessors each block takes several units, and with a small budget there are panels.
-            for (multiprocessors, budget) in [(Machine::multiprocessors(gpu), u64::MAX), (10, 3 << 19)] {
+            // With few multiprocessors, each block takes several units.
+            for multiprocessors in [Machine::multiprocessors(gpu), 10] {
                 for plan in hopper::Plan::candidates(&job, multiprocessors) {
-                    // SAFETY: the case owns the job's memory.
-                    let run = |budget| unsafe { plan.run(gpu, &job, budget) }.unwrap();
-                    case.check(gpu, plan, || assert!(run(budget).or_else(|| run(4 * budget)).is_some()));
+                    case.check_with_budgets(gpu, &job, &plan, 1 << 20);
                 }
             }
         }

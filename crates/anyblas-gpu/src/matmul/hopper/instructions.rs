@@ -112,10 +112,10 @@ fn real_type(double: bool) -> &'static str {
 }
 
 #[cube]
-pub fn load_shared(address: u32, #[comptime] double: bool) -> Real {
+pub fn load_shared(address: u32, #[comptime] offset: u32, #[comptime] double: bool) -> Real {
     let kind = comptime!(real_type(double));
     let value: Real;
-    gpu_asm!("ld.shared.{kind} {}, [{}];", out(_) value, in(_) address);
+    gpu_asm!("ld.shared.{kind} {}, [{} + {offset}];", out(_) value, in(_) address);
     value
 }
 

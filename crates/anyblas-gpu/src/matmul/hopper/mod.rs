@@ -14,20 +14,21 @@ mod results;
 mod scheme;
 
 use super::gather::Gather;
+use super::panels::{Method, Panel, inputs};
 use super::portable;
-use super::product::{Panel, Product, Structure};
+use super::product::{Product, Structure};
 use super::schedule::{Guard, Schedule, Tile};
 use crate::number::{bytes, parts};
 use crate::operand::{Form, Operand};
-use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::primitives::Matmul;
 use anyblas_core::{Address, Result, ScalarType};
 use anyblas_kernel::{Gpu, Pointer, TensorMap, Tiling};
 pub use pack::Pack;
 use pack::Planes;
 pub use pipeline::Pipeline;
 use pipeline::{Maps, Source};
+use plan::Packed;
 pub use plan::Plan;
-use plan::{Packed, inputs};
 use scheme::ROW_BYTES;
 pub use scheme::Scheme;
 
@@ -65,23 +66,75 @@ impl Plan {
         Regions { flags, scales, planes, partials, end }
     }
 
-    /// Runs a job with at most `budget` bytes of planes, or with fewer if memory is short. Returns `None`, with nothing
-    /// written, if there is no room for even the least panel.
-    ///
-    /// # Safety
-    /// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul), and the plan is the job's.
-    pub unsafe fn run(&self, gpu: &Gpu, job: &Matmul, budget: u64) -> Result<Option<Strategy>> {
-        let Some(panels) = self.panels(job, budget) else { return Ok(None) };
-        let bytes = panels.iter().map(|panel| self.regions(job, panel).end).max().unwrap_or(0);
-        let Some(workspace) = crate::workspace_if_any(gpu, bytes)? else {
-            // SAFETY: the caller's terms.
-            return if budget < 1 << 20 { Ok(None) } else { unsafe { self.run(gpu, job, budget.min(bytes) / 2) } };
-        };
-        for panel in &panels {
-            // SAFETY: the panel is part of the job, and its regions fit in the workspace.
-            unsafe { self.run_panel(gpu, job, panel, workspace.address())? };
+    fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
+        let (packed, mut flag_rows) = (self.packed(job, panel), self.flag_rows());
+        if self.is_square_of_one(job, panel) {
+            flag_rows[0] = flag_rows[0].max(flag_rows[1]);
         }
-        Ok(Some(self.kernel.scheme.name()))
+        [0, 1].map(|side| Planes {
+            address: workspace + regions.planes[side],
+            scales: Pointer::new(workspace + regions.scales[side]),
+            flags: Pointer::new(workspace + regions.flags[side]),
+            any_flag: Pointer::new(workspace),
+            flag_rows: flag_rows[side],
+            flag_stride: if packed[side].members > 1 { packed[side].rows.div_ceil(flag_rows[side]) } else { 0 },
+            rows: packed[side].rows,
+            steps: packed[side].steps,
+        })
+    }
+
+    fn packed_source(&self, gpu: &Gpu, planes: &Planes, packed: Packed) -> Result<Source> {
+        let scheme = self.kernel.scheme;
+        let (layers, batched) = (packed.steps * scheme.planes(), u32::from(packed.members > 1));
+        let extents = [scheme.depth(), packed.rows, packed.members * layers].map(u64::from);
+        let strides = [ROW_BYTES.into(), u64::from(packed.rows) * u64::from(ROW_BYTES)];
+        Ok(Source {
+            map: tensor_map(
+                gpu,
+                planes.address,
+                scheme.element(),
+                extents,
+                strides,
+                [scheme.depth(), pipeline::BOX_ROWS],
+            )?,
+            step_depth: 0,
+            step_layers: scheme.planes(),
+            member_layers: batched * layers,
+            scales: planes.scales,
+            steps: packed.steps,
+            member_scales: batched * packed.blocks() as u32,
+        })
+    }
+
+    fn direct_source(&self, gpu: &Gpu, input: &Operand, count: u32, side: usize) -> Result<Source> {
+        let (scheme, transposed) = (self.kernel.scheme, self.kernel.transposed[side]);
+        let lines = if transposed { scheme.depth() } else { pipeline::BOX_ROWS };
+        Ok(Source {
+            map: map(gpu, input, transposed, count, scheme.element(), [scheme.depth(), lines])?,
+            step_depth: scheme.depth(),
+            step_layers: 0,
+            member_layers: u32::from(!input.is_shared()),
+            scales: Pointer::new(0),
+            steps: 0,
+            member_scales: 0,
+        })
+    }
+}
+
+impl Method for Plan {
+    fn tile(&self) -> Tile {
+        self.kernel.tile()
+    }
+
+    fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {
+        // A grid's y, which numbers the members that are packed, has 16 bits.
+        let fits = |packed: Packed| packed.members <= u32::from(u16::MAX) && panel.members.len() <= u32::MAX as usize;
+        self.packed(job, panel)
+            .map(|packed| if fits(packed) { packed.plane_bytes(self.kernel.scheme) } else { u64::MAX })
+    }
+
+    fn workspace_bytes(&self, job: &Matmul, panel: &Panel) -> u64 {
+        self.regions(job, panel).end
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: Address) -> Result {
@@ -147,64 +200,10 @@ impl Plan {
             if kernel.scheme.is_split() {
                 let divides =
                     |small: Tile| tile.rows.is_multiple_of(small.rows) && tile.columns.is_multiple_of(small.columns);
-                portable::Plan::best(gpu, job, panel, divides)?.run_flagged(gpu, &product, guard)?;
+                portable::Plan::general(gpu, job, panel, divides)?.run_flagged(gpu, &product, guard)?;
             }
         }
         Ok(())
-    }
-
-    fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
-        let (packed, mut flag_rows) = (self.packed(job, panel), self.flag_rows());
-        if self.is_square_of_one(job, panel) {
-            flag_rows[0] = flag_rows[0].max(flag_rows[1]);
-        }
-        [0, 1].map(|side| Planes {
-            address: workspace + regions.planes[side],
-            scales: Pointer::new(workspace + regions.scales[side]),
-            flags: Pointer::new(workspace + regions.flags[side]),
-            any_flag: Pointer::new(workspace),
-            flag_rows: flag_rows[side],
-            flag_stride: if packed[side].members > 1 { packed[side].rows.div_ceil(flag_rows[side]) } else { 0 },
-            rows: packed[side].rows,
-            steps: packed[side].steps,
-        })
-    }
-
-    fn packed_source(&self, gpu: &Gpu, planes: &Planes, packed: Packed) -> Result<Source> {
-        let scheme = self.kernel.scheme;
-        let (layers, batched) = (packed.steps * scheme.planes(), u32::from(packed.members > 1));
-        let extents = [scheme.depth(), packed.rows, packed.members * layers].map(u64::from);
-        let strides = [ROW_BYTES.into(), u64::from(packed.rows) * u64::from(ROW_BYTES)];
-        Ok(Source {
-            map: tensor_map(
-                gpu,
-                planes.address,
-                scheme.element(),
-                extents,
-                strides,
-                [scheme.depth(), pipeline::BOX_ROWS],
-            )?,
-            step_depth: 0,
-            step_layers: scheme.planes(),
-            member_layers: batched * layers,
-            scales: planes.scales,
-            steps: packed.steps,
-            member_scales: batched * packed.blocks() as u32,
-        })
-    }
-
-    fn direct_source(&self, gpu: &Gpu, input: &Operand, count: u32, side: usize) -> Result<Source> {
-        let (scheme, transposed) = (self.kernel.scheme, self.kernel.transposed[side]);
-        let lines = if transposed { scheme.depth() } else { pipeline::BOX_ROWS };
-        Ok(Source {
-            map: map(gpu, input, transposed, count, scheme.element(), [scheme.depth(), lines])?,
-            step_depth: scheme.depth(),
-            step_layers: 0,
-            member_layers: u32::from(!input.is_shared()),
-            scales: Pointer::new(0),
-            steps: 0,
-            member_scales: 0,
-        })
     }
 }
 

@@ -90,13 +90,13 @@ pub fn collect(sums: &mut Array<Real>, scale: Real, #[comptime] variant: Pipelin
 /// chunks by the line's number.
 #[cube]
 fn load_double(tile: u32, row: u32, #[comptime] rows_below: u32, depth: u32, #[comptime] transposed: bool) -> Real {
-    let offset = if comptime!(transposed) {
-        let within = row + comptime!(rows_below % 16);
-        comptime!(rows_below / 16 * 16 * ROW_BYTES) + depth * ROW_BYTES + ((within * 8) ^ (depth % 8 * 16))
-    } else {
-        comptime!(rows_below * ROW_BYTES) + row * ROW_BYTES + ((depth * 8) ^ (row * 16))
-    };
-    load_shared(tile + offset, true)
+    let in_box = comptime!(if transposed { rows_below % 16 } else { 0 });
+    let (line, along) = (select(transposed, depth, row), select(transposed, row + in_box, depth));
+    load_shared(
+        tile + line * ROW_BYTES + ((along * 8) ^ (line % 8 * 16)),
+        comptime!((rows_below - in_box) * ROW_BYTES),
+        true,
+    )
 }
 
 #[cube]

@@ -3,18 +3,13 @@
 use super::pack;
 use super::pipeline::{BLOCK_ROWS, Pipeline};
 use super::scheme::{ROW_BYTES, Scheme};
-use crate::matmul::product::{Panel, Structure, Types};
+use crate::matmul::panels::{Panel, inputs};
+use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Slicing;
 use crate::matmul::{Machine, work_share};
 use crate::number::parts;
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{Batch, Factor, Matrix};
-
-/// Each panel of depth reads and writes all of C, which costs little if it is at least this deep.
-const DEEP: usize = 2048;
-
-/// A grid has at most this many blocks in y, which numbers the members that are packed.
-const MAX_MEMBERS: usize = 65535;
 
 /// Whether the copy engine can address a matrix as it is, with its columns contiguous.
 pub fn is_mappable(matrix: &Matrix) -> bool {
@@ -28,11 +23,6 @@ pub fn is_mappable(matrix: &Matrix) -> bool {
         && layout.row_stride >= layout.columns as isize
         && aligned(layout.row_stride)
         && matches!(matrix.batch, Batch::Stride(stride) if aligned(stride))
-}
-
-/// The inputs, each with the depth as its columns.
-pub fn inputs(job: &Matmul) -> [Matrix; 2] {
-    [job.a, job.b.transpose()]
 }
 
 /// The sizes of one packed input of a panel.
@@ -85,10 +75,6 @@ impl Plan {
         })
     }
 
-    fn steps(&self, panel: &Panel) -> u32 {
-        panel.depth.len().div_ceil(self.kernel.tile().depth as usize) as u32
-    }
-
     /// The nanoseconds that one step takes.
     fn step_time(&self) -> f64 {
         let Pipeline { scheme, width, cluster, .. } = self.kernel;
@@ -105,7 +91,8 @@ impl Plan {
 
     /// The slicing of a panel, and the time of its product. Blocks of unequal work are left to the hardware to balance.
     pub fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
-        let (tiles, steps, types) = (panel.tiles(self.kernel.tile()), self.steps(panel), self.kernel.types);
+        let (tiles, steps, types) =
+            (panel.tiles(self.kernel.tile()), panel.steps(self.kernel.tile()), self.kernel.types);
         let tile_time = f64::from(steps) * self.step_time();
         let (slicing, time) = Slicing::best(tiles, steps, self.clusters, tile_time);
         if types.structure == Structure::None || tiles <= u64::from(self.clusters) {
@@ -134,40 +121,8 @@ impl Plan {
             if !self.packs[side] || side == 1 && self.is_square_of_one(job, panel) {
                 return Packed::default();
             }
-            let members = if inputs(job)[side].batch == Batch::Stride(0) { 1 } else { panel.members.len() };
-            Packed { members: members as u32, rows: rows[side] as u32, steps: self.steps(panel) }
+            let members = panel.members_of(&inputs(job)[side]);
+            Packed { members: members as u32, rows: rows[side] as u32, steps: panel.steps(self.kernel.tile()) }
         })
-    }
-
-    /// The panels of a job whose planes take at most `budget` bytes each, unless even the least would take more.
-    pub fn panels(&self, job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
-        let (tile, (rows, columns, depth)) = (self.kernel.tile(), job.shape());
-        let totals = [job.count, rows, columns, depth];
-        let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];
-        let mut cuts = [job.count.div_ceil(MAX_MEMBERS), 1, 1, 1];
-        let sizes = loop {
-            let sizes: [usize; 4] =
-                std::array::from_fn(|i| totals[i].div_ceil(cuts[i]).next_multiple_of(grains[i]).min(totals[i]));
-            // Panels off the diagonal cannot share one packed copy, so a cut one is sized as if it were off it.
-            let shift = usize::from(cuts[1] * cuts[2] > 1);
-            let panel =
-                Panel { members: 0..sizes[0], rows: 0..sizes[1], columns: shift..shift + sizes[2], depth: 0..sizes[3] };
-            let bytes = self.packed(job, &panel).map(|packed| packed.plane_bytes(self.kernel.scheme));
-            if bytes[0] + bytes[1] <= budget {
-                break sizes;
-            }
-            // A half-precision C would round the sums between panels of depth.
-            let least_depth = if job.c.scalar.is_half() { depth } else { DEEP };
-            let larger = if bytes[0] > bytes[1] { [1, 2] } else { [2, 1] };
-            let axis = [(0, 1), (3, least_depth), (larger[0], grains[larger[0]]), (larger[1], grains[larger[1]])]
-                .into_iter()
-                .find_map(|(axis, least)| (sizes[axis] > least).then_some(axis))?;
-            cuts[axis] += cuts[axis].div_ceil(8);
-        };
-        let ranges = |axis: usize| {
-            (0..totals[axis]).step_by(sizes[axis]).map(move |start| start..totals[axis].min(start + sizes[axis]))
-        };
-        let panels = itertools::iproduct!(ranges(0), ranges(1), ranges(2), ranges(3));
-        Some(panels.map(|(members, rows, columns, depth)| Panel { members, rows, columns, depth }).collect())
     }
 }

@@ -148,9 +148,9 @@ fn store_by_element(
         for i in 0..len {
             let address =
                 swizzle(staging, lane_row + comptime!(i as u32 * row_step), lane_column * comptime!(bytes(sum)));
-            let first = load_shared(address, double);
+            let first = load_shared(address, 0u32, double);
             values[i] = if comptime!(sum.is_complex()) {
-                number(first, load_shared(address + comptime!(bytes(part)), double))
+                number(first, load_shared(address, comptime!(bytes(part)), double))
             } else {
                 Number::new(first)
             };

@@ -1,150 +1,186 @@
-//! The product for every GPU: one tiled kernel on fragments, and the choice of its tile.
+//! The product for every GPU: one tiled kernel on fragments, and the choice of its variant.
+//!
+//! A small or skinny product reads its inputs as they are. A large one first copies any input that is not regular,
+//! since the kernel for regular inputs is much the faster.
 
 mod kernel;
+mod multiply;
+mod results;
 mod stage;
+mod variant;
 
 use super::gather::Gather;
-use super::product::{Panel, Product, Types};
+use super::panels::{Method, Panel, inputs};
+use super::product::{Product, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile};
 use super::{Machine, work_share};
+use crate::convert::Convert;
 use crate::number::{bytes, is_double, parts};
+use crate::operand::{Form, Operand};
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{ErrorKind, Result, ScalarType};
-use anyblas_kernel::{BF16, Combination, F16, Gpu, Support, Target};
-pub use kernel::Tiled;
+use anyblas_core::{Batch, ErrorKind, Layout, Matrix, Result};
+use anyblas_kernel::Gpu;
+pub use variant::{Feed, Tiled};
 
-/// The waves of a block, down and across, and the tile of each. A wave's tile shrinks until its sums fit in registers.
-const SHAPES: [([u32; 2], [u32; 2]); 6] = [
-    ([2, 2], [64, 64]),
-    ([2, 4], [64, 64]),
-    ([2, 2], [32, 32]),
-    ([4, 1], [32, 16]),
-    ([1, 4], [16, 32]),
-    ([2, 2], [16, 16]),
-];
-
-/// The registers that a lane's sums may take, which is half of all that it can have.
-const MAX_SUM_REGISTERS: u32 = 128;
-
-/// Units are numbered in 32 bits.
-const MAX_UNITS: usize = 1 << 30;
-
-/// A kernel for a job, with the slicing that suits it and the nanoseconds that it should take.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     pub kernel: Tiled,
-    slicing: Slicing,
+    /// Whether each input is copied to make it regular.
+    packs: [bool; 2],
+    /// The blocks that the device runs at once.
+    blocks: u32,
+    /// Whether tiles may be cut into slices.
+    slices: bool,
+    /// The nanoseconds that the job should take.
     pub time: f64,
 }
 
-/// Every variant of the kernel that fits on a target.
-pub fn variants(target: &Target, types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Tiled> {
-    let cores = |combination| matches!(target.matrix_support(combination), Support::Native | Support::Composed);
-    let matrix_cores = match types.input.part() {
-        ScalarType::F16 => cores(Combination::of::<F16, f32>(16, 16, 16)),
-        ScalarType::BF16 => cores(Combination::of::<BF16, f32>(16, 16, 16)),
-        ScalarType::F64 => cores(Combination::of::<f64, f64>(16, 16, 8)),
-        _ => false,
-    };
-    // Only the 16-bit types can be read from shared memory either way round at no cost.
-    let along_depth = along_depth.map(|along| along && types.input.is_half());
-    let (wave_size, shared_bytes) = (target.wave_size, target.shared_bytes);
-    let least_depth = if types.input.is_half() { 16 } else { 8 };
-    SHAPES.into_iter().filter_map(move |(waves, [rows, columns])| {
-        let depth = (64 / bytes(types.input)).max(least_depth) * if rows * columns <= 32 * 32 { 2 } else { 1 };
-        let tile = Tile { rows: waves[0] * rows, columns: waves[1] * columns, depth };
-        let mut kernel = Tiled { types, tile, waves, wave_size, along_depth, matrix_cores };
-        while kernel.sum_registers() > MAX_SUM_REGISTERS.min(4 * wave_size) {
-            match kernel.wave_tile() {
-                [16, 16] => break,
-                [rows, columns] if rows >= columns => kernel.tile.rows /= 2,
-                _ => kernel.tile.columns /= 2,
-            }
-        }
-        while 16 * kernel.shared_pieces() > shared_bytes && kernel.tile.depth > least_depth {
-            kernel.tile.depth /= 2;
-        }
-        (16 * kernel.shared_pieces() <= shared_bytes).then_some(kernel)
-    })
-}
-
-/// The nanoseconds that one multiprocessor takes over one step of each of its resident blocks.
-fn step_time(kernel: Tiled) -> f64 {
-    let (Tile { rows, columns, depth }, input) = (kernel.tile, kernel.types.input);
-    let [wave_rows, wave_columns] = kernel.wave_tile();
-    let rate = match (kernel.matrix_cores, input.is_half()) {
-        (true, true) => Machine::HALF_RATE * 0.6,
-        (false, _) if is_double(input) => Machine::PLAIN_RATE / 2.0,
-        _ => Machine::PLAIN_RATE,
-    };
-    let multiplying = f64::from(rows * columns * depth * parts(input).pow(2)) / rate;
-    let shared = kernel.waves[0] * kernel.waves[1] * (wave_rows + wave_columns) + 2 * (rows + columns);
-    let staging = f64::from(shared * depth * bytes(input)) / Machine::SHARED_BANDWIDTH;
-    let fetching = f64::from((rows + columns) * depth * bytes(input)) / Machine::CACHE_BANDWIDTH;
-    (f64::from(kernel.resident()) * (multiplying + staging / 2.0).max(staging).max(fetching)).max(Machine::LATENCY)
+/// Whether an input is whole tiles of aligned lines that run along its depth, or else across it.
+fn is_regular(input: &Matrix, [rows, depth]: [u32; 2], along_depth: bool) -> bool {
+    let Layout { row_stride, column_stride, .. } = input.layout;
+    let (along, across) = if along_depth { (column_stride, row_stride) } else { (row_stride, column_stride) };
+    let aligned = |stride: isize| (stride.unsigned_abs() * input.scalar.size()).is_multiple_of(16);
+    input.layout.is_general()
+        && input.layout.rows.is_multiple_of(rows as usize)
+        && input.layout.columns.is_multiple_of(depth as usize)
+        && input.address.is_multiple_of(16)
+        && along == 1
+        && aligned(across)
+        && matches!(input.batch, Batch::Stride(stride) if aligned(stride))
 }
 
 impl Plan {
-    /// The quickest plan whose tile `fits`.
-    pub fn best(gpu: &Gpu, job: &Matmul, panel: &Panel, fits: impl Fn(Tile) -> bool) -> Result<Self> {
-        let types = Types::of(job);
-        let (a, b) = (&job.a.layout, &job.b.layout);
-        let along_depth = [a.column_stride.abs() <= a.row_stride.abs(), b.row_stride.abs() <= b.column_stride.abs()];
-        let plans = variants(gpu.target(), types, along_depth).filter(|kernel| fits(kernel.tile)).map(|kernel| {
-            let steps = panel.depth.len().div_ceil(kernel.tile.depth as usize) as u32;
-            let (tiles, blocks) = (panel.tiles(kernel.tile), Machine::multiprocessors(gpu) * kernel.resident());
-            // A wave that leaves places free runs faster, down to the speed that latency allows.
-            let crowding = (tiles as f64 / f64::from(blocks)).clamp(1.0 / f64::from(kernel.resident()), 1.0);
-            let tile_time = f64::from(steps) * step_time(kernel) * work_share(types);
-            let (slicing, time) = Slicing::best(tiles, steps, blocks, tile_time);
-            let alone = (tile_time * crowding).max(f64::from(steps) * Machine::LATENCY) + Slicing::UNIT_TIME;
-            let (slicing, time) =
-                if tiles < u64::from(blocks) && alone < time { (Slicing::NONE, alone) } else { (slicing, time) };
-            Self { kernel, slicing, time: time + Machine::LAUNCH }
-        });
-        plans.min_by(|a, b| a.time.total_cmp(&b.time)).ok_or_else(|| {
+    /// A plan for each variant of the kernel.
+    pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul, panel: &'a Panel) -> impl Iterator<Item = Self> + 'a {
+        let along_depth = inputs(job).map(|input| input.layout.column_stride.abs() <= input.layout.row_stride.abs());
+        let variants = Tiled::variants(gpu.target(), Types::of(job), along_depth);
+        variants
+            .filter(|kernel| kernel.feed == Feed::General || !panel.depth.is_empty())
+            .map(|kernel| Self::new(gpu, job, panel, kernel))
+    }
+
+    fn new(gpu: &Gpu, job: &Matmul, panel: &Panel, mut kernel: Tiled) -> Self {
+        let Tile { rows, columns, depth } = kernel.tile;
+        let regular =
+            |side: usize| is_regular(&inputs(job)[side], [[rows, columns][side], depth], kernel.along_depth[side]);
+        let packs = [0, 1].map(|side| kernel.feed != Feed::General && !regular(side));
+        kernel.along_depth = [0, 1].map(|side| kernel.along_depth[side] && !packs[side]);
+        let plan =
+            Self { kernel, packs, blocks: Machine::multiprocessors(gpu) * kernel.resident(), slices: true, time: 0.0 };
+        let copies = plan.packed_bytes(job, panel).into_iter().filter(|&bytes| bytes > 0);
+        let packing: f64 = copies.map(|bytes| 2.0 * bytes as f64 / Machine::MEMORY_BANDWIDTH + Machine::LAUNCH).sum();
+        Self { time: plan.slicing(panel).1 + packing + Machine::LAUNCH, ..plan }
+    }
+
+    /// The quickest plan that needs no workspace and whose tile `fits`.
+    pub fn general(gpu: &Gpu, job: &Matmul, panel: &Panel, fits: impl Fn(Tile) -> bool) -> Result<Self> {
+        let plans = Self::candidates(gpu, job, panel)
+            .filter(|plan| plan.kernel.feed == Feed::General && fits(plan.kernel.tile));
+        let plans = plans.map(|plan| Self { slices: false, ..plan });
+        plans.min_by(|a, b| a.slicing(panel).1.total_cmp(&b.slicing(panel).1)).ok_or_else(|| {
             let (name, bytes) = (gpu.properties().name, gpu.target().shared_bytes);
             ErrorKind::Unsupported.error(format_args!("matmul: {name} has too little shared memory: {bytes} bytes"))
         })
     }
 
-    /// Runs a whole job. Without memory for the slices' sums it leaves the tiles uncut.
-    ///
-    /// # Safety
-    /// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul), and the plan is the job's.
-    pub unsafe fn run(&self, gpu: &Gpu, job: &Matmul) -> Result<Strategy> {
-        let (Tiled { tile, types, .. }, whole) = (self.kernel, Panel::whole(job));
-        let members = (MAX_UNITS / (whole.tiles(tile) as usize / job.count)).max(1);
-        let workspace = match self.slicing.bytes(tile, types) {
-            bytes if bytes > 0 && members >= job.count => crate::workspace_if_any(gpu, bytes)?,
-            _ => None,
-        };
-        let (slicing, partials) =
-            workspace.as_ref().map_or((Slicing::NONE, 0), |memory| (self.slicing, memory.address()));
-        for first in (0..job.count).step_by(members) {
-            let product =
-                Product::new(job, &Panel { members: first..job.count.min(first + members), ..whole.clone() })?;
-            let schedule = Schedule::new(&product, tile, slicing, partials, Guard::none());
-            let blocks = schedule.units.min(gpu.properties().max_grid[0]);
-            // SAFETY: the kernels touch only what the operands store, and the workspace.
-            unsafe {
-                gpu.launch(&self.kernel, [blocks, 1, 1], &(product, schedule))?;
-                Gather { tile, types }.launch(gpu, &product, &schedule)?;
-            }
+    /// The name of the strategy.
+    pub fn name(&self, panel: &Panel) -> Strategy {
+        match (self.kernel.feed, self.slicing(panel).0) {
+            (Feed::General, Slicing::NONE) => "tiled",
+            (Feed::General, _) => "tiled in slices",
+            _ => "tiled regular",
         }
-        Ok(if slicing == Slicing::NONE { "tiled" } else { "tiled, sliced" })
+    }
+
+    /// The nanoseconds that one multiprocessor takes over one step of each of its resident blocks.
+    fn step_time(&self) -> f64 {
+        let kernel = self.kernel;
+        let (Tile { rows, columns, depth }, input) = (kernel.tile, kernel.types.input);
+        let [wave_rows, wave_columns] = kernel.wave_tile();
+        let rate = match (kernel.matrix_cores, input.is_half()) {
+            (true, true) => Machine::HALF_RATE * 0.7,
+            (false, _) if is_double(input) => Machine::PLAIN_RATE / 2.0,
+            _ => Machine::PLAIN_RATE,
+        };
+        let multiplying = f64::from(rows * columns * depth * parts(input).pow(2)) / rate;
+        let shared = kernel.waves[0] * kernel.waves[1] * (wave_rows + wave_columns) + 2 * (rows + columns);
+        let staging = f64::from(shared * depth * bytes(input)) / Machine::SHARED_BANDWIDTH;
+        let fetching = f64::from((rows + columns) * depth * bytes(input)) / Machine::CACHE_BANDWIDTH;
+        let time = f64::from(kernel.resident()) * (multiplying + staging / 3.0).max(staging).max(fetching);
+        if kernel.feed == Feed::General { time + Machine::LATENCY / 2.0 } else { time }.max(Machine::LATENCY)
+    }
+
+    /// The slicing of a panel, and the time of its product.
+    fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
+        let (tiles, steps) = (panel.tiles(self.kernel.tile), panel.steps(self.kernel.tile));
+        let tile_time = f64::from(steps) * self.step_time() * work_share(self.kernel.types);
+        let best = Slicing::best(tiles, if self.slices { steps } else { 1 }, self.blocks, tile_time);
+        // A wave that leaves places free runs faster, down to the speed that latency allows.
+        let crowding = (tiles as f64 / f64::from(self.blocks)).max(1.0 / f64::from(self.kernel.resident()));
+        let alone = (tile_time * crowding).max(f64::from(steps) * Machine::LATENCY) + Slicing::UNIT_TIME;
+        if tiles < u64::from(self.blocks) && alone < best.1 { (Slicing::NONE, alone) } else { best }
+    }
+
+    /// One input's regular copy, at `address`.
+    fn packed(&self, job: &Matmul, panel: &Panel, side: usize, address: u64) -> Matrix {
+        let (tile, input) = (self.kernel.tile, inputs(job)[side]);
+        let rows = [&panel.rows, &panel.columns][side].len().next_multiple_of([tile.rows, tile.columns][side] as usize);
+        let depth = panel.depth.len().next_multiple_of(tile.depth as usize);
+        let batch = Batch::Stride(if panel.members_of(&input) > 1 { (rows * depth) as isize } else { 0 });
+        Matrix { batch, ..Matrix::new(address, input.scalar, Layout::strided(rows, depth, 1, rows as isize)) }
     }
 
     /// Computes the tiles of a panel that a guard has flagged. There are usually none, so few blocks are started.
     ///
     /// # Safety
-    /// The product's operands and the guard's words are live, and each tile lies within one word of each input.
+    /// The plan is [general](Self::general), the product's operands and the guard's words are live, and each tile lies
+    /// within one word of each input.
     pub unsafe fn run_flagged(&self, gpu: &Gpu, product: &Product, guard: Guard) -> Result {
         let schedule =
             Schedule::new(product, self.kernel.tile, Slicing::NONE, 0, Guard { takes: Guard::FLAGGED, ..guard });
         // An odd number of blocks spreads the tiles of one flagged row over all of them.
-        let blocks = schedule.units.min((Machine::multiprocessors(gpu) * self.kernel.resident() - 1) | 1);
+        let blocks = schedule.units.min((self.blocks - 1) | 1);
         // SAFETY: the caller's terms.
-        unsafe { gpu.launch(&self.kernel, [blocks, 1, 1], &(*product, schedule)) }
+        unsafe { gpu.launch(&self.kernel, [blocks, 1, 1], &(*product, schedule, (product.left, product.right))) }
+    }
+}
+
+impl Method for Plan {
+    fn tile(&self) -> Tile {
+        self.kernel.tile
+    }
+
+    fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {
+        [0, 1].map(|side| {
+            let Layout { rows, columns, .. } = self.packed(job, panel, side, 0).layout;
+            let bytes = (rows as u64 * columns as u64)
+                .saturating_mul((panel.members_of(&inputs(job)[side]) * job.a.scalar.size()) as u64);
+            if self.packs[side] { bytes } else { 0 }
+        })
+    }
+
+    fn workspace_bytes(&self, job: &Matmul, panel: &Panel) -> u64 {
+        self.packed_bytes(job, panel).iter().sum::<u64>()
+            + self.slicing(panel).0.bytes(self.kernel.tile, self.kernel.types)
+    }
+
+    unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
+        let (Tiled { tile, types, .. }, product) = (self.kernel, Product::new(job, panel)?);
+        let (bytes, mut sources) = (self.packed_bytes(job, panel), [product.left, product.right]);
+        for side in (0..2).filter(|&side| self.packs[side]) {
+            let (input, copy) = (inputs(job)[side], self.packed(job, panel, side, workspace + [0, bytes[0]][side]));
+            let from = std::mem::replace(&mut sources[side], Operand::new(&copy)?);
+            let convert = Convert { from: Form::of(&input), to: Form::of(&copy) };
+            // SAFETY: the copy is in the workspace.
+            unsafe { convert.launch(gpu, from, sources[side], panel.members_of(&input) as u32)? };
+        }
+        let schedule =
+            Schedule::new(&product, tile, self.slicing(panel).0, workspace + bytes[0] + bytes[1], Guard::none());
+        let blocks = schedule.units.min(gpu.properties().max_grid[0]);
+        // SAFETY: the kernels touch only what the operands store, and the workspace.
+        unsafe {
+            gpu.launch(&self.kernel, [blocks, 1, 1], &(product, schedule, sources.into()))?;
+            Gather { tile, types }.launch(gpu, &product, &schedule)
+        }
     }
 }

@@ -6,6 +6,7 @@
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use anyblas_kernel::prelude::*;
+use cubecl_cpp::cuda::ptx::generic_to_shared;
 
 /// How one input's tile is staged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +17,8 @@ pub struct Staging {
     /// Whether a line is one row's depth. Otherwise it is all the rows at one depth.
     pub along_depth: bool,
     pub threads: u32,
+    /// Whether the source is whole tiles of aligned lines, contiguous the way that they are staged.
+    pub regular: bool,
 }
 
 impl Staging {
@@ -59,6 +62,7 @@ impl Staging {
 /// One thread's part in staging the tiles of one unit, step after step.
 #[derive(CubeType)]
 pub struct Stager {
+    source: Operand,
     base: u64,
     /// The first row and the first column of the next step's tile.
     row: u32,
@@ -98,14 +102,16 @@ fn first_piece(#[comptime] staging: Staging) -> u32 {
 
 #[cube]
 impl Stager {
-    pub fn new(source: &Operand, member: u32, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
+    pub fn new(source: Operand, member: u32, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
         let (base, depth) = (source.member(member), step * staging.depth);
         let along = select(staging.along_depth, source.column_stride, source.row_stride);
         let across = select(staging.along_depth, source.row_stride, source.column_stride);
         let aligned = (base | u64::cast_from(across)) & 15 == 0;
-        let within_lines = along.abs() <= across.abs() || comptime!(staging.lines() > staging.threads);
+        let within_lines =
+            along.abs() <= across.abs() || comptime!(staging.regular || staging.lines() > staging.threads);
         let first = corner(first_piece(staging), within_lines, staging);
         Stager {
+            source,
             base,
             row,
             depth,
@@ -117,9 +123,24 @@ impl Stager {
         }
     }
 
-    /// Starts the loads of the next step.
-    pub fn fetch(&mut self, source: &Operand) {
-        let staging = comptime!(self.staging);
+    /// Moves on to the next step, if `forward` is set.
+    pub fn advance(&mut self, forward: bool) {
+        let depth = comptime!(self.staging.depth);
+        self.depth += select(forward, depth, 0u32);
+        self.next += select(forward, u64::cast_from(self.source.column_stride * comptime!(i64::from(depth))), 0u64);
+    }
+
+    /// Starts the loads of this step.
+    pub fn fetch(&mut self) {
+        if comptime!(self.staging.regular) {
+            self.fetch_pieces(comptime!(Access::Wide));
+        } else {
+            self.fetch_general();
+        }
+    }
+
+    fn fetch_general(&mut self) {
+        let (staging, source) = (comptime!(self.staging), self.source);
         let (last_row, last_column) =
             (self.row + comptime!(staging.rows - 1), self.depth + comptime!(staging.depth - 1));
         let mut plain = true;
@@ -127,22 +148,21 @@ impl Stager {
             let (first, last) = (source.diagonal(last_row, self.depth), source.diagonal(self.row, last_column));
             plain = source.stores_diagonals(first, last) && (first > 0 || last < 0);
             if !plain {
-                self.fetch_pieces(source, comptime!(Access::Resolved));
+                self.fetch_pieces(comptime!(Access::Resolved));
             }
         }
         if plain {
             if self.wide && last_row < source.rows && last_column < source.columns {
-                self.fetch_pieces(source, comptime!(Access::Wide));
+                self.fetch_pieces(comptime!(Access::Wide));
             } else {
-                self.fetch_pieces(source, comptime!(Access::Narrow));
+                self.fetch_pieces(comptime!(Access::Narrow));
             }
         }
-        self.depth += staging.depth;
-        self.next += u64::cast_from(source.column_stride * comptime!(i64::from(staging.depth)));
     }
 
     /// Leaves conjugation to `deposit`, so that nothing waits for the loads until then.
-    fn fetch_pieces(&mut self, source: &Operand, #[comptime] access: Access) {
+    fn fetch_pieces(&mut self, #[comptime] access: Access) {
+        let source = self.source;
         let staging = comptime!(self.staging);
         let (form, run, planes) = comptime!((staging.form, staging.run(), parts(staging.form.scalar)));
         let (down, across) = comptime!((u32::from(!staging.along_depth), u32::from(staging.along_depth)));
@@ -179,17 +199,35 @@ impl Stager {
         }
     }
 
-    /// Writes what `fetch` loaded to the tile that starts at piece `tile`.
-    pub fn deposit<Piece: CubePrimitive>(&self, source: &Operand, shared: &mut [Piece], tile: u32) {
-        let staging = comptime!(self.staging);
-        let planes = comptime!(parts(staging.form.scalar));
-        let sign = select(source.is_conjugated(), 0x8000_0000u32, 0u32);
+    /// Where this thread's piece `index` goes in the tile that starts at piece `tile`.
+    fn destination(&self, tile: u32, #[comptime] index: u32) -> u32 {
+        let (staging, pitch) = comptime!((self.staging, self.staging.pitch()));
         let own = place(first_piece(staging), self.within_lines, staging);
+        let step = place(comptime!(index * staging.threads).runtime(), self.within_lines, staging);
+        own.0 * pitch + own.1 + (tile + step.0 * pitch + step.1)
+    }
+
+    /// Starts NVIDIA's asynchronous copies of this step of a real, regular source to the tile at piece `tile`.
+    pub fn copy<Piece: CubePrimitive>(&self, shared: &[Piece], tile: u32) {
+        let staging = comptime!(self.staging);
         #[unroll]
         for index in 0..comptime!(staging.share()) {
-            let step = place(comptime!(index * staging.threads).runtime(), self.within_lines, staging);
-            let at = own.0 * comptime!(staging.pitch()) + own.1 + (tile + step.0 * comptime!(staging.pitch()) + step.1);
-            if UNIT_POS < comptime!(staging.lines() * staging.line_pieces()) {
+            let step = corner(comptime!(index * staging.threads).runtime(), self.within_lines, staging);
+            let from = self.source.at(self.next, step.0, step.1, staging.form);
+            let to = generic_to_shared::<Piece>(shared.as_ptr()) + 16 * self.destination(tile, index);
+            gpu_asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(_) to, in(_) from);
+        }
+    }
+
+    /// Writes what `fetch` loaded to the tile that starts at piece `tile`.
+    pub fn deposit<Piece: CubePrimitive>(&self, shared: &mut [Piece], tile: u32) {
+        let staging = comptime!(self.staging);
+        let (planes, pieces) = comptime!((parts(staging.form.scalar), staging.lines() * staging.line_pieces()));
+        let sign = select(self.source.is_conjugated(), 0x8000_0000u32, 0u32);
+        #[unroll]
+        for index in 0..comptime!(staging.share()) {
+            let at = self.destination(tile, index);
+            if UNIT_POS < pieces || comptime!(pieces >= staging.threads) {
                 shared[at as usize] = piece::<Piece>(self.held[(index * planes) as usize], staging);
                 if comptime!(planes == 2) {
                     let mut signs = Words::new(sign);

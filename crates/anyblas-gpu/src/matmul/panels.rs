@@ -1,0 +1,127 @@
+//! Cuts a job into panels whose packed inputs fit in the workspace.
+
+use super::schedule::Tile;
+use anyblas_core::primitives::Matmul;
+use anyblas_core::{Batch, Matrix, Result};
+use anyblas_kernel::{Gpu, Workspace};
+use std::ops::Range;
+
+/// Each panel of depth reads and writes all of C, which costs little if it is at least this deep.
+const DEEP: usize = 2048;
+
+/// Units of work are numbered in 32 bits.
+const MAX_TILES: u64 = 1 << 30;
+
+/// With less room than this for packed inputs, packing no longer pays.
+const LEAST_BUDGET: u64 = 1 << 20;
+
+/// The inputs, each with the depth as its columns.
+pub fn inputs(job: &Matmul) -> [Matrix; 2] {
+    [job.a, job.b.transpose()]
+}
+
+/// A part of a job: some matrices of the batch, some rows and columns of C, and some of the depth.
+#[derive(Clone, Debug)]
+pub struct Panel {
+    pub members: Range<usize>,
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+    pub depth: Range<usize>,
+}
+
+impl Panel {
+    pub fn whole(job: &Matmul) -> Self {
+        let (rows, columns, depth) = job.shape();
+        Self { members: 0..job.count, rows: 0..rows, columns: 0..columns, depth: 0..depth }
+    }
+
+    /// The tiles that cover the panel's part of C.
+    pub fn tiles(&self, tile: Tile) -> u64 {
+        let (down, across) =
+            (self.rows.len().div_ceil(tile.rows as usize), self.columns.len().div_ceil(tile.columns as usize));
+        (self.members.len() * down * across) as u64
+    }
+
+    pub fn steps(&self, tile: Tile) -> u32 {
+        self.depth.len().div_ceil(tile.depth as usize) as u32
+    }
+
+    /// The distinct matrices of an input.
+    pub fn members_of(&self, input: &Matrix) -> usize {
+        if input.batch == Batch::Stride(0) { 1 } else { self.members.len() }
+    }
+}
+
+/// A way to compute a job, a panel at a time.
+pub trait Method {
+    fn tile(&self) -> Tile;
+
+    /// The bytes of each input's packed copy, or 0 if it has none. A panel that cannot be packed takes `u64::MAX`.
+    fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2];
+
+    /// All the workspace that a panel takes.
+    fn workspace_bytes(&self, job: &Matmul, panel: &Panel) -> u64;
+
+    /// # Safety
+    /// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul). The method is the job's, and
+    /// there are [`Self::workspace_bytes`] bytes at `workspace`.
+    unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result;
+
+    /// Runs a job with at most `budget` bytes of packed inputs, or fewer if memory is short. Returns false, with
+    /// nothing written, if there is no room for even the least panel.
+    ///
+    /// # Safety
+    /// The terms of [`Primitives::matmul`](anyblas_core::primitives::Primitives::matmul), and the method is the job's.
+    unsafe fn run(&self, gpu: &Gpu, job: &Matmul, mut budget: u64) -> Result<bool> {
+        while let Some(panels) = cut(self, job, budget) {
+            let bytes = panels.iter().map(|panel| self.workspace_bytes(job, panel)).max().unwrap_or(0);
+            if let Some(workspace) = crate::workspace_if_any(gpu, bytes)? {
+                let address = Workspace::address(&workspace);
+                // SAFETY: each panel is part of the job, and fits in the workspace.
+                return panels
+                    .iter()
+                    .try_for_each(|panel| unsafe { self.run_panel(gpu, job, panel, address) })
+                    .map(|()| true);
+            }
+            budget = budget.min(bytes) / 2;
+            if budget < LEAST_BUDGET {
+                break;
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Cuts the batch first, then the depth, since neither packs anything twice, and then the larger input's rows.
+fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
+    let (tile, (rows, columns, depth)) = (method.tile(), job.shape());
+    let totals = [job.count, rows, columns, depth];
+    let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];
+    let mut cuts = [1; 4];
+    let sizes = loop {
+        let sizes: [usize; 4] =
+            std::array::from_fn(|i| totals[i].div_ceil(cuts[i]).next_multiple_of(grains[i]).min(totals[i]));
+        // Panels off the diagonal cannot share one packed copy, so a cut one is sized as if it were off it.
+        let shift = usize::from(cuts[1] * cuts[2] > 1);
+        let panel =
+            Panel { members: 0..sizes[0], rows: 0..sizes[1], columns: shift..shift + sizes[2], depth: 0..sizes[3] };
+        let bytes = method.packed_bytes(job, &panel);
+        if bytes[0].saturating_add(bytes[1]) <= budget && panel.tiles(tile) <= MAX_TILES {
+            break sizes;
+        }
+        // A half-precision C would round the sums between panels of depth.
+        let least_depth = if job.c.scalar.is_half() { depth } else { DEEP };
+        let [larger, smaller] = if bytes[0] > bytes[1] { [1, 2] } else { [2, 1] };
+        let axes = [(0, 1), (3, least_depth), (larger, grains[larger]), (smaller, grains[smaller])];
+        let (axis, _) = axes.into_iter().find(|&(axis, least)| sizes[axis] > least)?;
+        cuts[axis] += cuts[axis].div_ceil(8);
+    };
+    // A depth of 0 is one panel too.
+    let ranges = |axis: usize| {
+        (0..totals[axis].max(1))
+            .step_by(sizes[axis].max(1))
+            .map(move |start| start..totals[axis].min(start + sizes[axis]))
+    };
+    let panels = itertools::iproduct!(ranges(0), ranges(1), ranges(2), ranges(3));
+    Some(panels.map(|(members, rows, columns, depth)| Panel { members, rows, columns, depth }).collect())
+}

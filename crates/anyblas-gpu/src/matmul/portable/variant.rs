@@ -1,0 +1,187 @@
+//! The compile-time choices of the tiled kernel, and which of them a target can run.
+
+use super::stage::Staging;
+use crate::matmul::product::Types;
+use crate::matmul::schedule::Tile;
+use crate::number::{bytes, parts};
+use anyblas_core::ScalarType;
+use anyblas_kernel::{Architecture, BF16, Combination, Element, F16, Order, Support, Target};
+
+/// The rows of one fragment. A wave's sums leave through shared memory a fragment at a time, so they are kept small.
+pub const FRAGMENT_ROWS: u32 = 16;
+const FRAGMENT_COLUMNS: u32 = 32;
+
+/// The waves of a block, down and across, and the tile of each. A wave's tile shrinks until its sums fit in registers.
+type Shape = ([u32; 2], [u32; 2]);
+const LARGE: Shape = ([2, 2], [64, 64]);
+const SMALL: Shape = ([2, 2], [16, 16]);
+const SHAPES: [Shape; 5] = [LARGE, ([2, 2], [32, 32]), ([4, 1], [32, 16]), ([1, 4], [16, 32]), SMALL];
+
+/// The registers that a lane's sums may take, which is half of all that it can have.
+const MAX_SUM_REGISTERS: u32 = 128;
+
+/// How the inputs reach shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Feed {
+    /// Through registers, from any layout.
+    General,
+    /// Through registers, from inputs that are whole tiles of aligned lines. The loop over the depth has no branch.
+    Regular,
+    /// From regular inputs, by NVIDIA's asynchronous copies into a ring of this many steps.
+    Asynchronous(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tiled {
+    pub types: Types,
+    pub tile: Tile,
+    /// The waves of a block, down and across.
+    pub waves: [u32; 2],
+    pub wave_size: u32,
+    /// Whether each input is staged with its depth contiguous.
+    pub along_depth: [bool; 2],
+    /// Whether to use the matrix cores. f32 never does, since its plain product must keep every special value.
+    pub matrix_cores: bool,
+    pub feed: Feed,
+    /// The depth that the innermost loop covers. More of it would overflow the instruction cache.
+    pub unrolled: u32,
+}
+
+impl Tiled {
+    /// Every variant that fits on a target. `along_depth` says which way each input is contiguous.
+    pub fn variants(target: &Target, types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Self> {
+        // Waves this narrow are a CPU's. It gains nothing from other tiles, and is slow to compile each.
+        let shapes = if target.wave_size <= 8 { &[SMALL][..] } else { &SHAPES };
+        let general = shapes.iter().map(|&shape| (shape, false));
+        let shapes = general.chain([(shapes[0], true)]);
+        shapes.filter_map(move |(shape, regular)| Self::fit(target, types, along_depth, shape, regular))
+    }
+
+    fn fit(
+        target: &Target,
+        types: Types,
+        along_depth: [bool; 2],
+        (waves, [rows, columns]): Shape,
+        regular: bool,
+    ) -> Option<Self> {
+        let input = types.input;
+        let cores = |combination| matches!(target.matrix_support(combination), Support::Native | Support::Composed);
+        let matrix_cores = match input.part() {
+            ScalarType::F16 => cores(Combination::of::<F16, f32>(16, 16, 16)),
+            ScalarType::BF16 => cores(Combination::of::<BF16, f32>(16, 16, 16)),
+            ScalarType::F64 => cores(Combination::of::<f64, f64>(16, 16, 8)),
+            _ => false,
+        };
+        let feed = match target.architecture {
+            _ if !regular => Feed::General,
+            Architecture::Sm(80..) if !input.is_complex() => Feed::Asynchronous(3),
+            _ => Feed::Regular,
+        };
+        // Only the 16-bit types can be read from shared memory either way round at no cost.
+        let along_depth = along_depth.map(|along| along && input.is_half());
+        let least_depth = if input.is_half() { 16 } else { 8 };
+        let depth = match feed {
+            _ if target.wave_size <= 8 => least_depth,
+            Feed::Asynchronous(_) if matrix_cores => 128 / bytes(input),
+            _ if rows * columns <= 32 * 32 => 128 / bytes(input),
+            _ if matrix_cores => 64 / bytes(input),
+            _ => least_depth,
+        };
+        let tile = Tile { rows: waves[0] * rows, columns: waves[1] * columns, depth: depth.max(least_depth) };
+        let mut kernel =
+            Self { types, tile, waves, wave_size: target.wave_size, along_depth, matrix_cores, feed, unrolled: 0 };
+        while kernel.sum_registers() > MAX_SUM_REGISTERS && kernel.wave_tile() != [16, 16] {
+            let [rows, columns] = kernel.wave_tile();
+            *(if rows >= columns { &mut kernel.tile.rows } else { &mut kernel.tile.columns }) /= 2;
+        }
+        while 16 * kernel.shared_pieces() * kernel.resident().min(2) > target.shared_bytes
+            && kernel.tile.depth > least_depth
+        {
+            kernel.tile.depth /= 2;
+        }
+        kernel.unrolled = match target.wave_size {
+            ..=8 => kernel.fragment()[2],
+            _ if matrix_cores => kernel.tile.depth,
+            _ => least_depth,
+        };
+        (16 * kernel.shared_pieces() <= target.shared_bytes).then_some(kernel)
+    }
+
+    pub fn threads(self) -> u32 {
+        self.waves[0] * self.waves[1] * self.wave_size
+    }
+
+    /// The rows and columns of C that one wave computes.
+    pub fn wave_tile(self) -> [u32; 2] {
+        [self.tile.rows / self.waves[0], self.tile.columns / self.waves[1]]
+    }
+
+    /// The registers that a lane's sums take.
+    pub fn sum_registers(self) -> u32 {
+        self.tile.rows * self.tile.columns * bytes(self.types.input.sum()) / 4 / self.threads()
+    }
+
+    /// The blocks that fit in a multiprocessor's 65,536 registers, if a lane needs twice what its sums take.
+    pub fn resident(self) -> u32 {
+        (65536 / self.threads() / (2 * self.sum_registers()).clamp(128, 256)).clamp(1, 4)
+    }
+
+    /// The rows, columns and depth of one fragment.
+    pub fn fragment(self) -> [u32; 3] {
+        let depth = match self.types.input {
+            scalar if scalar.is_half() => 16,
+            _ if self.matrix_cores => 4,
+            _ => 1,
+        };
+        [FRAGMENT_ROWS, FRAGMENT_COLUMNS.min(self.wave_tile()[1]), depth]
+    }
+
+    /// A wave's fragments, down and across.
+    pub fn fragments(self) -> [u32; 2] {
+        [0, 1].map(|side| self.wave_tile()[side] / self.fragment()[side])
+    }
+
+    pub fn combination<E: Element>(self) -> Combination {
+        let [rows, columns, depth] = self.fragment();
+        let combination = Combination::of::<E, E::Sum>(rows, columns, depth);
+        if self.matrix_cores { combination } else { combination.in_software() }
+    }
+
+    pub fn staging(self, side: usize) -> Staging {
+        let (form, rows) = (self.types.input_form(), [self.tile.rows, self.tile.columns][side]);
+        let regular = self.feed != Feed::General;
+        Staging {
+            form,
+            rows,
+            depth: self.tile.depth,
+            along_depth: self.along_depth[side],
+            threads: self.threads(),
+            regular,
+        }
+    }
+
+    /// How a fragment of A, or of B, lies in its staged tile.
+    pub fn order(self, side: usize) -> Order {
+        if self.along_depth[side] == (side == 0) { Order::RowMajor } else { Order::ColumnMajor }
+    }
+
+    /// The steps that shared memory holds.
+    pub fn buffers(self) -> u32 {
+        if let Feed::Asynchronous(steps) = self.feed { steps } else { 2 }
+    }
+
+    pub fn step_pieces(self) -> u32 {
+        self.staging(0).pieces() + self.staging(1).pieces()
+    }
+
+    /// The pieces from one row of a fragment of sums to the next, in shared memory.
+    pub fn sums_pitch(self) -> u32 {
+        self.fragment()[1] * bytes(self.types.input.sum().part()) / 16 + 1
+    }
+
+    /// The steps of the inputs, whose place the sums take afterwards.
+    pub fn shared_pieces(self) -> u32 {
+        let sums = self.waves[0] * self.waves[1] * parts(self.types.input) * FRAGMENT_ROWS * self.sums_pitch();
+        sums.max(self.buffers() * self.step_pieces())
+    }
+}
