@@ -46,5 +46,10 @@ pub fn library_kernels(target: &Target) -> Vec<LibraryKernel> {
     let mut catalogue = Catalogue { target, kernels: Vec::new(), seen: Default::default() };
     crate::matmul::list_kernels(&mut catalogue);
     crate::convert::list_kernels(&mut catalogue);
+    crate::map::list_kernels(&mut catalogue);
+    crate::reduce::list_kernels(&mut catalogue);
+    crate::matvec::list_kernels(&mut catalogue);
+    crate::rank_update::list_kernels(&mut catalogue);
+    crate::solve::list_kernels(&mut catalogue);
     catalogue.kernels
 }

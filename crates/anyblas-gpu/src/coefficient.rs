@@ -57,4 +57,9 @@ impl Coefficient {
         }
         value
     }
+
+    /// The value of a factor for f32 elements, whatever type the kernel computes in.
+    pub fn read_single(&self) -> f32 {
+        if self.address == 0 { f32::reinterpret(self.word0) } else { Pointer::<f32>::new(self.address).load() }
+    }
 }

@@ -3,9 +3,18 @@
 mod catalogue;
 mod coefficient;
 mod convert;
+mod map;
 mod matmul;
+mod matvec;
 mod number;
 mod operand;
+mod rank_update;
+mod reduce;
+mod scaling;
+mod solve;
+mod strided;
+mod sweep;
+mod threads;
 
 use anyblas_core::primitives::*;
 use anyblas_core::{DeviceName, ErrorKind, Result, ScalarType, settings};
@@ -60,25 +69,25 @@ fn is_full_run() -> bool {
     settings::from_environment("ANYBLAS_FULL", settings::switch).unwrap() == Some(true)
 }
 
-fn unsupported(primitive: &str) -> Result<Strategy> {
-    Err(ErrorKind::Unsupported.error(format_args!("GPUs do not have the primitive {primitive} yet")))
-}
-
 impl Primitives for Accelerator {
-    unsafe fn map(&self, _: &Map) -> Result<Strategy> {
-        unsupported("map")
+    unsafe fn map(&self, job: &Map) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { map::map(self, job) }
     }
 
-    unsafe fn reduce(&self, _: &Reduce) -> Result<Strategy> {
-        unsupported("reduce")
+    unsafe fn reduce(&self, job: &Reduce) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { reduce::reduce(self, job) }
     }
 
-    unsafe fn matvec(&self, _: &Matvec) -> Result<Strategy> {
-        unsupported("matvec")
+    unsafe fn matvec(&self, job: &Matvec) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { matvec::matvec(self.supporting(job.a.scalar)?, job) }
     }
 
-    unsafe fn rank_update(&self, _: &RankUpdate) -> Result<Strategy> {
-        unsupported("rank_update")
+    unsafe fn rank_update(&self, job: &RankUpdate) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { rank_update::rank_update(self.supporting(job.a.scalar)?, job) }
     }
 
     unsafe fn matmul(&self, job: &Matmul) -> Result<Strategy> {
@@ -87,15 +96,17 @@ impl Primitives for Accelerator {
         unsafe { matmul::matmul(self, job) }
     }
 
-    unsafe fn solve_vector(&self, _: &SolveVector) -> Result<Strategy> {
-        unsupported("solve_vector")
+    unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { solve::SolveRows(job.a.scalar).run(self.supporting(job.a.scalar)?, job) }
     }
 
-    unsafe fn solve_block(&self, _: &SolveBlock) -> Result<Strategy> {
-        unsupported("solve_block")
+    unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy> {
+        // SAFETY: the caller's terms.
+        unsafe { solve::SolveColumns(job.a.scalar).run(self.supporting(job.a.scalar)?, job) }
     }
 
-    fn solve_block_side(&self, _: &SolveBlock) -> usize {
-        64
+    fn solve_block_side(&self, job: &SolveBlock) -> usize {
+        solve::SolveColumns(job.a.scalar).side(self.gpu.target())
     }
 }

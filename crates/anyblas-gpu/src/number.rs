@@ -86,6 +86,17 @@ pub fn conjugate_if(conjugate: bool, value: Number) -> Number {
     number(re(value), select(conjugate, -im(value), im(value)))
 }
 
+/// a·b, with every part multiplied.
+#[cube]
+pub fn multiply(a: Number, b: Number) -> Number {
+    let parts = a.vector_size();
+    if comptime!(parts == 2) {
+        number(fma(re(a), re(b), -im(a) * im(b)), fma(re(a), im(b), im(a) * re(b)))
+    } else {
+        a * b
+    }
+}
+
 /// a·b + c.
 #[cube]
 pub fn multiply_add(a: Number, b: Number, c: Number) -> Number {

@@ -138,6 +138,21 @@ impl Operand {
         base + u64::cast_from(offset)
     }
 
+    /// One row of a single matrix, in any storage.
+    pub fn row(&self, row: u32) -> Line {
+        let start = Line { start: self.address, stride: self.row_stride, growth: self.row_growth }.at(row);
+        Line { start, stride: self.column_stride, growth: self.column_growth }
+    }
+
+    /// The start and end of the columns in which `rows` rows from `row` store elements, in a whole matrix. The sums are
+    /// ordered so that none passes 2^31.
+    pub fn stored_columns(&self, row: u32, rows: u32) -> (u32, u32) {
+        let (row, columns) = (i32::cast_from(row), i32::cast_from(self.columns));
+        let start = clamp(row + self.lowest, 0i32, columns);
+        let end = row + min(self.highest + i32::cast_from(rows), columns - row);
+        (u32::cast_from(start), u32::cast_from(max(start, end)))
+    }
+
     /// Which diagonal an element is on, counted from the main one.
     pub fn diagonal(&self, row: u32, column: u32) -> i32 {
         i32::cast_from(column) - i32::cast_from(row) - self.main_diagonal
@@ -213,5 +228,21 @@ impl Operand {
             }
             conjugate_if(self.is_conjugated(), value)
         }
+    }
+}
+
+/// The addresses of a row or a vector. The first step is `stride` bytes, and each is `growth` longer than the last.
+#[derive(CubeType)]
+pub struct Line {
+    pub start: u64,
+    pub stride: i64,
+    pub growth: i32,
+}
+
+#[cube]
+impl Line {
+    pub fn at(&self, index: u32) -> u64 {
+        let mean = self.stride + i64::cast_from(self.growth >> 1) * i64::cast_from(i32::cast_from(index) - 1);
+        self.start + u64::cast_from(index) * u64::cast_from(mean)
     }
 }

@@ -1,0 +1,66 @@
+//! The `map` primitive.
+
+mod elementwise;
+mod givens;
+
+use crate::Accelerator;
+use crate::catalogue::Catalogue;
+use crate::convert::convert;
+use anyblas_core::primitives::{Map, Strategy};
+use anyblas_core::{Result, ScalarType};
+use elementwise::{Elementwise, Operation};
+use givens::{Givens, ModifiedGivens};
+use itertools::iproduct;
+
+/// # Safety
+/// The terms of [`Primitives::map`](anyblas_core::primitives::Primitives::map).
+pub unsafe fn map(device: &Accelerator, job: &Map) -> Result<Strategy> {
+    let run = |operation, x: anyblas_core::Vector, y, factors: &[_]| {
+        // SAFETY: the caller's terms.
+        unsafe { Elementwise { operation, scalar: x.scalar }.run(device.supporting(x.scalar)?, x, y, factors) }
+    };
+    match *job {
+        Map::Copy { x, y } => {
+            let first = if y.stride == 0 { y.len - 1 } else { 0 };
+            run(Operation::Copy, x.block(first..x.len), y.block(first..y.len), &[])
+        }
+        Map::Swap { x, y } => run(Operation::Swap, x, y, &[]),
+        Map::Scale { alpha, by_parts, x } => run(
+            if by_parts || !x.scalar.is_complex() { Operation::ScaleParts } else { Operation::Scale },
+            x,
+            x,
+            &[alpha],
+        ),
+        Map::Add { alpha, x, beta, y } => run(Operation::Add, x, y, &[alpha, beta]),
+        Map::Rotate { cosine, sine, x, y } => run(Operation::Rotate, x, y, &[cosine, sine]),
+        Map::RotateModified { parameters, x, y } => run(Operation::RotateModified, x, y, &parameters),
+        Map::Givens { scalar, a, b, cosine, sine } => {
+            // SAFETY: the kernel touches only these elements.
+            unsafe { device.supporting(scalar)?.launch(&Givens(scalar), [1; 3], &(a, b, cosine, sine)) }?;
+            Ok("one thread")
+        }
+        Map::ModifiedGivens { scalar, d1, d2, x1, y1, parameters } => {
+            // SAFETY: the kernel touches only these elements.
+            unsafe {
+                device.supporting(scalar)?.launch(&ModifiedGivens(scalar), [1; 3], &(d1, d2, x1, y1, parameters))
+            }?;
+            Ok("one thread")
+        }
+        // SAFETY: the caller's terms.
+        Map::Convert { from, to } => {
+            unsafe { convert(device.supporting(from.scalar)?, &from, &to, 1) }.map(|()| "tiled")
+        }
+    }
+}
+
+pub fn list_kernels(catalogue: &mut Catalogue) {
+    for (operation, scalar) in iproduct!(Operation::ALL, ScalarType::ALL) {
+        if operation != if scalar.is_complex() { Operation::RotateModified } else { Operation::Scale } {
+            catalogue.add(format!("map-{scalar}-{operation:?}").to_lowercase(), Elementwise { operation, scalar });
+        }
+    }
+    for scalar in ScalarType::ALL.into_iter().filter(|scalar| !scalar.is_half()) {
+        catalogue.add(format!("givens-{scalar}"), Givens(scalar));
+        catalogue.add(format!("modified_givens-{}", scalar.part()), ModifiedGivens(scalar.part()));
+    }
+}

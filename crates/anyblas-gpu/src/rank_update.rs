@@ -1,0 +1,117 @@
+//! The `rank_update` primitive: one sweep along the direction in which the matrix is contiguous.
+
+use crate::catalogue::Catalogue;
+use crate::coefficient::Coefficient;
+use crate::number::*;
+use crate::operand::Operand;
+use crate::strided::Strided;
+use crate::sweep::{Sweep, TRIP, Walk, has_near_rows, sweeping};
+use crate::threads::follow_previous_kernel;
+use anyblas_core::primitives::{RankUpdate, Strategy};
+use anyblas_core::{Result, ScalarType};
+use anyblas_kernel::prelude::*;
+use itertools::iproduct;
+
+arguments! {
+    struct Operands {
+        alpha: Coefficient,
+        x: Strided,
+        y: Strided,
+        a: Operand,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Update {
+    scalar: ScalarType,
+    symmetrize: bool,
+}
+
+/// # Safety
+/// The terms of [`Primitives::rank_update`](anyblas_core::primitives::Primitives::rank_update).
+pub unsafe fn rank_update(gpu: &Gpu, &RankUpdate { alpha, x, y, a, symmetrize }: &RankUpdate) -> Result<Strategy> {
+    let (scalar, (a, x, y)) = (a.scalar, if has_near_rows(&a.layout) { (a, x, y) } else { (a.transpose(), y, x) });
+    let operands = Operands {
+        alpha: Coefficient::new(alpha, scalar),
+        x: Strided::new(&x),
+        y: Strided::new(&y),
+        a: Operand::new(&a)?,
+    };
+    let sweep = Sweep::new(gpu, &a.layout, scalar.size(), false);
+    // SAFETY: the kernel touches only what the operands store, and one thread has each element.
+    unsafe { gpu.launch(&Update { scalar, symmetrize }, sweep.grid(gpu, operands.a.rows), &(operands, sweep)) }?;
+    Ok("swept")
+}
+
+pub fn list_kernels(catalogue: &mut Catalogue) {
+    for (scalar, symmetrize) in iproduct!(ScalarType::ALL, [false, true]) {
+        catalogue.add(format!("rank_update-{scalar}-rank_{}", 1 + u8::from(symmetrize)), Update { scalar, symmetrize });
+    }
+}
+
+impl Kernel for Update {
+    type Arguments = (Operands, Sweep);
+
+    fn block(&self, target: &Target) -> Block {
+        Block { min_resident: (16 / bytes(self.scalar.sum())).max(2), ..sweeping(self.scalar, target) }
+    }
+
+    fn define(&self, scope: &Scope, (operands, sweep): Expand<Self::Arguments>) {
+        compute_in(scope, self.scalar);
+        update_rows::expand(scope, &operands, &sweep, *self);
+    }
+}
+
+/// Updates the elements of one trip. `factors` are α times this row's elements of x and of y.
+#[cube]
+fn update_trip(
+    operands: &Operands,
+    factors: &(Number, Number),
+    walk: &Walk,
+    step: u32,
+    #[comptime] straight: bool,
+    #[comptime] variant: Update,
+) {
+    let (x, y, scalar) = (&operands.x, &operands.y, comptime!(variant.scalar));
+    let (line, hermitian) = (operands.a.row(walk.row), operands.a.is_hermitian());
+    let mut values = Array::<Number>::new(comptime!(TRIP as usize));
+    #[unroll]
+    for i in 0..TRIP {
+        values[i as usize] = load(walk.address(&line, step, i, straight), scalar);
+    }
+    #[unroll]
+    for i in 0..TRIP {
+        let other = y.read_at(walk.address(&y.line(), step, i, straight), scalar);
+        let mut value = multiply_add(factors.0, other, values[i as usize]);
+        if comptime!(variant.symmetrize) {
+            let other = x.read_at(walk.address(&x.line(), step, i, straight), scalar);
+            value = multiply_add(conjugate_if(hermitian, factors.1), conjugate_if(hermitian, other), value);
+        }
+        values[i as usize] =
+            select(hermitian & (walk.column(step, i, straight).0 == walk.row), real_part(value), value);
+    }
+    #[unroll]
+    for i in 0..TRIP {
+        if walk.column(step, i, straight).1 {
+            store(walk.address(&line, step, i, straight), values[i as usize], scalar);
+        }
+    }
+}
+
+#[cube]
+fn update_rows(operands: &Operands, sweep: &Sweep, #[comptime] variant: Update) {
+    follow_previous_kernel();
+    let scalar = comptime!(variant.scalar);
+    let (alpha, walk) = (operands.alpha.read(scalar), sweep.walk(&operands.a));
+    if walk.first < walk.end && !equals(alpha, 0i64) {
+        let mirror = if comptime!(variant.symmetrize) { operands.y.read(walk.row, scalar) } else { zero() };
+        let factors = (scale(alpha, operands.x.read(walk.row, scalar)), scale(alpha, mirror));
+        for step in range_stepped(walk.first, walk.end, walk.stride()) {
+            if walk.is_straight(step) {
+                update_trip(operands, &factors, &walk, step, true, variant);
+            } else {
+                update_trip(operands, &factors, &walk, step, false, variant);
+            }
+        }
+    }
+}

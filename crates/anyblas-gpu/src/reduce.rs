@@ -1,0 +1,316 @@
+//! The `reduce` primitive. Each block of one launch leaves a tally, and one block of a second merges those in order.
+
+use crate::Accelerator;
+use crate::catalogue::Catalogue;
+use crate::coefficient::Coefficient;
+use crate::number::*;
+use crate::scaling::{add_square, larger_part, range_of, range_scale};
+use crate::strided::{Chunk, ChunkShape, Strided};
+use crate::threads::*;
+use anyblas_core::primitives::{Destination, Reduce, Reduction, Strategy};
+use anyblas_core::{Factor, Result, ScalarType};
+use anyblas_kernel::prelude::*;
+use itertools::iproduct;
+
+/// The 16-byte pieces that a thread has in flight, over all of its vectors.
+const PIECES: usize = 4;
+/// The blocks for each multiprocessor. They all fit at once, and have 64 KiB in flight.
+const RESIDENT: u32 = 4;
+/// One block takes this many chunks in less time than a second launch adds.
+const CHUNKS_FOR_ONE_BLOCK: usize = 4;
+/// The room for one tally in the workspace: its key, and its value from the middle on.
+const TALLY_BYTES: u64 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Kind {
+    Dot,
+    /// With the type of its result.
+    WideDot(ScalarType),
+    Norm,
+    AbsoluteSum,
+    Largest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Fold {
+    kind: Kind,
+    scalar: ScalarType,
+}
+
+impl Fold {
+    fn has_y(self) -> bool {
+        matches!(self.kind, Kind::Dot | Kind::WideDot(_))
+    }
+
+    fn shape(self) -> ChunkShape {
+        ChunkShape { scalar: self.scalar, pieces: if self.has_y() { PIECES / 2 } else { PIECES } }
+    }
+
+    fn sum(self) -> ScalarType {
+        if let Kind::WideDot(_) = self.kind { ScalarType::F64 } else { self.scalar.sum() }
+    }
+
+    fn result_bytes(self) -> usize {
+        match self.kind {
+            Kind::Dot => self.sum().size(),
+            Kind::WideDot(result) => result.size(),
+            Kind::Norm | Kind::AbsoluteSum => self.sum().part().size(),
+            Kind::Largest => size_of::<u64>(),
+        }
+    }
+}
+
+arguments! {
+    struct Operands {
+        x: Strided,
+        y: Strided,
+        len: u64,
+        /// What a wide dot product starts from, in f32.
+        start: Coefficient,
+        tallies: u64,
+        /// The tallies to merge in place of the vectors, or 0.
+        merged: u32,
+        result: u64,
+    }
+}
+
+/// # Safety
+/// The terms of [`Primitives::reduce`](anyblas_core::primitives::Primitives::reduce).
+pub unsafe fn reduce(device: &Accelerator, &Reduce { reduction, x, result }: &Reduce) -> Result<Strategy> {
+    let (kind, y, start) = match reduction {
+        Reduction::Dot(y) => (Kind::Dot, y, Factor::ZERO),
+        Reduction::WideDot { y, start, result } => (Kind::WideDot(result), y, start),
+        Reduction::Norm => (Kind::Norm, x, Factor::ZERO),
+        Reduction::AbsoluteSum => (Kind::AbsoluteSum, x, Factor::ZERO),
+        Reduction::Largest => (Kind::Largest, x, Factor::ZERO),
+    };
+    let fold = Fold { kind, scalar: x.scalar };
+    let gpu = device.supporting(fold.sum())?;
+    let chunks = x.len.div_ceil(fold.shape().elements() as usize);
+    let blocks =
+        if chunks <= CHUNKS_FOR_ONE_BLOCK { 1 } else { chunks.min((RESIDENT * multiprocessors(gpu)) as usize) as u32 };
+    let workspace = gpu.workspace(u64::from(blocks + 1) * TALLY_BYTES)?;
+    let operands = Operands {
+        x: Strided::new(&x),
+        y: Strided::new(&y),
+        len: x.len as u64,
+        start: Coefficient::new(start, ScalarType::F32),
+        tallies: workspace.address() + TALLY_BYTES,
+        merged: 0,
+        result: if let Destination::Device(address) = result { address } else { workspace.address() },
+    };
+    // SAFETY: the kernel reads the vectors, and writes only the workspace and the result, which has this size.
+    unsafe {
+        gpu.launch(&fold, [blocks, 1, 1], &operands)?;
+        if blocks > 1 {
+            gpu.launch(&fold, [1; 3], &Operands { merged: blocks, ..operands })?;
+        }
+        if let Destination::Host(place) = result {
+            gpu.read(operands.result, std::slice::from_raw_parts_mut(place, fold.result_bytes()))?;
+        }
+    }
+    Ok(if blocks > 1 { "split" } else { "one block" })
+}
+
+pub fn list_kernels(catalogue: &mut Catalogue) {
+    for (kind, scalar) in iproduct!([Kind::Dot, Kind::Norm, Kind::AbsoluteSum, Kind::Largest], ScalarType::ALL) {
+        catalogue.add(format!("reduce-{scalar}-{kind:?}").to_lowercase(), Fold { kind, scalar });
+    }
+    for result in [ScalarType::F32, ScalarType::F64] {
+        catalogue
+            .add(format!("reduce-f32-widedot_{result}"), Fold { kind: Kind::WideDot(result), scalar: ScalarType::F32 });
+    }
+}
+
+impl Kernel for Fold {
+    type Arguments = Operands;
+
+    fn block(&self, target: &Target) -> Block {
+        Block { min_resident: RESIDENT, ..overlapping(THREADS, target) }
+    }
+
+    fn define(&self, scope: &Scope, operands: Expand<Operands>) {
+        compute_in(scope, self.sum());
+        fold_block::expand(scope, &operands, *self);
+    }
+}
+
+/// What is known of some elements. The key of a norm is the third of the range by which its squares were scaled, and
+/// the key of a largest element is its index.
+#[derive(CubeType)]
+struct Tally {
+    value: Number,
+    key: i64,
+}
+
+#[cube]
+impl Tally {
+    #[allow(unused_mut, reason = "only a mutable variable makes a field that a kernel can assign to")]
+    fn empty(#[comptime] kind: Kind) -> Tally {
+        let mut value = zero();
+        let mut key = comptime!(-i64::from(kind == Kind::Norm)).runtime();
+        Tally { value, key }
+    }
+
+    fn merge(&mut self, value: Number, key: i64, #[comptime] kind: Kind) {
+        if comptime!(kind == Kind::Largest) {
+            let wins = re(value) > re(self.value) || re(value) == re(self.value) && key < self.key;
+            self.value = select(wins, value, self.value);
+            self.key = select(wins, key, self.key);
+        } else if comptime!(kind == Kind::Norm) {
+            let range = max(key, self.key);
+            self.value = lower(self.value, range - self.key) + lower(value, range - key);
+            self.key = range;
+        } else {
+            self.value += value;
+        }
+    }
+
+    /// Gives every thread the tally of the whole block.
+    fn merge_block(&mut self, #[comptime] kind: Kind) {
+        let mut values = Shared::<[Real]>::new_slice(comptime!(THREADS as usize));
+        let mut keys = Shared::<[u32]>::new_slice(comptime!(THREADS as usize));
+        sync_plane();
+        #[unroll]
+        for bit in 0..comptime!(THREADS.ilog2()) {
+            let distance = comptime!(1u32 << bit);
+            let mut key = self.key;
+            if comptime!(matches!(kind, Kind::Norm | Kind::Largest)) {
+                let high = exchange::<u32>(u32::cast_from(key >> 32), &mut keys, distance);
+                key = i64::cast_from(high) << 32
+                    | i64::cast_from(exchange::<u32>(u32::cast_from(key), &mut keys, distance));
+            }
+            let value = exchange_number(self.value, &mut values, distance);
+            self.merge(value, key, kind);
+        }
+    }
+
+    /// Takes in this thread's part of a chunk. Zeros past the end change no tally.
+    fn add_chunk(&mut self, chunk: &Chunk, operands: &Operands, #[comptime] fold: Fold) {
+        let (shape, run) = comptime!((fold.shape(), fold.shape().run()));
+        let slots = comptime!(shape.pieces * run);
+        let mut xs = Array::<Words>::new(shape.pieces);
+        let mut ys = Array::<Words>::new(shape.pieces);
+        chunk.fetch(&operands.x, &mut xs);
+        if comptime!(fold.has_y()) {
+            chunk.fetch(&operands.y, &mut ys);
+        }
+        let mut value = zero();
+        let mut key = 0i64;
+        if comptime!(fold.has_y()) {
+            #[unroll]
+            for slot in 0..slots {
+                value =
+                    multiply_add(element(&operands.x, &xs, slot, fold), element(&operands.y, &ys, slot, fold), value);
+            }
+        } else if comptime!(fold.kind == Kind::Norm) {
+            let mut largest = real(0.0f32);
+            #[unroll]
+            for slot in 0..slots {
+                largest = max(largest, larger_part(element(&operands.x, &xs, slot, fold)));
+            }
+            let factor = Number::new(range_scale(range_of(largest)));
+            #[unroll]
+            for slot in 0..slots {
+                value = Number::new(add_square(re(value), element(&operands.x, &xs, slot, fold) * factor));
+            }
+            key = i64::cast_from(range_of(largest));
+        } else {
+            let mut best = 0u32;
+            #[unroll]
+            for slot in 0..slots {
+                let size = Number::new(absolute_parts(element(&operands.x, &xs, slot, fold)));
+                let wins = re(size) > re(value);
+                best = select(wins, comptime!(slot as u32).runtime(), best);
+                value = if comptime!(fold.kind == Kind::Largest) { select(wins, size, value) } else { value + size };
+            }
+            key = i64::cast_from(chunk.index(best));
+        }
+        self.merge(value, key, fold.kind);
+    }
+
+    /// Turns the tally of the whole vector into its result.
+    fn conclude(&mut self, operands: &Operands, #[comptime] fold: Fold) {
+        if comptime!(fold.kind == Kind::Norm) {
+            self.value = Number::new(re(self.value).sqrt() * range_scale(-i32::cast_from(self.key)));
+        } else if comptime!(matches!(fold.kind, Kind::WideDot(_))) {
+            self.value += Number::cast_from(operands.start.read_single());
+        } else if comptime!(fold.kind == Kind::Largest) {
+            // A NaN lost every comparison, but wins in first place.
+            if self.key != 0 {
+                self.key = select(is_nan(absolute_parts(operands.x.read(0u32, fold.scalar))), 0i64, self.key);
+            }
+        }
+    }
+
+    fn write_result(&self, address: u64, #[comptime] fold: Fold) {
+        if comptime!(fold.kind == Kind::Largest) {
+            Pointer::<i64>::new(address).store(self.key);
+        } else if comptime!(fold.kind == Kind::Dot) {
+            store(address, self.value, comptime!(fold.sum()));
+        } else if comptime!(fold.kind == Kind::WideDot(ScalarType::F32)) {
+            Pointer::<f32>::new(address).store(f32::cast_from(re(self.value)));
+        } else {
+            Pointer::<Real>::new(address).store(re(self.value));
+        }
+    }
+}
+
+/// |re| + |im|.
+#[cube]
+fn absolute_parts(value: Number) -> Real {
+    let parts = value.vector_size();
+    if comptime!(parts == 2) { re(value).abs() + im(value).abs() } else { re(value).abs() }
+}
+
+/// A sum of squares, at the scale of a range that is `steps` thirds higher. It stays NaN if it was.
+#[cube]
+fn lower(squares: Number, steps: i64) -> Number {
+    let once = Number::new(range_scale(i32::cast_from(steps > 0)));
+    let twice = Number::new(range_scale(i32::cast_from(steps > 1)));
+    squares * once * once * twice
+}
+
+#[cube]
+fn element(vector: &Strided, pieces: &Array<Words>, #[comptime] slot: usize, #[comptime] fold: Fold) -> Number {
+    let (piece, index) = comptime!((slot / fold.shape().run(), slot % fold.shape().run()));
+    if comptime!(matches!(fold.kind, Kind::WideDot(_))) {
+        Number::cast_from(f32::reinterpret(pieces[piece].extract(index)))
+    } else {
+        vector.decode(pieces[piece], index, fold.scalar)
+    }
+}
+
+#[cube]
+fn tally_at(operands: &Operands, index: u32) -> (Pointer<Number>, Pointer<i64>) {
+    let address = operands.tallies + u64::cast_from(index) * TALLY_BYTES;
+    (Pointer::<Number>::new(address + comptime!(TALLY_BYTES / 2)), Pointer::<i64>::new(address))
+}
+
+#[cube]
+fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
+    follow_previous_kernel();
+    let mut tally = Tally::empty(fold.kind);
+    for index in range_stepped(UNIT_POS, operands.merged, THREADS) {
+        let (value, key) = tally_at(operands, index);
+        tally.merge(value.load(), key.load(), fold.kind);
+    }
+    let wide = operands.x.is_wide(fold.scalar) && operands.y.is_wide(fold.scalar);
+    let elements = comptime!(fold.shape().elements()).runtime();
+    let mut first = u64::cast_from(CUBE_POS_X * elements);
+    while first < operands.len && operands.merged == 0 {
+        tally.add_chunk(&Chunk::new(first, operands.len, elements, wide, comptime!(fold.shape())), operands, fold);
+        first += u64::cast_from(CUBE_COUNT_X * elements);
+    }
+    tally.merge_block(fold.kind);
+    if CUBE_COUNT_X == 1 {
+        tally.conclude(operands, fold);
+        if UNIT_POS == 0 {
+            tally.write_result(operands.result, fold);
+        }
+    } else if UNIT_POS == 0 {
+        let (value, key) = tally_at(operands, CUBE_POS_X);
+        value.store(tally.value);
+        key.store(tally.key);
+    }
+}

@@ -1,0 +1,172 @@
+//! The solve of a small triangle with many right-hand sides. Each team of lanes keeps a few whole columns of B in its
+//! registers, and the triangle passes through shared memory a panel at a time.
+
+use super::substitution::{Diagonal, Residuals, Shape, lanes};
+use crate::coefficient::Coefficient;
+use crate::number::*;
+use crate::operand::{Form, Operand};
+use crate::threads::{block_index, follow_previous_kernel, grid, overlapping};
+use anyblas_core::primitives::{SolveBlock, Strategy};
+use anyblas_core::{Result, ScalarType};
+use anyblas_kernel::prelude::*;
+
+/// The teams in a block: one for each scheduler of a multiprocessor.
+const TEAMS: u32 = 4;
+/// A panel is staged in this many parts, and those that lie under the triangle are skipped.
+const PANEL_PARTS: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SolveColumns(pub ScalarType);
+
+impl SolveColumns {
+    /// The residuals take 64 registers a lane, and a panel's unknowns and the next panel's elements up to 64 each.
+    fn shape(self, target: &Target) -> Shape {
+        let (slots, systems, panel) = match self.0.size() {
+            4 => (16, 4, 8),
+            8 => (8, 4, 8),
+            _ => (8, 2, 4),
+        };
+        Shape { lanes: lanes(target), slots, systems, panel: panel.min(lanes(target)), banded: false }
+    }
+
+    /// The largest triangle.
+    pub fn side(self, target: &Target) -> usize {
+        self.shape(target).rows() as usize
+    }
+
+    /// # Safety
+    /// The terms of [`Primitives::solve_block`](anyblas_core::primitives::Primitives::solve_block).
+    pub unsafe fn run(self, gpu: &Gpu, &SolveBlock { alpha, a, b }: &SolveBlock) -> Result<Strategy> {
+        let (a, b) = if a.layout.highest == 0 { (a, b) } else { (a.reverse(), b.reverse_rows()) };
+        let (a, b) = (Operand::new(&a)?, Operand::new(&b)?);
+        let blocks = b.columns.div_ceil(TEAMS * self.shape(gpu.target()).systems);
+        // SAFETY: the kernel touches only what the operands store, and one team has each column.
+        unsafe { gpu.launch(&self, grid(gpu, blocks, 1), &(Coefficient::new(alpha, self.0), a, b)) }?;
+        Ok("substitution")
+    }
+}
+
+impl Kernel for SolveColumns {
+    type Arguments = (Coefficient, Operand, Operand);
+
+    fn block(&self, target: &Target) -> Block {
+        overlapping(TEAMS * lanes(target), target)
+    }
+
+    fn define(&self, scope: &Scope, (alpha, a, b): Expand<Self::Arguments>) {
+        compute_in(scope, self.0);
+        solve_columns::expand(scope, &alpha, &a, &b, self.shape(&Target::current()), self.0);
+    }
+}
+
+/// One thread's part in bringing each panel to shared memory: one column, and evenly spaced rows.
+#[derive(CubeType)]
+struct Stager {
+    row: u32,
+    column: u32,
+    held: Array<Number>,
+    #[cube(comptime)]
+    shape: Shape,
+}
+
+/// The rows between a thread's elements of a panel, and its elements in each part.
+fn staging(shape: Shape) -> (u32, u32) {
+    let spacing = TEAMS * shape.lanes / shape.panel;
+    (spacing, shape.rows() / spacing / PANEL_PARTS)
+}
+
+#[cube]
+impl Stager {
+    fn new(a: &Operand, #[comptime] shape: Shape) -> Stager {
+        let (spacing, share) = comptime!(staging(shape));
+        let down = a.row_stride.abs() <= a.column_stride.abs();
+        let mut held = Array::<Number>::new(comptime!((PANEL_PARTS * share) as usize));
+        #[unroll]
+        for i in 0..comptime!((PANEL_PARTS * share) as usize) {
+            held[i] = zero();
+        }
+        let row = select(down, UNIT_POS % spacing, UNIT_POS / shape.panel);
+        Stager { row, column: select(down, UNIT_POS / spacing, UNIT_POS % shape.panel), held, shape }
+    }
+
+    /// Starts the loads of the panel from column `first`, from the top of that column's slot down.
+    fn fetch(&mut self, a: &Operand, first: u32, #[comptime] form: Form) {
+        let (spacing, share) = comptime!(staging(self.shape));
+        let top = first - first % comptime!(self.shape.lanes);
+        let (row, column) = (top + self.row, first + self.column);
+        let start = a.at(a.address, row, column, form);
+        #[unroll]
+        for part in 0..PANEL_PARTS {
+            if top + comptime!(part * share * spacing) < a.rows {
+                #[unroll]
+                for i in comptime!(part * share)..comptime!((part + 1) * share) {
+                    let down = comptime!(i * spacing);
+                    if (row + down < a.rows) & (comptime!(down >= self.shape.lanes).runtime() | (row + down > column)) {
+                        self.held[i as usize] = load(a.at(start, down, 0u32, form), form.scalar);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Writes what `fetch` loaded, which was a panel of `rows` rows.
+    fn deposit(&self, a: &Operand, rows: u32, panel: &mut [Number]) {
+        let (spacing, share) = comptime!(staging(self.shape));
+        let start = self.column * comptime!(self.shape.pitch()) + self.row;
+        #[unroll]
+        for part in 0..PANEL_PARTS {
+            if rows > comptime!(part * share * spacing) {
+                #[unroll]
+                for i in comptime!(part * share)..comptime!((part + 1) * share) {
+                    panel[(start + comptime!(i * spacing)) as usize] =
+                        conjugate_if(a.is_conjugated(), self.held[i as usize]);
+                }
+            }
+        }
+    }
+}
+
+#[cube]
+fn solve_columns(
+    alpha: &Coefficient,
+    a: &Operand,
+    b: &Operand,
+    #[comptime] shape: Shape,
+    #[comptime] scalar: ScalarType,
+) {
+    follow_previous_kernel();
+    let form = comptime!(Form { scalar, structured: false, packed: false });
+    let column = (block_index() * TEAMS + UNIT_POS / shape.lanes) * shape.systems;
+    let mut stager = Stager::new(a, shape);
+    stager.fetch(a, 0u32, form);
+    let (mut residuals, alpha) = (Residuals::new(a.rows, shape), alpha.read(scalar));
+    #[unroll]
+    for slot in 0..shape.slots {
+        #[unroll]
+        for system in 0..shape.systems {
+            let value = b.read(b.address, slot * shape.lanes + residuals.lane, column + system, form);
+            residuals.set(slot, system, scale(alpha, value));
+        }
+    }
+    let diagonal = Diagonal::new(a, 0u32, shape, comptime!(TEAMS * shape.lanes), scalar);
+    let mut panel = Shared::<[Number]>::new_slice(comptime!((shape.panel * shape.pitch()) as usize));
+    sync_cube();
+    for top in range_stepped(0u32, a.rows, shape.lanes) {
+        let (rows, row) = (a.rows - top, top + residuals.lane);
+        let divisor = diagonal.divisor(row);
+        for first in range_stepped(0u32, min(rows, shape.lanes), shape.panel) {
+            stager.deposit(a, rows, &mut panel);
+            sync_cube();
+            stager.fetch(a, top + first + shape.panel, form);
+            residuals.eliminate(&panel, 0u32, first, &divisor, (rows + comptime!(shape.lanes - 1)) / shape.lanes);
+            sync_cube();
+        }
+        #[unroll]
+        for system in 0..shape.systems {
+            if b.stores(row, column + system, form) {
+                store(b.at(b.address, row, column + system, form), divisor.divide(residuals.get(0u32, system)), scalar);
+            }
+        }
+        residuals.move_up();
+    }
+}

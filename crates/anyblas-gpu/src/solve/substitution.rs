@@ -1,0 +1,164 @@
+//! Forward substitution by a team of lanes, with the right-hand sides in their registers.
+//!
+//! Lane ℓ holds rows ℓ, ℓ + lanes and so on, one in each slot. The team solves for the rows of its first slot, a panel
+//! of the triangle's columns at a time, and then moves every slot up by one. That keeps the loop short and rolled.
+
+use crate::number::*;
+use crate::operand::{Form, Operand};
+use crate::scaling::Divisor;
+use crate::threads::broadcast;
+use anyblas_core::ScalarType;
+use anyblas_kernel::prelude::*;
+
+/// The lanes in a team.
+pub fn lanes(target: &Target) -> u32 {
+    target.wave_size.min(32)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub lanes: u32,
+    pub slots: u32,
+    /// The right-hand sides.
+    pub systems: u32,
+    /// The columns in a panel.
+    pub panel: u32,
+    /// Whether the triangle may be a band.
+    pub banded: bool,
+}
+
+impl Shape {
+    pub fn rows(self) -> u32 {
+        self.lanes * self.slots
+    }
+
+    /// The step between columns in shared memory. The padding spreads the elements of a row over the banks.
+    pub fn pitch(self) -> u32 {
+        self.rows() + 4
+    }
+}
+
+/// The diagonal of a triangle in shared memory, made ready before the substitution needs it.
+#[derive(CubeType)]
+pub struct Diagonal {
+    shared: Shared<[Number]>,
+}
+
+#[cube]
+impl Diagonal {
+    /// The elements from row `top` on. All `threads` take part, and must then meet at a barrier.
+    pub fn new(
+        a: &Operand,
+        top: u32,
+        #[comptime] shape: Shape,
+        #[comptime] threads: u32,
+        #[comptime] scalar: ScalarType,
+    ) -> Diagonal {
+        let mut shared = Shared::<[Number]>::new_slice(comptime!(3 * shape.rows() as usize));
+        for row in range_stepped(UNIT_POS, comptime!(shape.rows()), threads) {
+            let element =
+                a.read(a.address, top + row, top + row, comptime!(Form { scalar, structured: true, packed: true }));
+            let (divisor, at) = (Divisor::new(element), 3 * row as usize);
+            shared[at] = divisor.factor;
+            shared[at + 1] = divisor.high;
+            shared[at + 2] = divisor.low;
+        }
+        Diagonal { shared }
+    }
+
+    pub fn divisor(&self, row: u32) -> Divisor {
+        let at = 3 * row as usize;
+        Divisor { factor: self.shared[at], high: self.shared[at + 1], low: self.shared[at + 2] }
+    }
+}
+
+/// What is left of each right-hand side, once the known unknowns have been taken out.
+#[derive(CubeType)]
+pub struct Residuals {
+    values: Array<Number>,
+    pub lane: u32,
+    /// The diagonals that are stored under the main one.
+    reach: u32,
+    #[cube(comptime)]
+    shape: Shape,
+}
+
+#[cube]
+impl Residuals {
+    pub fn new(reach: u32, #[comptime] shape: Shape) -> Residuals {
+        let values = Array::new(comptime!((shape.slots * shape.systems) as usize));
+        Residuals { values, lane: UNIT_POS % shape.lanes, reach, shape }
+    }
+
+    pub fn set(&mut self, #[comptime] slot: u32, #[comptime] system: u32, value: Number) {
+        self.values[comptime!((slot * self.shape.systems + system) as usize)] = value;
+    }
+
+    pub fn get(&self, #[comptime] slot: u32, #[comptime] system: u32) -> Number {
+        self.values[comptime!((slot * self.shape.systems + system) as usize)]
+    }
+
+    /// Takes an unknown, times `element`, out of one residual, unless that element is absent.
+    fn subtract(
+        &mut self,
+        element: Number,
+        unknown: Number,
+        pivot: u32,
+        #[comptime] slot: u32,
+        #[comptime] system: u32,
+    ) {
+        let old = self.get(slot, system);
+        let mut new = multiply_add(-element, unknown, old);
+        if comptime!(slot == 0 || self.shape.banded) {
+            // On and above the diagonal this wraps round.
+            let gap = self.lane + comptime!(slot * self.shape.lanes) - pivot - 1;
+            new = select(gap < self.reach, new, old);
+        }
+        self.set(slot, system, new);
+    }
+
+    /// Solves for the unknowns of one panel, whose first pivot is in lane `first`, and takes them out of the first
+    /// `live` slots. The panel starts at `columns[corner]`, level with the first slot.
+    pub fn eliminate(&mut self, columns: &[Number], corner: u32, first: u32, divisor: &Divisor, live: u32) {
+        let (shape, mine) = (comptime!(self.shape), corner + self.lane);
+        let mut unknowns = Array::<Number>::new(comptime!((shape.panel * shape.systems) as usize));
+        #[unroll]
+        for k in 0..shape.panel {
+            let element = columns[(mine + comptime!(k * shape.pitch())) as usize];
+            #[unroll]
+            for system in 0..shape.systems {
+                let unknown = broadcast(divisor.divide(self.get(0u32, system)), first + k, shape.lanes);
+                unknowns[comptime!((k * shape.systems + system) as usize)] = unknown;
+                self.subtract(element, unknown, first + k, 0u32, system);
+            }
+        }
+        #[unroll]
+        for slot in 1..shape.slots {
+            if live > slot {
+                #[unroll]
+                for k in 0..shape.panel {
+                    let element = columns[(mine + comptime!(k * shape.pitch() + slot * shape.lanes)) as usize];
+                    #[unroll]
+                    for system in 0..shape.systems {
+                        self.subtract(
+                            element,
+                            unknowns[comptime!((k * shape.systems + system) as usize)],
+                            first + k,
+                            slot,
+                            system,
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Drops the first slot.
+    pub fn move_up(&mut self) {
+        let systems = comptime!(self.shape.systems as usize);
+        #[unroll]
+        for at in 0..comptime!((self.shape.slots as usize - 1) * systems) {
+            self.values[at] = self.values[comptime!(at + systems)];
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! How level 2 shares out the stored elements of a matrix, row by row, whatever its storage, and the cost model that
+//! chooses the shares.
+//!
+//! A block takes some rows, a group of its threads shares each row, and a long row is cut into slices among blocks.
+
+use crate::number::bytes;
+use crate::operand::{Line, Operand};
+use crate::threads::{THREADS, block_index, grid, multiprocessors, overlapping};
+use anyblas_core::{Layout, ScalarType};
+use anyblas_kernel::prelude::*;
+
+/// The elements that a thread loads in one trip. With every thread resident they cover the latency of memory.
+pub const TRIP: u32 = 8;
+
+/// The blocks that must fit on a multiprocessor. Left to itself, NVIDIA's compiler saves registers by putting off loads.
+pub fn sweeping(scalar: ScalarType, target: &Target) -> Block {
+    Block { min_resident: if scalar.size() <= 4 { 5 } else { 32 / bytes(scalar) }, ..overlapping(THREADS, target) }
+}
+
+/// The threads to give each multiprocessor: four times what it holds, so that the last ones to end matter little.
+const WANTED_THREADS: u32 = 8192;
+/// A matrix of more bytes than this comes from memory and not from a cache.
+const CACHED_BYTES: usize = 16 << 20;
+/// The fewest consecutive bytes that a block should read: a sector of the cache, and a burst from memory.
+const CACHED_RUN: usize = 32;
+const STREAMED_RUN: usize = 256;
+/// The fewest threads that share a row which is contiguous and long enough for them.
+const LEAST_MEMBERS: u32 = 32;
+/// The trips that take as long as the launch that adds up slices.
+const TRIPS_A_LAUNCH: u32 = 4;
+const MOST_SLICES: u32 = 2048;
+
+/// Whether the elements of a row are nearer each other in memory than those of a column.
+pub fn has_near_rows(layout: &Layout) -> bool {
+    match (layout.row_growth, layout.column_growth) {
+        (0, 0) => layout.rows == 1 || layout.columns > 1 && layout.column_stride.abs() <= layout.row_stride.abs(),
+        (_, column_growth) => column_growth == 0,
+    }
+}
+
+arguments! {
+    pub struct Sweep {
+        /// The rows of a block, and the threads of a row. Their product is [`THREADS`].
+        rows: u32,
+        members: u32,
+        /// Where a thread's row and its place in the row's group lie in the bits of its index.
+        row_shift: u32,
+        member_shift: u32,
+        pub slices: u32,
+        /// The most elements in a slice: a whole number of trips.
+        slice: u32,
+    }
+}
+
+impl Sweep {
+    /// The sweep of a matrix with elements of `size` bytes. `slices_are_summed` says that slices cost a launch.
+    pub fn new(gpu: &Gpu, layout: &Layout, size: usize, slices_are_summed: bool) -> Self {
+        let width = layout.columns.min((layout.highest - layout.lowest + 1) as usize);
+        let run = if layout.rows * width * size > CACHED_BYTES { STREAMED_RUN } else { CACHED_RUN };
+        let (rows, width, neighbours) = (layout.rows as u32, width as u32, (run / size) as u32);
+        let wanted = multiprocessors(gpu) * WANTED_THREADS;
+        let along = has_near_rows(layout);
+        // Neighbouring threads must read neighbouring elements, and each wants a whole trip.
+        let (least, most) =
+            if along { (LEAST_MEMBERS, THREADS) } else { (1, THREADS / neighbours.min(rows.next_power_of_two())) };
+        let useful = 1 << (width / TRIP).max(1).ilog2();
+        let members = wanted.div_ceil(rows).next_power_of_two().clamp(least, most).min(useful);
+        let trips = width.div_ceil(members * TRIP);
+        let least_trips = if slices_are_summed { TRIPS_A_LAUNCH } else { 1 };
+        let slices =
+            (wanted / rows.saturating_mul(members).max(THREADS)).min(trips / least_trips).clamp(1, MOST_SLICES);
+        let slice = trips.div_ceil(slices) * members * TRIP;
+        Self { slices: width.div_ceil(slice), slice, ..Self::of_groups(members, along) }
+    }
+
+    /// Whole rows, of `members` threads each. Those are neighbours if `along` is set.
+    pub fn of_groups(members: u32, along: bool) -> Self {
+        let rows = THREADS / members;
+        let (row_shift, member_shift) = if along { (members.ilog2(), 0) } else { (0, rows.ilog2()) };
+        Self { rows, members, row_shift, member_shift, slices: 1, slice: u32::MAX }
+    }
+
+    pub fn grid(&self, gpu: &Gpu, rows: u32) -> [u32; 3] {
+        grid(gpu, rows.div_ceil(self.rows), self.slices)
+    }
+}
+
+#[cube]
+impl Sweep {
+    pub fn row(&self) -> u32 {
+        block_index() * self.rows + ((UNIT_POS >> self.row_shift) & (self.rows - 1))
+    }
+
+    /// This thread's place in the group that shares its row.
+    pub fn member(&self) -> u32 {
+        (UNIT_POS >> self.member_shift) & (self.members - 1)
+    }
+
+    pub fn group_size(&self) -> u32 {
+        self.members
+    }
+
+    /// The bits in which the indices of a group's threads differ.
+    pub fn group_mask(&self) -> u32 {
+        (self.members - 1) << self.member_shift
+    }
+
+    /// This thread's way through the stored elements of its row.
+    pub fn walk(&self, a: &Operand) -> Walk {
+        let (top, row) = (block_index() * self.rows, self.row());
+        let (block_start, block_end) = a.stored_columns(min(top, a.rows), self.rows);
+        let (start, end) = a.stored_columns(min(row, a.rows), 1u32);
+        let period = min(block_end - block_start, u32::cast_from(a.highest - a.lowest) + 1);
+        let first = CUBE_POS_Y * self.slice;
+        Walk {
+            row,
+            start,
+            len: end - start,
+            period,
+            turn: (start - block_start) % max(period, 1u32),
+            first: first + self.member(),
+            end: select(row < a.rows && start < end, min(first + self.slice, period), 0u32),
+            members: self.members,
+        }
+    }
+}
+
+/// The steps of one thread along its row.
+///
+/// The rows of a band start in different columns. Each is walked from a point that is turned by as much, and wraps
+/// round, so at each step neighbouring rows are in one column, and no thread idles.
+#[derive(CubeType)]
+pub struct Walk {
+    pub row: u32,
+    /// The row's stored columns.
+    start: u32,
+    len: u32,
+    /// The steps in which each row of the block meets all of its columns, and the step at which this one starts.
+    period: u32,
+    turn: u32,
+    /// This thread's first step, and the end of its slice.
+    pub first: u32,
+    pub end: u32,
+    members: u32,
+}
+
+#[cube]
+impl Walk {
+    /// The steps from one trip to the next.
+    pub fn stride(&self) -> u32 {
+        self.members * TRIP
+    }
+
+    /// How far a step is from the row's first stored column.
+    fn offset(&self, step: u32) -> u32 {
+        // Before the turn, the first of these has wrapped round to be the larger.
+        min(step - self.turn, step - self.turn + self.period)
+    }
+
+    /// Whether, in every lane, all of the trip from `step` counts and none of it wraps round.
+    pub fn is_straight(&self, step: u32) -> bool {
+        let span = self.members * comptime!(TRIP - 1);
+        plane_all((step + span < self.end) & (self.offset(step) + span < self.len))
+    }
+
+    /// The column of element `index` of the trip from `step`, and whether it counts. One that does not count is still
+    /// stored, so no load needs a branch.
+    pub fn column(&self, step: u32, #[comptime] index: u32, #[comptime] straight: bool) -> (u32, bool) {
+        let ahead = index * self.members;
+        if comptime!(straight) {
+            (self.start + self.offset(step) + ahead, true.runtime())
+        } else {
+            let offset = self.offset(step + ahead);
+            (self.start + min(offset, self.len - 1), (step + ahead < self.end) & (offset < self.len))
+        }
+    }
+
+    /// The address of that element in a row or a vector. A straight trip finds all but two by adding differences.
+    pub fn address(&self, line: &Line, step: u32, #[comptime] index: u32, #[comptime] straight: bool) -> u64 {
+        if comptime!(straight) {
+            let first = self.column(step, 0u32, true).0;
+            let (start, growth) =
+                (line.at(first), i64::cast_from(line.growth) * i64::cast_from(self.members * self.members));
+            let gap = line.at(first + self.members) - start;
+            start
+                + gap * comptime!(u64::from(index))
+                + u64::cast_from(growth * comptime!(i64::from(index * index - index) / 2))
+        } else {
+            line.at(self.column(step, index, false).0)
+        }
+    }
+}

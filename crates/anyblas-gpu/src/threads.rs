@@ -1,0 +1,97 @@
+//! How the threads of a block trade values, and how a kernel follows the one before it.
+
+use crate::number::{Number, Real, im, number, re};
+use anyblas_kernel::Architecture;
+use anyblas_kernel::prelude::*;
+
+/// The threads in a block of a kernel that memory limits.
+pub const THREADS: u32 = 256;
+
+/// Vulkan need not tell how many there are.
+pub fn multiprocessors(gpu: &Gpu) -> u32 {
+    gpu.properties().multiprocessors.unwrap_or(32)
+}
+
+fn can_overlap(target: &Target) -> bool {
+    matches!(target.architecture, Architecture::Sm(90..))
+}
+
+/// Blocks that may start while the kernel before theirs ends. They begin with [`follow_previous_kernel`].
+pub fn overlapping(threads: u32, target: &Target) -> Block {
+    Block { overlaps_previous: can_overlap(target), ..Block::of(threads) }
+}
+
+/// Waits for the kernel before this one, whose end this one's start may overlap, and lets the next one start.
+#[cube]
+pub fn follow_previous_kernel() {
+    if comptime!(can_overlap(&Target::current())) {
+        gpu_asm!("griddepcontrol.wait; griddepcontrol.launch_dependents;");
+    }
+}
+
+/// A grid of at least `blocks` by `slices`. Vulkan's first axis may be too short, so the blocks wrap into the third.
+pub fn grid(gpu: &Gpu, blocks: u32, slices: u32) -> [u32; 3] {
+    let layers = blocks.div_ceil(gpu.properties().max_grid[0]).max(1);
+    [blocks.div_ceil(layers), slices, layers]
+}
+
+/// Which of the blocks of a [`grid`] this is.
+#[cube]
+pub fn block_index() -> u32 {
+    CUBE_POS_Z * CUBE_COUNT_X + CUBE_POS_X
+}
+
+/// The `value` of the thread whose index differs from this one's in the bit `distance`. Every thread must take part.
+#[cube]
+pub fn exchange<T: CubePrimitive>(value: T, scratch: &mut [T], #[comptime] distance: u32) -> T {
+    if comptime!(distance < Target::current().wave_size) {
+        plane_shuffle_xor(value, distance)
+    } else {
+        sync_cube();
+        scratch[UNIT_POS as usize] = value;
+        sync_cube();
+        scratch[(UNIT_POS ^ distance) as usize]
+    }
+}
+
+/// [`exchange`], a part at a time.
+#[cube]
+pub fn exchange_number(value: Number, scratch: &mut [Real], #[comptime] distance: u32) -> Number {
+    let parts = value.vector_size();
+    let first = exchange::<Real>(re(value), scratch, distance);
+    number(first, if comptime!(parts == 2) { exchange::<Real>(im(value), scratch, distance) } else { first })
+}
+
+/// The sum over the threads whose indices differ only in the bits of `mask`, which is the same for all [`THREADS`].
+#[cube]
+pub fn sum_over_block(value: Number, mask: u32) -> Number {
+    let mut scratch = Shared::<[Real]>::new_slice(comptime!(THREADS as usize));
+    let mut sum = value;
+    sync_plane();
+    #[unroll]
+    for bit in 0..comptime!(THREADS.ilog2()) {
+        if mask & comptime!(1u32 << bit) != 0 {
+            sum += exchange_number(sum, &mut scratch, comptime!(1u32 << bit));
+        }
+    }
+    sum
+}
+
+/// The sum over each aligned group of `lanes` lanes of a wave.
+#[cube]
+pub fn sum_over_lanes(value: Number, #[comptime] lanes: u32) -> Number {
+    let mut sum = value;
+    #[unroll]
+    for bit in 0..comptime!(lanes.ilog2()) {
+        let distance = comptime!(1u32 << bit);
+        sum += number(plane_shuffle_xor(re(sum), distance), plane_shuffle_xor(im(sum), distance));
+    }
+    sum
+}
+
+/// The `value` of lane `source` in this thread's aligned group of `lanes` lanes.
+#[cube]
+pub fn broadcast(value: Number, source: u32, #[comptime] lanes: u32) -> Number {
+    let lane = UNIT_POS % comptime!(Target::current().wave_size) / lanes * lanes + source;
+    number(plane_shuffle(re(value), lane), plane_shuffle(im(value), lane))
+}
