@@ -1,6 +1,6 @@
 //! A job's addresses and factors, read as what they are on the CPU: pointers and values.
 
-use anyblas_core::{Address, Factor, Field};
+use anyblas_core::{Address, Factor, Field, Scalar, c64, with_scalar};
 
 /// The pointer that an address stands for.
 #[inline(always)]
@@ -23,6 +23,18 @@ pub unsafe fn value<T: Field>(factor: &Factor) -> T {
                 if scalar.is_complex() { *pointer(address) } else { T::from_parts(*pointer(address), T::zero().re()) }
             };
             if conjugate { value.conj() } else { value }
+        }
+    }
+}
+
+/// The value of α or β, whatever its type. The terms are those of [`value`].
+#[inline(always)]
+pub unsafe fn number(factor: Factor) -> c64 {
+    match factor {
+        Factor::Host(number) => number,
+        Factor::Device { scalar, .. } => {
+            // SAFETY: the caller's promise.
+            with_scalar!(scalar, E => unsafe { value::<<E as Scalar>::Sum>(&factor) }.to_c64())
         }
     }
 }

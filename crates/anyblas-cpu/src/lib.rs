@@ -1,4 +1,5 @@
 //! The CPU back end of anyblas: the seven primitives, written once over a vector layer and run on a thread team.
+#![allow(clippy::needless_range_loop, reason = "arrays stay in registers only if loops over plain ranges index them")]
 
 mod cpu;
 mod host;
@@ -26,25 +27,25 @@ use anyblas_core::primitives::{
 
 // Each method calls a function that is not generic, so every kernel is compiled here and none in a user's crate.
 impl Primitives for Cpu {
-    #[inline]
+    #[inline(always)]
     unsafe fn map(&self, job: &Map) -> Result<Strategy> {
         // SAFETY: the caller's terms.
         Ok(unsafe { map::run(*self, job) })
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn reduce(&self, job: &Reduce) -> Result<Strategy> {
         // SAFETY: the caller's terms.
         Ok(unsafe { reduce::run(*self, job) })
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn matvec(&self, job: &Matvec) -> Result<Strategy> {
         // SAFETY: the caller's terms.
         unsafe { matvec::run(*self, job) }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn rank_update(&self, job: &RankUpdate) -> Result<Strategy> {
         // SAFETY: the caller's terms.
         unsafe { rank_update::run(*self, job) }

@@ -4,9 +4,8 @@
 //! every element exists is plain vector code, and the others get a mask for each column.
 
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, Mask, first_bits, inlined};
-use anyblas_core::{Field, Layout, Matrix, Scalar};
-use std::marker::PhantomData;
+use crate::simd::{Isa, Lanes, Mask, Slide, opaque};
+use anyblas_core::{Field, Fill, Layout, Matrix, Scalar};
 use std::ops::Range;
 
 /// The most columns in a panel. Each is a stream for the prefetcher, and takes a way of the level-1 cache when the
@@ -14,6 +13,33 @@ use std::ops::Range;
 pub const WIDEST: usize = 8;
 /// The most lanes in a register.
 pub const LONGEST: usize = 16;
+
+/// The longest side of a matrix that [`is_small`].
+pub const SMALL_SIDE: usize = 32;
+
+/// Whether the rows or the columns of a matrix are contiguous.
+#[inline(always)]
+pub fn has_runs(layout: &Layout) -> bool {
+    layout.row_stride == 1 && layout.row_growth == 0 || layout.column_stride == 1 && layout.column_growth == 0
+}
+
+/// Whether the longest contiguous runs of a matrix are its rows.
+#[inline(always)]
+pub fn lies_by_rows(layout: &Layout) -> bool {
+    let run = |stride, growth, len| if stride == 1 && growth == 0 { len } else { 0 };
+    run(layout.column_stride, layout.column_growth, layout.columns)
+        > run(layout.row_stride, layout.row_growth, layout.rows)
+}
+
+/// Whether a matrix is so small that setting up a walk over panels would take longer than masking every load.
+#[inline(always)]
+pub fn is_small(matrix: &Matrix) -> bool {
+    /// The bytes of the widened elements.
+    const SMALL: usize = 5 << 10;
+
+    let (Layout { rows, columns, .. }, size) = (matrix.layout, matrix.scalar.sum().size());
+    rows.max(columns) <= SMALL_SIDE && rows * columns * size <= SMALL
+}
 
 /// A rectangle of a matrix.
 #[derive(Clone)]
@@ -38,15 +64,22 @@ unsafe impl<E> Sync for Stored<E> {}
 impl<E: Scalar> Stored<E> {
     #[inline(always)]
     pub fn of(matrix: &Matrix) -> Self {
-        let given = &matrix.layout;
-        let run = |stride, growth, len| if stride == 1 && growth == 0 { len } else { 0 };
-        let transposed = run(given.column_stride, given.column_growth, given.columns)
-            > run(given.row_stride, given.row_growth, given.rows);
-        let mut layout = if transposed { given.transpose() } else { *given };
+        Self::oriented(matrix, lies_by_rows(&matrix.layout))
+    }
+
+    #[inline(always)]
+    pub fn oriented(matrix: &Matrix, transposed: bool) -> Self {
+        let mut layout = if transposed { matrix.layout.transpose() } else { matrix.layout };
         if layout.unit {
             if layout.lowest == 0 { layout.lowest = 1 } else { layout.highest = -1 }
         }
         Self { origin: pointer(matrix.address), layout, transposed }
+    }
+
+    /// The same elements, standing only for themselves.
+    #[inline(always)]
+    pub fn without_mirror(self) -> Self {
+        Self { layout: Layout { fill: Fill::Zero, ..self.layout }, ..self }
     }
 
     #[inline(always)]
@@ -64,17 +97,30 @@ impl<E: Scalar> Stored<E> {
         Tile { rows: 0..self.layout.rows, columns: 0..self.layout.columns }
     }
 
+    /// The rows that some of these columns have. The range may run backwards if there are none.
+    #[inline(always)]
+    pub fn rows_of(&self, columns: Range<usize>) -> Range<usize> {
+        let (start, end) = (columns.start as isize - self.layout.highest, columns.end as isize - self.layout.lowest);
+        start.max(0) as usize..(end as usize).min(self.layout.rows)
+    }
+
+    /// The columns that some of these rows have, likewise.
+    #[inline(always)]
+    pub fn columns_of(&self, rows: Range<usize>) -> Range<usize> {
+        let (start, end) = (rows.start as isize + self.layout.lowest, rows.end as isize + self.layout.highest);
+        start.max(0) as usize..(end as usize).min(self.layout.columns)
+    }
+
     /// The least tile that holds the elements of `tile`.
     #[inline(always)]
     pub fn trim(&self, Tile { rows, columns }: Tile) -> Tile {
-        let Layout { lowest, highest, .. } = self.layout;
-        let within = |bounds: &Range<usize>, start: isize, end: isize| {
-            let end = end.min(bounds.end as isize).max(bounds.start as isize);
-            start.max(bounds.start as isize).min(end) as usize..end as usize
+        let within = |bounds: &Range<usize>, range: Range<usize>| {
+            let end = range.end.min(bounds.end).max(bounds.start);
+            range.start.max(bounds.start).min(end)..end
         };
         Tile {
-            rows: within(&rows, columns.start as isize - highest, columns.end as isize - lowest),
-            columns: within(&columns, rows.start as isize + lowest, rows.end as isize + highest),
+            rows: within(&rows, self.rows_of(columns.clone())),
+            columns: within(&columns, self.columns_of(rows.clone())),
         }
     }
 
@@ -105,25 +151,89 @@ impl<E: Scalar> Stored<E> {
         if pays { self.origin.addr() / size_of::<E>() % LONGEST } else { 0 }
     }
 
+    /// Goes along a row from an element. The columns are contiguous.
+    #[inline(always)]
+    pub fn cursor(&self, row: usize, column: usize) -> Cursor<E> {
+        let (Layout { column_stride, column_growth: growth, .. }, j) = (self.layout, column as isize);
+        let place = self.origin.wrapping_offset(row as isize + j * column_stride + ((growth * j * (j - 1)) >> 1));
+        Cursor { place, step: column_stride + growth * j, growth }
+    }
+
+    /// The masks of the elements that exist in a register of rows, for this column and those after it.
+    #[inline(always)]
+    pub fn masks<S: Isa>(
+        &self,
+        isa: S,
+        row: isize,
+        column: usize,
+        rows: Mask<S, E::Sum>,
+        diagonal: Diagonal,
+    ) -> Slide<S, E::Sum> {
+        let (Layout { lowest, highest, fill, .. }, lane) = (self.layout, column as isize - row);
+        let run = |apart: bool| {
+            let (above, below) = (isize::from(apart && lowest != 0), isize::from(apart && lowest == 0));
+            lane - highest + above..lane - lowest + 1 - below
+        };
+        let is_apart = diagonal == Diagonal::Apart && fill != Fill::Zero;
+        Slide::new(
+            isa,
+            [run(is_apart), run(is_apart || diagonal != Diagonal::Whole && fill == Fill::ConjugateMirror)],
+            rows,
+        )
+    }
+
     /// The panel of up to `width` columns of a tile that starts at column `first`. The columns are contiguous.
     #[inline(always)]
-    pub fn panel<S: Isa>(&self, tile: &Tile, first: usize, width: usize) -> Panel<S, E> {
-        let Layout { column_stride, column_growth, lowest, highest, .. } = self.layout;
+    pub fn panel<S: Isa>(&self, isa: S, tile: &Tile, first: usize, width: usize) -> Panel<S, E> {
+        let Layout { lowest, highest, .. } = self.layout;
         let (count, first) = (width.min(tile.columns.end - first), first as isize);
-        let offset = first * column_stride + column_growth * (first * (first - 1) >> 1);
-        let mut columns = [self.origin.wrapping_offset(offset); WIDEST];
-        let mut step = column_stride + column_growth * first;
-        for column in 1..width {
-            columns[column] = columns[column - 1].wrapping_offset(step);
-            step += column_growth;
+        let (mut cursor, mut columns) = (self.cursor(0, first as usize), [self.origin; WIDEST]);
+        for column in 0..width {
+            columns[column] = cursor.advance();
         }
         let (top, bottom, last) = (tile.rows.start as isize, tile.rows.end as isize, first + count as isize - 1);
         // A symmetric matrix's diagonal is treated apart, so it belongs to the edge.
-        let apart = |diagonal: isize| isize::from(diagonal == 0 && self.layout.fill != anyblas_core::Fill::Zero);
+        let apart = |diagonal: isize| isize::from(diagonal == 0 && self.layout.fill != Fill::Zero);
         let common = top.max(last - highest + apart(highest))..bottom.min(first - lowest + 1 - apart(lowest));
         let rows = top.max(first - highest)..bottom.min(last - lowest + 1);
         let common = if count == width { common } else { rows.end..rows.end };
-        Panel { columns, count, first, rows, common, lowest, highest, isa: PhantomData }
+        Panel { columns, count, rows, common, isa }
+    }
+}
+
+/// What the masks of a symmetric or Hermitian matrix pick of its diagonal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Diagonal {
+    /// All of it.
+    Whole,
+    /// What counts when it is read: not a Hermitian one's imaginary parts.
+    Read,
+    /// None of it.
+    Apart,
+}
+
+/// A place in a row.
+#[derive(Clone, Copy)]
+pub struct Cursor<E> {
+    place: *mut E,
+    step: isize,
+    growth: isize,
+}
+
+impl<E> Cursor<E> {
+    /// The same place, some rows further down.
+    #[inline(always)]
+    pub fn down(self, rows: usize) -> Self {
+        Self { place: self.place.wrapping_add(rows), ..self }
+    }
+
+    /// The place, which then moves to the next column. It is [`opaque`], as the indices of the outer loops are: the
+    /// optimiser would otherwise step every column's address by itself, on the stack.
+    #[inline(always)]
+    pub fn advance(&mut self) -> *mut E {
+        let place = self.place.map_addr(opaque);
+        (self.place, self.step) = (place.wrapping_offset(self.step), self.step + self.growth);
+        place
     }
 }
 
@@ -132,14 +242,11 @@ pub struct Panel<S, E> {
     /// Where row 0 of each column would be.
     columns: [*mut E; WIDEST],
     pub count: usize,
-    first: isize,
     /// The rows that some column has.
     rows: Range<isize>,
     /// The rows that need no mask. A panel that lacks columns has none.
     common: Range<isize>,
-    lowest: isize,
-    highest: isize,
-    isa: PhantomData<S>,
+    isa: S,
 }
 
 impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
@@ -151,13 +258,14 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
     }
 
     /// Takes a step for each register of rows, from the top. Steps get their first row, which may lie above the tile.
+    /// A masked one also gets the rows that some column has.
     #[inline(always)]
     pub fn walk<V>(
         &self,
         phase: usize,
         state: &mut V,
         plain: impl Fn(&mut V, isize),
-        masked: impl Fn(&mut V, isize, Edge<S, T>),
+        masked: impl Fn(&mut V, isize, Mask<S, T>),
     ) {
         let mut row = self.rows.start - ((self.rows.start + phase as isize) & (Self::LANES - 1));
         loop {
@@ -170,61 +278,9 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
             if row >= self.rows.end {
                 return;
             }
-            masked(state, row, self.edge(row));
-            row += Self::LANES;
-        }
-    }
-
-    #[inline(always)]
-    fn edge(&self, row: isize) -> Edge<S, T> {
-        let words = Mask::<S, T>::WORDS;
-        let below = inlined!(|place: isize| first_bits(place.clamp(0, Self::LANES + WIDEST as isize) as usize * words));
-        let diagonal = self.first - row + WIDEST as isize;
-        Edge {
-            rows: below(self.rows.end - row) & !below(self.rows.start - row),
-            stored: below(diagonal - self.lowest + 1) & !below(diagonal - self.highest),
-            diagonal: below(diagonal + 1) & !below(diagonal),
-            register: PhantomData,
-        }
-    }
-}
-
-/// Which elements of a step exist, with a bit for each 32-bit word. Moving a column to the right moves the band a row
-/// down, so one pattern serves all columns: lane `l` of column `c` is at place `l + WIDEST − c` in it.
-#[derive(Clone, Copy)]
-pub struct Edge<S, T> {
-    rows: u64,
-    stored: u64,
-    diagonal: u64,
-    register: PhantomData<(S, T)>,
-}
-
-impl<S: Isa, T: Field> Edge<S, T> {
-    /// The rows that some column has.
-    #[inline(always)]
-    pub fn rows(self, isa: S) -> Mask<S, T> {
-        Mask::of_words(isa, self.rows)
-    }
-
-    /// The elements that a column has.
-    #[inline(always)]
-    pub fn column(self, isa: S, column: usize) -> Mask<S, T> {
-        Mask::of_words(isa, self.stored >> ((WIDEST - column) * Mask::<S, T>::WORDS) & self.rows)
-    }
-
-    #[inline(always)]
-    pub fn without_diagonal(self) -> Self {
-        Self { stored: self.stored & !self.diagonal, ..self }
-    }
-
-    /// Without the imaginary parts of the diagonal, if `hermitian` is set.
-    #[inline(always)]
-    pub fn with_real_diagonal(self, hermitian: bool) -> Self {
-        let real_parts = self.diagonal >> (Mask::<S, T>::WORDS / 2);
-        if T::TYPE.is_complex() && hermitian {
-            Self { stored: self.stored & (!self.diagonal | real_parts), ..self }
-        } else {
-            self
+            let lanes = (self.rows.start - row).max(0) as usize..(self.rows.end - row).min(Self::LANES) as usize;
+            masked(state, row, Mask::between(self.isa, lanes));
+            row = opaque(row + Self::LANES);
         }
     }
 }

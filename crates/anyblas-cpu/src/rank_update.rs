@@ -1,15 +1,16 @@
 //! A += αxyᵀ, with its mirror image if asked, for every storage and structure.
 
-use crate::host::{Shared, scale, value};
-use crate::panel::{Edge, LONGEST, Stored, Tile, WIDEST};
-use crate::simd::{Isa, Lanes, Multiplier, Product, inlined, with_isa};
+use crate::host::{Shared, number, scale, value};
+use crate::panel::{Diagonal, LONGEST, SMALL_SIDE, Stored, Tile, WIDEST, has_runs, is_small};
+use crate::simd::{Isa, Lanes, Mask, Multiplier, Product, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, split, team};
 use anyblas_core::primitives::{RankUpdate, Strategy};
-use anyblas_core::{Field, Fill, Result, Scalar, with_scalar};
+use anyblas_core::{Field, Fill, Result, Scalar, c64, with_scalar};
 use num_traits::Zero;
 use std::array;
+use std::mem::MaybeUninit;
 
 /// The bytes of x that meet every column before the next are taken: the level-1 cache holds them.
 const BLOCK: usize = 16 << 10;
@@ -17,9 +18,37 @@ const BLOCK: usize = 16 << 10;
 const WIDTH: usize = 4;
 
 /// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
+#[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
     // SAFETY: the caller's terms.
-    with_scalar!(job.a.scalar, E => unsafe { rank_update::<E>(cpu, job) })
+    unsafe {
+        if number(job.alpha) == c64::ZERO {
+            Ok("none")
+        } else if is_small(&job.a) && has_runs(&job.a.layout) {
+            run_small(cpu, job);
+            Ok("small")
+        } else {
+            run_large(cpu, job)
+        }
+    }
+}
+
+unsafe fn run_small(cpu: Cpu, job: &RankUpdate) {
+    // SAFETY: the caller's terms.
+    with_isa!(cpu, isa => with_scalar!(job.a.scalar, E => vectorize!(isa, unsafe {
+        let a = Stored::<E>::of(&job.a);
+        let terms = Term::of(job, &a);
+        if job.symmetrize { update_rows(isa, &a, &terms) } else { update_rows(isa, &a, &[terms[0]]) }
+    })))
+}
+
+unsafe fn run_large(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    with_scalar!(job.a.scalar, E => unsafe {
+        let a = Stored::<E>::of(&job.a);
+        let terms = Term::of(job, &a);
+        if job.symmetrize { update(cpu, &a, &terms) } else { update(cpu, &a, &[terms[0]]) }
+    })
 }
 
 /// αxyᵀ, where x goes down the stored columns.
@@ -31,6 +60,16 @@ struct Term<E: Scalar> {
 }
 
 impl<E: Scalar> Term<E> {
+    /// A job's term and its mirror image.
+    #[inline(always)]
+    unsafe fn of(job: &RankUpdate, a: &Stored<E>) -> [Self; 2] {
+        // SAFETY: the caller's terms.
+        let term = Self { alpha: unsafe { value(&job.alpha) }, x: Strided::of(&job.x), y: Strided::of(&job.y) };
+        let term = if a.transposed { term.transpose() } else { term };
+        let is_hermitian = E::TYPE.is_complex() && a.layout.fill == Fill::ConjugateMirror;
+        [term, if is_hermitian { term.conj() } else { term }.transpose()]
+    }
+
     #[inline(always)]
     fn transpose(self) -> Self {
         Self { x: self.y, y: self.x, ..self }
@@ -49,26 +88,51 @@ impl<E: Scalar> Term<E> {
     }
 }
 
-#[inline(never)]
-unsafe fn rank_update<E: Scalar>(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
-    let a = Stored::<E>::of(&job.a);
-    // SAFETY: the caller's terms.
+/// Updates a small matrix straight from the operands, a register of rows at a time. A load that overlaps a recent masked
+/// store has to wait for it, so where a register spans columns, all of them are loaded before any is stored.
+#[inline(always)]
+unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
+    isa: S,
+    a: &Stored<E>,
+    terms: &[Term<E>; N],
+) {
+    let (mut first, lanes, mut sums) = (0, Lanes::<S, T>::LEN, [MaybeUninit::uninit(); SMALL_SIDE]);
+    let overlap = !a.layout.is_linear() || a.layout.column_stride.unsigned_abs() < lanes;
+    // SAFETY: the caller's terms, and the masks pick only elements that exist.
     unsafe {
-        let term = Term::<E> { alpha: value(&job.alpha), x: Strided::of(&job.x), y: Strided::of(&job.y) };
-        let term = if a.transposed { term.transpose() } else { term };
-        if term.alpha.is_zero() {
-            Ok("none")
-        } else if job.symmetrize {
-            let mirrored = if a.layout.fill == Fill::ConjugateMirror { term.conj() } else { term };
-            update(cpu, &a, &[term, mirrored.transpose()])
-        } else {
-            update(cpu, &a, &[term])
+        while first < a.layout.rows {
+            let (len, mut x) = (lanes.min(a.layout.rows - first), [Lanes::zero(isa); N]);
+            for term in 0..N {
+                x[term] = Multiplier::factor(isa, terms[term].alpha).mul(terms[term].x.load(isa, first, len));
+            }
+            let columns = a.columns_of(first..first + len);
+            let masks = inlined!(|diagonal| a.masks(isa, first as isize, columns.start, Mask::new(isa, len), diagonal));
+            let (top, mut read, mut written) =
+                (a.cursor(first, columns.start), masks(Diagonal::Read), masks(Diagonal::Whole));
+            let mut cursor = top;
+            for column in columns.clone() {
+                let (place, mask) = (cursor.advance(), read.advance());
+                let mut sum = Lanes::load_prefix(isa, mask, place);
+                for term in 0..N {
+                    sum = Multiplier::new(isa, terms[term].y.get(isa, column)).mul_add(x[term], sum);
+                }
+                let (sum, mask) =
+                    if const { T::TYPE.is_complex() } { (sum.keep(mask), written.advance()) } else { (sum, mask) };
+                if overlap { _ = sums.get_unchecked_mut(column).write(sum) } else { sum.store_prefix(mask, place) }
+            }
+            if overlap {
+                let (mut cursor, mut written) = (top, masks(Diagonal::Whole));
+                for column in columns {
+                    sums.get_unchecked(column).assume_init().store_prefix(written.advance(), cursor.advance());
+                }
+            }
+            first = opaque(first + lanes);
         }
     }
 }
 
 /// Shares out the columns, or the rows if the columns are few.
-#[inline(always)]
+#[inline(never)]
 unsafe fn update<E: Scalar, const N: usize>(cpu: Cpu, a: &Stored<E>, terms: &[Term<E>; N]) -> Result<Strategy> {
     let (whole, block) = (a.whole(), BLOCK / size_of::<E::Sum>());
     let parts = match split::parts(cpu, a.bound().saturating_mul(2 * size_of::<E>())) {
@@ -111,22 +175,19 @@ unsafe fn update_panels<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     terms: &[Term<E>; N],
     x: &[*mut T; N],
 ) {
-    isa.run(
-        #[inline(always)]
-        move || {
-            let width = const { if S::REGISTERS < 8 * N * Product::<S, T>::REGISTERS { WIDTH / 2 } else { WIDTH } };
-            let (a, tile, terms, x) = (*a, tile.clone(), *terms, *x);
-            let mut first = tile.columns.start;
-            while first < tile.columns.end {
-                // SAFETY: the caller's promise.
-                unsafe { update_panel(isa, &a, &tile, first, width, &terms, x) };
-                first += width;
-            }
-        },
-    )
+    vectorize!(isa, {
+        let width = const { if S::REGISTERS < 8 * N * Product::<S, T>::REGISTERS { WIDTH / 2 } else { WIDTH } };
+        let (a, tile, terms, x) = (*a, tile.clone(), *terms, *x);
+        let mut first = tile.columns.start;
+        while first < tile.columns.end {
+            // SAFETY: the caller's promise.
+            unsafe { update_panel(isa, &a, &tile, first, width, &terms, x) };
+            first = opaque(first + width);
+        }
+    })
 }
 
-/// A step loads all its columns before it stores any: a load that overlaps a recent masked store has to wait for it.
+/// A step loads all its columns before it stores any, for the same reason as [`update_rows`].
 #[inline(always)]
 unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     isa: S,
@@ -137,7 +198,7 @@ unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     terms: &[Term<E>; N],
     x: [*mut T; N],
 ) {
-    let (panel, hermitian) = (a.panel::<S>(tile, first, width), a.layout.fill == Fill::ConjugateMirror);
+    let panel = a.panel(isa, tile, first, width);
     let mut factors = [[Multiplier::new(isa, T::zero()); N]; WIDEST];
     // SAFETY: the caller's promise, and a step touches only elements that exist.
     unsafe {
@@ -160,27 +221,27 @@ unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
                 sums[column].store(panel.at(row, column));
             }
         });
-        let masked = inlined!(|_: &mut (), row: isize, edge: Edge<S, T>| {
+        let masked = inlined!(|_: &mut (), row: isize, rows: Mask<S, T>| {
+            let (mut read, mut written) =
+                (a.masks(isa, row, first, rows, Diagonal::Read), a.masks(isa, row, first, rows, Diagonal::Whole));
             let mut sums = [Lanes::zero(isa); WIDEST];
             for column in 0..width {
-                if column == panel.count {
-                    break;
-                }
-                let mask = edge.with_real_diagonal(hermitian).column(isa, column);
-                sums[column] = Lanes::load_prefix(isa, mask, panel.at(row, column));
-                for term in 0..N {
-                    let x = Lanes::load_prefix(isa, edge.rows(isa), x[term].wrapping_offset(row));
-                    sums[column] = factors[column][term].mul_add(x, sums[column]);
-                }
-                if const { T::TYPE.is_complex() } {
-                    sums[column] = sums[column].select(mask, Lanes::zero(isa));
+                if column < panel.count {
+                    let mask = read.advance();
+                    sums[column] = Lanes::load_prefix(isa, mask, panel.at(row, column));
+                    for term in 0..N {
+                        let x = Lanes::load_prefix(isa, rows, x[term].wrapping_offset(row));
+                        sums[column] = factors[column][term].mul_add(x, sums[column]);
+                    }
+                    if const { T::TYPE.is_complex() } {
+                        sums[column] = sums[column].keep(mask);
+                    }
                 }
             }
             for column in 0..width {
-                if column == panel.count {
-                    break;
+                if column < panel.count {
+                    sums[column].store_prefix(written.advance(), panel.at(row, column));
                 }
-                sums[column].store_prefix(edge.column(isa, column), panel.at(row, column));
             }
         });
         panel.walk(a.phase(), &mut (), plain, masked);

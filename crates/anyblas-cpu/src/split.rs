@@ -1,11 +1,16 @@
 //! How a job that memory limits is shared among threads.
 
 use crate::Cpu;
+use crate::simd::LINE;
 use anyblas_core::primitives::Strategy;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 /// A core streams this much from its level-2 cache in about the time that a fork and a join take.
 const BYTES_PER_PART: usize = 160 << 10;
+
+/// Two vectors of up to this many elements never pay for threads.
+pub const SHORT: usize = BYTES_PER_PART / LINE;
 
 /// Cuts fall on multiples of this many elements, which is whole lines of every type.
 pub const GRAIN: usize = 32;
@@ -14,6 +19,12 @@ pub const GRAIN: usize = 32;
 #[inline(always)]
 pub fn parts(cpu: Cpu, bytes: usize) -> usize {
     (bytes / BYTES_PER_PART).min(cpu.threads()).max(1)
+}
+
+/// The CPU for work inside a part.
+#[inline(always)]
+pub fn alone(cpu: Cpu) -> Cpu {
+    cpu.with_threads(NonZeroUsize::MIN)
 }
 
 /// The name of a job that was cut into this many parts.

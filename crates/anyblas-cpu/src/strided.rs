@@ -1,9 +1,17 @@
 //! Vector operands as typed pointers.
 
 use crate::host::pointer;
-use crate::simd::{Isa, LINE, lane_count};
-use anyblas_core::{Scalar, Vector};
+use crate::simd::{Isa, LINE, Lanes, Mask, lane_count};
+use crate::{Cpu, map, split};
+use anyblas_core::{Field, Scalar, Vector};
+use bytemuck::Zeroable;
 use std::ops::Range;
+
+/// The bytes that the caches move for a vector.
+#[inline]
+pub fn footprint(vector: &Vector) -> usize {
+    vector.len * (vector.stride.unsigned_abs() * vector.scalar.size()).min(LINE)
+}
 
 /// Evenly spaced elements.
 #[derive(Clone, Copy)]
@@ -17,7 +25,7 @@ pub struct Strided<E> {
 // SAFETY: using a raw pointer is unsafe in itself, and it is there that parts promise to keep out of each other's way.
 unsafe impl<E> Sync for Strided<E> {}
 
-impl<E: Scalar> Strided<E> {
+impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
     #[inline(always)]
     pub fn of(vector: &Vector) -> Self {
         let conjugate = E::TYPE.is_complex() && vector.conjugate;
@@ -25,19 +33,20 @@ impl<E: Scalar> Strided<E> {
     }
 
     #[inline(always)]
-    pub fn contiguous(start: *mut E) -> Self {
+    pub fn array(start: *mut E) -> Self {
         Self { start, stride: 1, conjugate: false }
+    }
+
+    /// Some of the elements, as an operand of `map`.
+    #[inline(always)]
+    pub fn block(self, range: Range<usize>) -> Vector {
+        let (address, len) = (self.at(range.start).expose_provenance() as u64, range.end - range.start);
+        Vector { address, scalar: E::TYPE, len, stride: self.stride, conjugate: E::TYPE.is_complex() && self.conjugate }
     }
 
     #[inline(always)]
     pub fn at(self, index: usize) -> *mut E {
         self.start.wrapping_offset(index as isize * self.stride)
-    }
-
-    /// The elements from `index` on.
-    #[inline(always)]
-    pub fn skip(self, index: usize) -> Self {
-        Self { start: self.at(index), ..self }
     }
 
     /// The first `len` elements, in reverse order.
@@ -48,18 +57,81 @@ impl<E: Scalar> Strided<E> {
 
     /// The elements as an array of the type of their sums, if that is what they are.
     #[inline(always)]
-    pub fn as_array(self) -> Option<*mut E::Sum> {
+    pub fn as_array(self) -> Option<*mut T> {
         (self.stride == 1 && !self.conjugate && !E::TYPE.is_half()).then_some(self.start.cast())
     }
 
-    /// The bytes that the caches move for each element.
+    /// An array of the type of the sums that holds the elements of `range` at their own indices. If the vector is no
+    /// such array, they are copied to `buffer`.
     #[inline(always)]
-    pub fn footprint(self) -> usize {
-        (self.stride.unsigned_abs() * size_of::<E>()).min(LINE)
+    pub unsafe fn stage(self, cpu: Cpu, range: Range<usize>, buffer: *mut T) -> *mut T {
+        self.as_array().unwrap_or_else(|| {
+            // SAFETY: the caller's promise that the elements exist and that the buffer has room.
+            unsafe {
+                map::copy(split::alone(cpu), self.block(range.clone()), Strided::array(buffer).block(0..range.len()))
+            };
+            buffer.wrapping_sub(range.start)
+        })
+    }
+
+    /// Reads one element.
+    #[inline(always)]
+    pub unsafe fn get<S: Isa>(self, isa: S, index: usize) -> T {
+        // SAFETY: the caller's promise that it exists.
+        let value = unsafe {
+            if const { E::TYPE.is_half() } {
+                Lanes::load_first(isa, self.at(index)).first()
+            } else {
+                *self.at(index).cast::<T>()
+            }
+        };
+        if E::TYPE.is_complex() && self.conjugate { value.conj() } else { value }
+    }
+
+    /// Reads up to a register of elements. The other lanes are zero.
+    #[inline(always)]
+    pub unsafe fn load<S: Isa>(self, isa: S, first: usize, len: usize) -> Lanes<S, T> {
+        let mut gathered = std::mem::MaybeUninit::<[E; 16]>::uninit();
+        let mut from = self.start.wrapping_add(first);
+        // SAFETY: the caller's promise that they exist, and the mask picks only those.
+        unsafe {
+            if self.stride != 1 {
+                from = gathered.as_mut_ptr().cast();
+                copy_few(len, self.at(first), self.stride, from, 1);
+            }
+            Lanes::load_prefix(isa, Mask::new(isa, len), from).conj_if(self.conjugate)
+        }
+    }
+
+    /// Writes up to a register of elements.
+    #[inline(always)]
+    pub unsafe fn store<S: Isa>(self, isa: S, first: usize, len: usize, values: Lanes<S, T>) {
+        // SAFETY: the caller's promise that they exist.
+        unsafe {
+            if self.stride != 1 {
+                let mut scattered = [<E as Zeroable>::zeroed(); 16];
+                values.store(scattered.as_mut_ptr());
+                copy_few(len, scattered.as_ptr(), 1, self.at(first), self.stride);
+            } else if len == Lanes::<S, T>::LEN {
+                values.store(self.start.add(first));
+            } else {
+                values.store_prefix(Mask::new(isa, len), self.start.add(first));
+            }
+        }
     }
 }
 
-/// The first `len` elements of two vectors, side by side.
+/// The reads are volatile so that the compiler does not unroll or vectorise so short a loop.
+#[inline(always)]
+unsafe fn copy_few<E: Copy>(len: usize, mut from: *const E, from_stride: isize, mut to: *mut E, to_stride: isize) {
+    for _ in 0..len {
+        // SAFETY: the caller's promise.
+        unsafe { *to = from.read_volatile() };
+        (from, to) = (from.wrapping_offset(from_stride), to.wrapping_offset(to_stride));
+    }
+}
+
+/// Two vectors of one length, side by side.
 #[derive(Clone, Copy)]
 pub struct Pair<X, Y = X> {
     pub len: usize,
@@ -67,27 +139,21 @@ pub struct Pair<X, Y = X> {
     pub y: Strided<Y>,
 }
 
-impl<E: Scalar> Pair<E> {
-    /// Two vectors of one length. If both run backwards through an array, they are turned round.
-    #[inline(always)]
-    pub fn of(x: &Vector, y: &Vector) -> Self {
-        let (len, x, y) = (x.len, Strided::of(x), Strided::of(y));
-        if x.stride == -1 && y.stride == -1 {
-            return Self { len, x: x.reverse(len), y: y.reverse(len) };
-        }
-        Self { len, x, y }
-    }
-}
-
 impl<X: Scalar, Y: Scalar> Pair<X, Y> {
     #[inline(always)]
-    pub fn block(self, range: Range<usize>) -> Self {
-        Self { len: range.end - range.start, x: self.x.skip(range.start), y: self.y.skip(range.start) }
+    pub fn of(x: &Vector, y: &Vector) -> Self {
+        Self { len: x.len, x: Strided::of(x), y: Strided::of(y) }
     }
 
+    /// The same pairs of elements with strides of 1, if both vectors run through an array in one direction.
     #[inline(always)]
-    pub fn is_contiguous(self) -> bool {
-        self.x.stride == 1 && self.y.stride == 1
+    pub fn as_arrays(self) -> Option<Self> {
+        let Self { len, x, y } = self;
+        if x.stride == 1 && y.stride == 1 {
+            return Some(self);
+        }
+        std::hint::cold_path();
+        (x.stride == -1 && y.stride == -1).then(|| Self { len, x: x.reverse(len), y: y.reverse(len) })
     }
 
     /// How many lanes of an aligned register lie before y, or 0 where aligning the accesses would not pay.

@@ -1,14 +1,11 @@
-//! The loops of `map`, on one thread. Level 2 uses them too, to bring vectors in and to put results away.
-//!
-//! Each function is unsafe on one term: the elements that its formula names may be read or written.
+//! The loops of `map`, on one thread. Each function is unsafe on one term: the elements that its formula names may be
+//! read or written.
 
 use crate::Cpu;
-use crate::host::is_real;
-use crate::simd::{Isa, Lanes, Mask, Multiplier, inlined, with_isa};
-use crate::strided::{Pair, Strided};
-use anyblas_core::{Field, Scalar};
-use num_traits::{One, Zero};
-use std::ops::Range;
+use crate::host::pointer;
+use crate::simd::{Isa, Lanes, Mask, Multiplier, inlined, vectorize, with_isa};
+use crate::strided::Pair;
+use anyblas_core::{Field, Real, Scalar, ScalarType, Vector, bf16, c64, f16, with_scalar};
 use std::ptr;
 
 /// Registers of each vector that are loaded before the first is stored.
@@ -20,113 +17,195 @@ const OVERWRITES_Y: Access = 0;
 const UPDATES_Y: Access = 1;
 const UPDATES_BOTH: Access = 2;
 
-impl<T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>> Pair<X, Y> {
-    /// y = x. Within one type it keeps every bit.
-    #[inline(always)]
-    pub unsafe fn copy(self, cpu: Cpu) {
-        // SAFETY: the caller's term.
-        unsafe {
-            if X::TYPE != Y::TYPE || self.x.conjugate {
-                self.scale(cpu, T::one(), true);
-            } else if self.is_contiguous() {
-                ptr::copy(self.x.start.cast(), self.y.start, self.len);
-            } else {
-                (0..self.len).for_each(|i| *self.y.at(i) = *self.x.at(i).cast());
-            }
-        }
-    }
+/// Two vectors of one length, and the numbers that a loop takes.
+pub struct Operands {
+    pub x: Vector,
+    pub y: Vector,
+    pub factors: [f64; 4],
+}
 
-    /// y = αx. With `by_parts`, α is real and scales each part of a complex number.
+impl Operands {
     #[inline(always)]
-    pub unsafe fn scale(self, cpu: Cpu, alpha: T, by_parts: bool) {
+    fn factor<T: Field>(&self, index: usize) -> T {
+        T::from_c64(c64::new(self.factors[2 * index], self.factors[2 * index + 1]))
+    }
+}
+
+/// Evaluates generic code with the types of x and y, which are the same, or a half type and f32.
+macro_rules! with_types {
+    ($operands:expr, $function:ident($isa:expr)) => {
+        match ($operands.x.scalar, $operands.y.scalar) {
+            (x, y) if x == y => with_scalar!(x, E => $function::<_, _, E, E>($isa, $operands)),
+            (ScalarType::F16, _) => $function::<_, _, f16, f32>($isa, $operands),
+            (ScalarType::BF16, _) => $function::<_, _, bf16, f32>($isa, $operands),
+            (_, ScalarType::F16) => $function::<_, _, f32, f16>($isa, $operands),
+            _ => $function::<_, _, f32, bf16>($isa, $operands),
+        }
+    };
+}
+
+/// y = 0.
+pub unsafe fn clear(_: Cpu, Operands { y, .. }: &Operands) {
+    with_scalar!(y.scalar, E => {
+        let Pair { len, y, .. } = Pair::<E>::of(y, y);
         // SAFETY: the caller's term.
-        with_isa!(cpu, isa => unsafe {
-            self.apply::<_, OVERWRITES_Y>(isa, #[inline(always)] move |x, _| {
-                let alpha = if by_parts { Multiplier::factor(isa, alpha) } else { Multiplier::new(isa, alpha) };
-                [x, alpha.mul(x)]
-            })
+        (0..len).for_each(|i| unsafe { y.at(i).write_bytes(0, 1) });
+    })
+}
+
+/// y = x, for one type and strides of 1.
+#[inline(always)]
+pub unsafe fn copy_array(_: Cpu, Operands { x, y, .. }: &Operands) {
+    // SAFETY: the caller's term.
+    unsafe { ptr::copy(pointer::<u8>(x.address), pointer(y.address), x.len * x.scalar.size()) }
+}
+
+/// y = x, for one type.
+pub unsafe fn copy(_: Cpu, Operands { x, y, .. }: &Operands) {
+    with_scalar!(y.scalar, E => {
+        let Pair { len, x, y } = Pair::<E>::of(x, y);
+        // SAFETY: the caller's term.
+        (0..len).for_each(|i| unsafe { *y.at(i) = *x.at(i) });
+    })
+}
+
+/// Exchanges x and y, keeping every bit. In C, x may be y.
+pub unsafe fn swap(cpu: Cpu, Operands { x, y, .. }: &Operands) {
+    #[inline(never)]
+    unsafe fn swap_elements(x: &Vector, y: &Vector, first: usize) {
+        with_scalar!(y.scalar, E => {
+            let Pair { len, x, y } = Pair::<E>::of(x, y);
+            // SAFETY: the caller's term.
+            (first..len).for_each(|i| unsafe { ptr::swap(x.at(i), y.at(i)) });
         })
     }
 
-    /// y = αx + βy. With α = 0, x is not read, and with β = 0, y is not.
+    // SAFETY: the caller's term.
+    unsafe {
+        if x.stride != 1 || y.stride != 1 {
+            return swap_elements(x, y, 0);
+        }
+        if x.scalar.is_half() && x.len % 2 == 1 {
+            swap_elements(x, y, x.len - 1);
+        }
+        with_isa!(cpu, isa => vectorize!(isa, {
+            let words = Pair::<f32> { len: x.len * x.scalar.size() / 4, ..Pair::of(x, y) };
+            // Flipping no sign makes the compiler treat the words as a register, and not copy them through the stack.
+            let same = inlined!(|words: Lanes<_, f32>| words.flip_signs(Lanes::zero(isa)));
+            apply_contiguous::<_, _, _, _, UPDATES_BOTH>(isa, words, inlined!(|x, y| [same(y), same(x)]));
+        }))
+    }
+}
+
+/// y = αx. The factors are α's parts, and 1 if α is real and scales each part of a complex number.
+pub unsafe fn multiply(cpu: Cpu, operands: &Operands) {
     #[inline(always)]
-    pub unsafe fn add(self, cpu: Cpu, alpha: T, beta: T) {
-        // SAFETY: the caller's term.
-        unsafe {
-            if alpha.is_zero() {
-                self.y.scale(cpu, self.len, beta);
-            } else if beta.is_zero() {
-                self.scale(cpu, alpha, is_real(alpha));
-            } else {
-                with_isa!(cpu, isa => self.apply::<_, UPDATES_Y>(isa, #[inline(always)] move |x, y| {
-                    let y = if T::TYPE.is_complex() && beta.is_one() { y } else { Multiplier::factor(isa, beta).mul(y) };
-                    [x, Multiplier::factor(isa, alpha).mul_add(x, y)]
-                }));
+    unsafe fn typed<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>>(isa: S, operands: &Operands) {
+        vectorize!(isa, {
+            let (alpha, by_parts) = (operands.factor(0), operands.factors[2] != 0.0);
+            let alpha = if by_parts { Multiplier::factor(isa, alpha) } else { Multiplier::new(isa, alpha) };
+            // SAFETY: the caller's term.
+            unsafe { apply::<S, T, X, Y, OVERWRITES_Y>(isa, operands, inlined!(|x, _| [x, alpha.mul(x)])) }
+        })
+    }
+    // SAFETY: the caller's term.
+    with_isa!(cpu, isa => unsafe { with_types!(operands, typed(isa)) })
+}
+
+/// y = αx + βy. The factors are the parts of α and of β.
+pub unsafe fn add(cpu: Cpu, operands: &Operands) {
+    #[inline(always)]
+    unsafe fn typed<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>>(isa: S, operands: &Operands) {
+        vectorize!(isa, {
+            let (alpha, beta) =
+                (Multiplier::factor(isa, operands.factor(0)), Multiplier::factor(isa, operands.factor(1)));
+            // SAFETY: the caller's term.
+            unsafe {
+                apply::<S, T, X, Y, UPDATES_Y>(isa, operands, inlined!(|x, y| [x, alpha.mul_add(x, beta.mul(y))]))
+            }
+        })
+    }
+    // SAFETY: the caller's term.
+    with_isa!(cpu, isa => unsafe { with_types!(operands, typed(isa)) })
+}
+
+/// (x, y) = H(x, y), for one type. The factors are the columns of the real 2 x 2 matrix H.
+pub unsafe fn rotate(cpu: Cpu, operands: &Operands) {
+    #[inline(always)]
+    unsafe fn typed<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, operands: &Operands) {
+        vectorize!(isa, {
+            let h = inlined!(|index: usize| Lanes::<S, T>::splat_part(isa, Real::from_f64(operands.factors[index])));
+            let (h11, h21, h12, h22) = (h(0), h(1), h(2), h(3));
+            let rule =
+                inlined!(|x, y| [h11.mul_add_parts(x, h12.mul_parts(y)), h22.mul_add_parts(y, h21.mul_parts(x))]);
+            // SAFETY: the caller's term.
+            unsafe { apply::<S, T, E, E, UPDATES_BOTH>(isa, operands, rule) }
+        })
+    }
+    // SAFETY: the caller's term.
+    with_isa!(cpu, isa => with_scalar!(operands.x.scalar, E => unsafe { typed::<_, _, E>(isa, operands) }))
+}
+
+/// Sets (x, y) = rule(x, y), with the result of a sequential loop.
+#[inline(always)]
+unsafe fn apply<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, const ACCESS: Access>(
+    isa: S,
+    operands: &Operands,
+    rule: impl Fn(Lanes<S, T>, Lanes<S, T>) -> [Lanes<S, T>; 2],
+) {
+    let pair = Pair::<X, Y>::of(&operands.x, &operands.y);
+    // SAFETY: the caller's term.
+    unsafe {
+        if let Some(pair) = pair.as_arrays() {
+            return apply_contiguous::<S, T, X, Y, ACCESS>(isa, pair, rule);
+        }
+        for i in 0..pair.len {
+            let (x, y) = (pair.x.at(i), pair.y.at(i));
+            let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_first(isa, y) } else { Lanes::zero(isa) };
+            let new = rule(Lanes::load_first(isa, x).conj_if(pair.x.conjugate), old);
+            *y = new[1].first();
+            if const { ACCESS == UPDATES_BOTH } {
+                *x = new[0].first();
             }
         }
     }
+}
 
-    /// Sets (x, y) = rule(x, y), in the order of a sequential loop.
-    #[inline(always)]
-    unsafe fn apply<S: Isa, const ACCESS: Access>(
-        self,
-        isa: S,
-        rule: impl Fn(Lanes<S, T>, Lanes<S, T>) -> [Lanes<S, T>; 2],
-    ) {
-        isa.run(
-            #[inline(always)]
-            // SAFETY: the caller's term.
-            move || unsafe {
-                if self.is_contiguous() {
-                    return self.apply_contiguous::<S, ACCESS>(isa, rule);
-                }
-                for i in 0..self.len {
-                    let (x, y) = (self.x.at(i), self.y.at(i));
-                    let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_first(isa, y) } else { Lanes::zero(isa) };
-                    let new = rule(Lanes::load_first(isa, x).conj_if(self.x.conjugate), old);
-                    *y = new[1].first();
-                    if const { ACCESS == UPDATES_BOTH } {
-                        *x = new[0].first();
-                    }
-                }
-            },
-        )
-    }
-
-    #[inline(always)]
-    unsafe fn apply_contiguous<S: Isa, const ACCESS: Access>(
-        self,
-        isa: S,
-        rule: impl Fn(Lanes<S, T>, Lanes<S, T>) -> [Lanes<S, T>; 2],
-    ) {
-        let (lanes, x, y) = (Lanes::<S, T>::LEN, self.x.start, self.y.start);
-        // SAFETY: the caller's term, and every register or mask lies within `len`.
-        unsafe {
-            let compute = inlined!(|i: usize| {
-                let old = if const { ACCESS >= UPDATES_Y } { Lanes::load(isa, y.add(i)) } else { Lanes::zero(isa) };
-                rule(Lanes::load(isa, x.add(i)).conj_if(self.x.conjugate), old)
-            });
-            let store = inlined!(|i: usize, new: [Lanes<S, T>; 2]| {
-                new[1].store(y.add(i));
-                if const { ACCESS == UPDATES_BOTH } {
-                    new[0].store(x.add(i));
-                }
-            });
-            let partial = inlined!(|i: usize, len: usize| {
-                let (mask, x, y) = (Mask::new(isa, len), x.add(i), y.add(i));
-                let old =
-                    if const { ACCESS >= UPDATES_Y } { Lanes::load_prefix(isa, mask, y) } else { Lanes::zero(isa) };
-                let new = rule(Lanes::load_prefix(isa, mask, x).conj_if(self.x.conjugate), old);
-                new[1].store_prefix(mask, y);
-                if const { ACCESS == UPDATES_BOTH } {
-                    new[0].store_prefix(mask, x);
-                }
-            });
-            let mut i = (lanes - self.misalignment::<S>()) % lanes;
+#[inline(always)]
+unsafe fn apply_contiguous<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, const ACCESS: Access>(
+    isa: S,
+    pair: Pair<X, Y>,
+    rule: impl Fn(Lanes<S, T>, Lanes<S, T>) -> [Lanes<S, T>; 2],
+) {
+    let (lanes, x, y) = (Lanes::<S, T>::LEN, pair.x.start, pair.y.start);
+    // SAFETY: the caller's term, and every register or mask lies within `len`.
+    unsafe {
+        let compute = inlined!(|i: usize| {
+            let old = if const { ACCESS >= UPDATES_Y } { Lanes::load(isa, y.add(i)) } else { Lanes::zero(isa) };
+            rule(Lanes::load(isa, x.add(i)).conj_if(pair.x.conjugate), old)
+        });
+        let store = inlined!(|i: usize, new: [Lanes<S, T>; 2]| {
+            new[1].store(y.add(i));
+            if const { ACCESS == UPDATES_BOTH } {
+                new[0].store(x.add(i));
+            }
+        });
+        let partial = inlined!(|i: usize, len: usize| {
+            let (mask, x, y) = (Mask::new(isa, len), x.add(i), y.add(i));
+            let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_prefix(isa, mask, y) } else { Lanes::zero(isa) };
+            let new = rule(Lanes::load_prefix(isa, mask, x).conj_if(pair.x.conjugate), old);
+            new[1].store_prefix(mask, y);
+            if const { ACCESS == UPDATES_BOTH } {
+                new[0].store_prefix(mask, x);
+            }
+        });
+        let mut i = 0;
+        if pair.len >= UNROLL * lanes {
+            i = (lanes - pair.misalignment::<S>()) % lanes;
             if i > 0 {
                 partial(0, i);
             }
-            while i + UNROLL * lanes <= self.len {
+            while i + UNROLL * lanes <= pair.len {
                 let mut new = [[Lanes::zero(isa); 2]; UNROLL];
                 for step in 0..UNROLL {
                     new[step] = compute(i + step * lanes);
@@ -136,74 +215,13 @@ impl<T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>> Pair<X, Y> {
                 }
                 i += UNROLL * lanes;
             }
-            while i + lanes <= self.len {
-                store(i, compute(i));
-                i += lanes;
-            }
-            if i < self.len {
-                partial(i, self.len - i);
-            }
         }
-    }
-}
-
-impl<E: Scalar> Pair<E> {
-    /// Exchanges x and y, keeping every bit.
-    #[inline(always)]
-    pub unsafe fn swap(self, cpu: Cpu) {
-        // SAFETY: the caller's term. In C, x may be y.
-        unsafe {
-            match (self.x.as_array(), self.y.as_array()) {
-                (Some(x), Some(y)) => {
-                    let (x, y) = (Strided::<f32>::contiguous(x.cast()), Strided::<f32>::contiguous(y.cast()));
-                    let words = Pair { len: self.len * (size_of::<E>() / 4), x, y };
-                    with_isa!(cpu, isa => words.apply::<_, UPDATES_BOTH>(isa, #[inline(always)] |x, y| [y, x]));
-                }
-                _ if self.is_contiguous()
-                    && self.x.start.addr().abs_diff(self.y.start.addr()) >= self.len * size_of::<E>() =>
-                {
-                    ptr::swap_nonoverlapping(self.x.start, self.y.start, self.len);
-                }
-                _ => (0..self.len).for_each(|i| ptr::swap(self.x.at(i), self.y.at(i))),
-            }
+        while i + lanes <= pair.len {
+            store(i, compute(i));
+            i += lanes;
         }
-    }
-
-    /// (x, y) = H(x, y), for a real 2 x 2 matrix that is given by columns.
-    #[inline(always)]
-    pub unsafe fn rotate(self, cpu: Cpu, matrix: [E::Real; 4]) {
-        // SAFETY: the caller's term.
-        with_isa!(cpu, isa => unsafe {
-            self.apply::<_, UPDATES_BOTH>(isa, #[inline(always)] move |x, y| {
-                let h = inlined!(|index: usize| Lanes::splat_part(isa, matrix[index]));
-                [x.mul_add_parts(h(0), y.mul_parts(h(2))), y.mul_add_parts(h(3), x.mul_parts(h(1)))]
-            })
-        })
-    }
-}
-
-impl<E: Scalar> Strided<E> {
-    /// y = βy on `len` elements. With β = 0 they are not read, and with β = 1 they are not written.
-    #[inline(never)]
-    pub unsafe fn scale(self, cpu: Cpu, len: usize, beta: E::Sum) {
-        // SAFETY: the caller's term.
-        unsafe {
-            if beta.is_zero() {
-                (0..len).for_each(|i| *self.at(i) = E::zeroed());
-            } else if !beta.is_one() {
-                Pair { len, x: self, y: self }.scale(cpu, beta, is_real(beta));
-            }
+        if i < pair.len {
+            partial(i, pair.len - i);
         }
-    }
-
-    /// An array of the type of the sums that holds the elements of `range` at their own indices. If the vector is no
-    /// such array, they are copied to `buffer`.
-    #[inline(always)]
-    pub unsafe fn stage(self, cpu: Cpu, range: Range<usize>, buffer: *mut E::Sum) -> *mut E::Sum {
-        self.as_array().unwrap_or_else(|| {
-            // SAFETY: the caller's term.
-            unsafe { Pair { len: range.len(), x: self.skip(range.start), y: Strided::contiguous(buffer) }.copy(cpu) };
-            buffer.wrapping_sub(range.start)
-        })
     }
 }

@@ -3,139 +3,164 @@
 mod elementwise;
 mod givens;
 
-use crate::host::{pointer, value};
-use crate::strided::{Pair, Strided};
+use crate::host::{number, pointer};
+use crate::strided::footprint;
 use crate::{Cpu, split, team};
 use anyblas_core::primitives::{Map, Strategy};
-use anyblas_core::{Factor, Field, Layout, Matrix, Scalar, ScalarType, bf16, c32, c64, f16, with_scalar};
-use num_traits::{One, Zero};
+use anyblas_core::{Factor, Field, Layout, Matrix, Scalar, ScalarType, Vector, c32, c64, with_scalar};
+use elementwise::Operands;
+use std::ops::Range;
 
-/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
+/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives). Where the caller knows what kind
+/// of job it is, this folds to one call of a loop.
+#[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Map) -> Strategy {
-    use ScalarType::{BF16, C32, F16, F32, F64};
     // SAFETY: the caller's terms.
     unsafe {
         match *job {
-            Map::Copy { ref x, .. }
-            | Map::Swap { ref x, .. }
-            | Map::Scale { ref x, .. }
-            | Map::Add { ref x, .. }
-            | Map::Rotate { ref x, .. }
-            | Map::RotateModified { ref x, .. } => with_scalar!(x.scalar, E => map_vectors::<E>(cpu, job)),
+            Map::Copy { x, y } => copy(cpu, x, y),
+            Map::Swap { x, y } => spread(cpu, elementwise::swap, x, y, [0.0; 4]),
+            Map::Scale { alpha, by_parts, x } => match number(alpha) {
+                c64::ONE => "none",
+                alpha => multiply(cpu, alpha, by_parts, x, x),
+            },
+            Map::Add { alpha, x, beta, y } => add(cpu, number(alpha), x, number(beta), y),
+            Map::Rotate { cosine, sine, x, y } => {
+                let (cosine, sine) = (number(cosine).re, number(sine).re);
+                spread(cpu, elementwise::rotate, x, y, [cosine, -sine, sine, cosine])
+            }
+            Map::RotateModified { parameters, x, y } => match modified_rotation(parameters) {
+                None => "none",
+                Some(matrix) => spread(cpu, elementwise::rotate, x, y, matrix),
+            },
             Map::Givens { scalar, a, b, cosine, sine } => {
                 match scalar {
-                    F32 => givens::real::<f32>(pointer(a), pointer(b), pointer(cosine), pointer(sine)),
-                    F64 => givens::real::<f64>(pointer(a), pointer(b), pointer(cosine), pointer(sine)),
-                    C32 => givens::complex(pointer::<c32>(a), *pointer(b), pointer(cosine), pointer(sine)),
+                    ScalarType::F32 => givens::real::<f32>(pointer(a), pointer(b), pointer(cosine), pointer(sine)),
+                    ScalarType::F64 => givens::real::<f64>(pointer(a), pointer(b), pointer(cosine), pointer(sine)),
+                    ScalarType::C32 => givens::complex(pointer::<c32>(a), *pointer(b), pointer(cosine), pointer(sine)),
                     _ => givens::complex(pointer::<c64>(a), *pointer(b), pointer(cosine), pointer(sine)),
                 }
                 "scalar"
             }
             Map::ModifiedGivens { scalar, d1, d2, x1, y1, parameters } => {
                 match scalar {
-                    F32 => givens::modified::<f32>([d1, d2, x1].map(pointer), *pointer(y1), pointer(parameters)),
+                    ScalarType::F32 => {
+                        givens::modified::<f32>([d1, d2, x1].map(pointer), *pointer(y1), pointer(parameters))
+                    }
                     _ => givens::modified::<f64>([d1, d2, x1].map(pointer), *pointer(y1), pointer(parameters)),
                 }
                 "scalar"
             }
-            Map::Convert { ref from, ref to } => match (from.scalar, to.scalar) {
-                (F16, F32) => convert::<f16, f32>(cpu, from, to),
-                (BF16, F32) => convert::<bf16, f32>(cpu, from, to),
-                (F32, F16) => convert::<f32, f16>(cpu, from, to),
-                (F32, BF16) => convert::<f32, bf16>(cpu, from, to),
-                (scalar, _) => with_scalar!(scalar, E => convert::<E, E>(cpu, from, to)),
-            },
+            Map::Convert { from, to } => convert(cpu, from, to),
         }
     }
 }
 
-/// Runs one of the jobs that work on vectors.
-#[inline(never)]
-unsafe fn map_vectors<E: Scalar>(cpu: Cpu, job: &Map) -> Strategy {
-    // SAFETY: the caller's terms, and the parts have no element in common.
+/// y = x, which keeps every bit within one type. Like [`add`], it also goes between a half type and f32.
+#[inline(always)]
+pub unsafe fn copy(cpu: Cpu, x: Vector, y: Vector) -> Strategy {
+    // SAFETY: the caller's terms.
     unsafe {
-        match job {
-            Map::Copy { x, y } => spread(cpu, Pair::<E>::of(x, y), move |pair| pair.copy(cpu)),
-            Map::Swap { x, y } => spread(cpu, Pair::<E>::of(x, y), move |pair| pair.swap(cpu)),
-            Map::Scale { alpha, by_parts, x } => match (value::<E::Sum>(alpha), *by_parts) {
-                (alpha, _) if alpha.is_one() => "none",
-                (alpha, by_parts) => spread(cpu, Pair::<E>::of(x, x), move |pair| pair.scale(cpu, alpha, by_parts)),
-            },
-            Map::Add { alpha, x, beta, y } => {
-                let (alpha, beta) = (value(alpha), value(beta));
-                spread(cpu, Pair::<E>::of(x, y), move |pair| pair.add(cpu, alpha, beta))
-            }
-            Map::Rotate { cosine, sine, x, y } => {
-                let (cosine, sine) = (value::<E::Sum>(cosine).re(), value::<E::Sum>(sine).re());
-                spread(cpu, Pair::<E>::of(x, y), move |pair| pair.rotate(cpu, [cosine, -sine, sine, cosine]))
-            }
-            Map::RotateModified { parameters, x, y } => match modified_rotation::<E::Sum>(parameters) {
-                None => "none",
-                Some(matrix) => spread(cpu, Pair::<E>::of(x, y), move |pair| pair.rotate(cpu, matrix)),
-            },
-            Map::Givens { .. } | Map::ModifiedGivens { .. } | Map::Convert { .. } => unreachable!(),
+        if x.scalar != y.scalar || x.conjugate {
+            multiply(cpu, c64::ONE, true, x, y)
+        } else if x.stride == 1 && y.stride == 1 {
+            spread(cpu, elementwise::copy_array, x, y, [0.0; 4])
+        } else {
+            spread(cpu, elementwise::copy, x, y, [0.0; 4])
         }
     }
+}
+
+/// y = αx + βy. With α = 0, x is not read, and with β = 0, y is not.
+#[inline(always)]
+pub unsafe fn add(cpu: Cpu, alpha: c64, x: Vector, beta: c64, y: Vector) -> Strategy {
+    // SAFETY: the caller's terms.
+    unsafe {
+        match (alpha, beta) {
+            (c64::ZERO, c64::ONE) => "none",
+            (c64::ZERO, c64::ZERO) => spread(cpu, elementwise::clear, y, y, [0.0; 4]),
+            (c64::ZERO, _) => multiply(cpu, beta, beta.im == 0.0, y, y),
+            (_, c64::ZERO) => multiply(cpu, alpha, alpha.im == 0.0, x, y),
+            _ => spread(cpu, elementwise::add, x, y, [alpha.re, alpha.im, beta.re, beta.im]),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn multiply(cpu: Cpu, alpha: c64, by_parts: bool, x: Vector, y: Vector) -> Strategy {
+    // SAFETY: the caller's terms.
+    unsafe { spread(cpu, elementwise::multiply, x, y, [alpha.re, alpha.im, f64::from(u8::from(by_parts)), 0.0]) }
 }
 
 /// The matrix that `rotm`'s parameters stand for, by columns, unless it is the identity.
 #[inline(always)]
-unsafe fn modified_rotation<T: Field>(parameters: &[Factor; 5]) -> Option<[T::Real; 4]> {
+unsafe fn modified_rotation(parameters: [Factor; 5]) -> Option<[f64; 4]> {
     // SAFETY: the caller's terms.
-    let read = |index: usize| unsafe { value::<T>(&parameters[index]) }.re();
-    let (zero, one) = (T::Real::zero(), T::Real::one());
+    let read = |index: usize| unsafe { number(parameters[index]) }.re;
     match read(0) {
-        flag if flag == -(one + one) => None,
-        flag if flag < zero => Some([read(1), read(2), read(3), read(4)]),
-        flag if flag == zero => Some([one, read(2), read(3), one]),
-        _ => Some([read(1), -one, one, read(4)]),
+        -2.0 => None,
+        0.0 => Some([1.0, read(2), read(3), 1.0]),
+        ..0.0 => Some([read(1), read(2), read(3), read(4)]),
+        _ => Some([read(1), -1.0, 1.0, read(4)]),
     }
 }
 
-/// Gives each thread that pays a block of the pair. A stride of 0 makes the order matter, so one thread keeps it all.
-#[inline(always)]
-fn spread<E: Scalar>(cpu: Cpu, pair: Pair<E>, kernel: impl Fn(Pair<E>) + Copy + Sync) -> Strategy {
-    #[inline(never)]
-    fn threaded<E: Scalar>(parts: usize, pair: Pair<E>, kernel: &(dyn Fn(Pair<E>) + Sync)) {
-        team::run(parts, parts, |part| kernel(pair.block(team::share(pair.len, split::GRAIN, parts, part))));
-    }
+type Kernel = unsafe fn(Cpu, &Operands);
 
-    let parts = split::parts(cpu, pair.len * (pair.x.footprint() + pair.y.footprint()));
-    if parts == 1 || pair.x.stride == 0 || pair.y.stride == 0 {
-        kernel(pair);
-        return split::strategy(1);
+#[inline(always)]
+unsafe fn spread(cpu: Cpu, kernel: Kernel, x: Vector, y: Vector, factors: [f64; 4]) -> Strategy {
+    let operands = Operands { x, y, factors };
+    // SAFETY: the caller's terms.
+    unsafe {
+        if x.len > split::SHORT {
+            return spread_long(cpu, kernel, &operands);
+        }
+        kernel(cpu, &operands);
     }
-    threaded(parts, pair, &{ kernel });
+    split::strategy(1)
+}
+
+/// Gives each thread that pays a block of the vectors. A stride of 0 makes the order matter, so one thread does it all.
+unsafe fn spread_long(cpu: Cpu, kernel: Kernel, operands: &Operands) -> Strategy {
+    let Operands { x, y, .. } = operands;
+    let parts = if x.stride == 0 || y.stride == 0 { 1 } else { split::parts(cpu, footprint(x) + footprint(y)) };
+    team::run(parts, parts, |part| {
+        let block = if parts == 1 { 0..x.len } else { team::share(x.len, split::GRAIN, parts, part) };
+        // SAFETY: the caller's terms, and the parts have no element in common.
+        unsafe { kernel(cpu, &Operands { x: x.block(block.clone()), y: y.block(block), ..*operands }) }
+    });
     split::strategy(parts)
 }
 
 /// Copies the stored part of each column, or of each row if the rows of `to` are what is contiguous.
-#[inline(never)]
-unsafe fn convert<X: Scalar, Y: Scalar<Sum = X::Sum>>(cpu: Cpu, from: &Matrix, to: &Matrix) -> Strategy {
+unsafe fn convert(cpu: Cpu, from: Matrix, to: Matrix) -> Strategy {
     let by_rows = to.layout.row_stride != 1 && to.layout.column_stride == 1;
-    let (from, to) = if by_rows { (from.transpose(), to.transpose()) } else { (*from, *to) };
+    let (from, to) = if by_rows { (from.transpose(), to.transpose()) } else { (from, to) };
     let Layout { rows, columns, .. } = to.layout;
-    let parts = split::parts(cpu, rows * columns * size_of::<(X, Y)>());
+    let parts = split::parts(cpu, rows * columns * (from.scalar.size() + to.scalar.size()));
     let has_even_columns = from.layout.row_growth == 0 && to.layout.row_growth == 0;
-    let copy = |rows: std::ops::Range<usize>, column: usize| {
+    let copy_rows = |rows: Range<usize>, column: usize| {
         for run in split::chunks(rows, if has_even_columns { usize::MAX } else { 1 }) {
-            let (x, y) = (pointer::<X>(from.at(run.start, column)), pointer::<Y>(to.at(run.start, column)));
-            let x = Strided { start: x, stride: from.layout.row_stride, conjugate: from.layout.conjugate };
-            let y = Strided { start: y, stride: to.layout.row_stride, conjugate: false };
+            let [x, y] = [from, to].map(|matrix| Vector {
+                address: matrix.at(run.start, column),
+                len: run.len(),
+                ..matrix.column(0)
+            });
             // SAFETY: the caller's terms, and both matrices store the run.
-            unsafe { Pair { len: run.len(), x, y }.copy(cpu) };
+            unsafe { copy(split::alone(cpu), x, y) };
         }
     };
     team::run(parts, parts, |part| {
         for column in team::share(columns, 1, parts, part) {
             let stored = to.layout.stored_rows(column);
             if from.layout.unit {
-                copy(stored.start..column, column);
+                copy_rows(stored.start..column, column);
+                let one = to.at(column, column);
                 // SAFETY: a matrix with a unit diagonal is square, so `to` stores this element.
-                unsafe { *pointer(to.at(column, column)) = Y::narrow(One::one()) };
-                copy(column + 1..stored.end, column);
+                with_scalar!(to.scalar, E => unsafe { *pointer(one) = E::narrow(Field::from_c64(c64::ONE)) });
+                copy_rows(column + 1..stored.end, column);
             } else {
-                copy(stored, column);
+                copy_rows(stored, column);
             }
         }
     });

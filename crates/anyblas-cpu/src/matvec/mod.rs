@@ -3,18 +3,19 @@
 //! Products are summed in arrays of the type of the sums, and y is written once, from them. The outputs are taken in
 //! rounds, which bounds those arrays, and the threads share out each round.
 
+mod band;
+mod direct;
 mod sweep;
 
 pub use sweep::{Form, Operator};
 
-use crate::host::{Shared, value};
-use crate::panel::{LONGEST, Tile, WIDEST};
-use crate::strided::{Pair, Strided};
+use crate::host::{Shared, number};
+use crate::panel::{LONGEST, Tile, WIDEST, is_small};
+use crate::strided::Strided;
 use crate::workspace::with_scratch;
-use crate::{Cpu, split, team};
+use crate::{Cpu, map, split, team};
 use anyblas_core::primitives::{Matvec, Strategy};
-use anyblas_core::{Field, Result, Scalar, with_scalar};
-use num_traits::Zero;
+use anyblas_core::{Field, Result, Scalar, c64, with_scalar};
 use std::ops::Range;
 
 /// The bytes of sums that a lone thread takes in a round, and of x in a sweep: the level-1 cache holds them.
@@ -27,43 +28,73 @@ const LONGEST_ROUND: usize = 2 << 20;
 const STREAM: usize = 8 << 10;
 
 /// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
+#[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
     // SAFETY: the caller's terms.
-    with_scalar!(job.y.scalar, E => unsafe { matvec::<E>(cpu, job) })
+    unsafe {
+        if !(is_small(&job.a) && direct::can_run(job) && number(job.alpha) != c64::ZERO) {
+            return run_large(cpu, job);
+        }
+        direct::run(cpu, job, &(0..job.y.len));
+    }
+    Ok("small")
 }
 
-#[inline(never)]
-unsafe fn matvec<E: Scalar>(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
+/// In place, an output is written after those that read it, so a lower triangle is taken from its last row up.
+#[inline(always)]
+fn runs_backwards(job: &Matvec) -> bool {
+    job.x.address == job.y.address && job.a.layout.lowest < 0
+}
+
+unsafe fn run_large(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
+    #[inline(never)]
+    unsafe fn typed<E: Scalar>(cpu: Cpu, job: &Matvec, alpha: c64, beta: c64) -> Result<Strategy> {
+        let (a, x, y) = (Operator::<E>::of(&job.a), Strided::of(&job.x), Strided::of(&job.y));
+        let product = Product {
+            cpu: split::alone(cpu),
+            a,
+            alpha,
+            beta,
+            x,
+            y,
+            inputs: job.x.len,
+            outputs: job.y.len,
+            backwards: runs_backwards(job),
+        };
+        // SAFETY: the caller's terms.
+        unsafe { product.run(cpu) }
+    }
+
     // SAFETY: the caller's terms.
     unsafe {
-        let (alpha, beta, y) = (value::<E::Sum>(&job.alpha), value(&job.beta), Strided::<E>::of(&job.y));
-        if alpha.is_zero() {
-            y.scale(cpu, job.y.len, beta);
-            return Ok("scale");
+        match (number(job.alpha), number(job.beta)) {
+            (c64::ZERO, beta) => Ok(map::add(cpu, c64::ZERO, job.y, beta, job.y)),
+            _ if direct::can_run(job) && band::is_narrow(job) => band::run(cpu, job),
+            (alpha, beta) => with_scalar!(job.y.scalar, E => typed::<E>(cpu, job, alpha, beta)),
         }
-        let (a, x) = (Operator::of(&job.a), Strided::of(&job.x));
-        Product { cpu, a, alpha, beta, x, y, inputs: job.x.len, outputs: job.y.len }.run()
     }
 }
 
 /// A job with its operands read. Its functions are unsafe on the terms of that job.
 struct Product<E: Scalar> {
+    /// For the work inside a part.
     cpu: Cpu,
     a: Operator<E>,
-    alpha: E::Sum,
-    beta: E::Sum,
+    alpha: c64,
+    beta: c64,
     x: Strided<E>,
     y: Strided<E>,
     inputs: usize,
     outputs: usize,
+    backwards: bool,
 }
 
 impl<T: Field, E: Scalar<Sum = T>> Product<E> {
-    unsafe fn run(&self) -> Result<Strategy> {
+    unsafe fn run(&self, cpu: Cpu) -> Result<Strategy> {
         let stored = &self.a.stored;
-        let parts = match split::parts(self.cpu, stored.bound().saturating_mul(size_of::<E>())) {
+        let parts = match split::parts(cpu, stored.bound().saturating_mul(size_of::<E>())) {
             1 => 1,
-            _ => split::parts(self.cpu, stored.count(&stored.whole()) * size_of::<E>()),
+            _ => split::parts(cpu, stored.count(&stored.whole()) * size_of::<E>()),
         };
         let by_inputs = parts > 1 && self.splits_inputs(parts);
         let block = if parts == 1 { BLOCK } else { LONGEST_ROUND.min(parts * THREADED_BLOCK) } / size_of::<T>();
@@ -110,16 +141,14 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
         round: usize,
         buffers: impl Fn(usize) -> Buffers<T> + Sync,
     ) -> Strategy {
-        let (in_place, layout) = (self.x.start == self.y.start, &self.a.stored.layout);
-        // In place, an output is written after the rounds that read it, and after all the parts of its own round.
-        let is_lower = if self.a.form == Form::Dot { layout.highest > 0 } else { layout.lowest < 0 };
-        let (backwards, waits) = (in_place && is_lower, in_place && parts > 1);
+        // In place, an output is written only after all the parts of its round have read x.
+        let waits = self.x.start == self.y.start && parts > 1;
         let work = |outputs| match self.a.form {
             Form::Both => Range::len(&outputs),
             _ => self.a.stored.count(&self.a.tile(outputs, 0..self.inputs)),
         };
         for round in split::chunks(0..self.outputs, round) {
-            let round = if backwards { self.outputs - round.end..self.outputs - round.start } else { round };
+            let round = if self.backwards { self.outputs - round.end..self.outputs - round.start } else { round };
             let pass = |sum: bool, store: bool| {
                 team::run(parts, parts, |part| {
                     let own = split::balance(round.clone(), WIDEST, parts, part, &work);
@@ -158,8 +187,9 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
             // SAFETY: the job's terms, and the parts own different outputs in all the arrays.
             unsafe {
                 for other in (0..parts).filter(|&other| other != part) {
-                    let (x, y) = (Strided::contiguous(sums(other)), Strided::contiguous(sums(part)));
-                    Pair { len: self.outputs, x, y }.block(own.clone()).add(self.cpu, T::one(), T::one());
+                    let (x, y) =
+                        (Strided::array(sums(other)).block(own.clone()), Strided::array(sums(part)).block(own.clone()));
+                    map::add(self.cpu, c64::ONE, x, c64::ONE, y);
                 }
                 self.store(own, sums(part));
             }
@@ -191,13 +221,13 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
     /// Adds a unit diagonal's share to finished sums, and writes y.
     #[inline(always)]
     unsafe fn store(&self, outputs: Range<usize>, sums: *mut T) {
-        let (len, sums) = (self.outputs, Strided::contiguous(sums));
+        let sums = Strided::array(sums).block(outputs.clone());
         // SAFETY: the job's terms.
         unsafe {
             if self.a.stored.layout.unit {
-                Pair { len, x: self.x, y: sums }.block(outputs.clone()).add(self.cpu, T::one(), T::one());
+                map::add(self.cpu, c64::ONE, self.x.block(outputs.clone()), c64::ONE, sums);
             }
-            Pair { len, x: sums, y: self.y }.block(outputs).add(self.cpu, self.alpha, self.beta);
+            map::add(self.cpu, self.alpha, sums, self.beta, self.y.block(outputs));
         }
     }
 }

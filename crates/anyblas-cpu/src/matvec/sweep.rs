@@ -1,9 +1,9 @@
 //! The loop of `matvec` and `solve_vector`: adds the product of a tile and a vector to an array of sums.
 
 use crate::Cpu;
-use crate::panel::{Edge, LONGEST, Stored, Tile, WIDEST};
-use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, with_isa};
-use anyblas_core::{Field, Fill, Matrix, Scalar};
+use crate::panel::{Diagonal, LONGEST, Stored, Tile, WIDEST, lies_by_rows};
+use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, opaque, vectorize, with_isa};
+use anyblas_core::{Field, Fill, Layout, Matrix, Scalar};
 use std::ops::Range;
 
 /// How the stored columns meet x.
@@ -15,6 +15,17 @@ pub enum Form {
     Dot,
     /// Both, in one reading: the matrix is symmetric.
     Both,
+}
+
+impl Form {
+    #[inline(always)]
+    pub fn of(layout: &Layout) -> Self {
+        match layout.fill {
+            Fill::Zero if lies_by_rows(layout) => Self::Dot,
+            Fill::Zero => Self::Axpy,
+            Fill::Mirror | Fill::ConjugateMirror => Self::Both,
+        }
+    }
 }
 
 /// A matrix that multiplies vectors. Its rows are the outputs, and its columns the inputs.
@@ -30,12 +41,7 @@ impl<T: Field, E: Scalar<Sum = T>> Operator<E> {
         let mut stored = Stored::of(matrix);
         // The transpose of a Hermitian matrix is its conjugate.
         stored.layout.conjugate ^= stored.transposed && stored.layout.fill == Fill::ConjugateMirror;
-        let form = match stored.layout.fill {
-            Fill::Zero if stored.transposed => Form::Dot,
-            Fill::Zero => Form::Axpy,
-            Fill::Mirror | Fill::ConjugateMirror => Form::Both,
-        };
-        Self { stored, form }
+        Self { stored, form: Form::of(&matrix.layout) }
     }
 
     /// The stored elements that take these inputs to these outputs. Mirror images are not counted.
@@ -71,7 +77,7 @@ impl<T: Field, E: Scalar<Sum = T>> Operator<E> {
     /// # Safety
     ///
     /// `x` holds the tile's inputs at their own indices, and `sums` is from [`Self::clear`] and covers its outputs.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn sweep(&self, cpu: Cpu, tile: &Tile, x: *const T, sums: *mut T) {
         let a = &self.stored;
         // SAFETY: the caller's promise.
@@ -120,27 +126,24 @@ unsafe fn sweep_panels<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, c
     x: *const T,
     sums: *mut T,
 ) {
-    isa.run(
-        #[inline(always)]
-        move || {
-            // Half of the registers hold something for each column.
-            let width = const {
-                let fit = S::REGISTERS / 2 / Product::<S, T>::REGISTERS / (AXPY as usize + DOT as usize);
-                let most = if S::BYTES > 16 { WIDEST } else { WIDEST / 2 };
-                if fit < most { fit } else { most }
-            };
-            let (a, tile) = (*a, tile.clone());
-            let mut first = tile.columns.start;
-            while first < tile.columns.end {
-                // SAFETY: the caller's promise.
-                unsafe { sweep_panel::<S, T, E, AXPY, DOT>(isa, &a, &tile, first, width, x, sums) };
-                first += width;
-            }
-        },
-    )
+    vectorize!(isa, {
+        // Half of the registers hold something for each column.
+        let width = const {
+            let fit = S::REGISTERS / 2 / Product::<S, T>::REGISTERS / (AXPY as usize + DOT as usize);
+            let most = if S::BYTES > 16 { WIDEST } else { WIDEST / 2 };
+            if fit < most { fit } else { most }
+        };
+        let (a, tile) = (*a, tile.clone());
+        let mut first = tile.columns.start;
+        while first < tile.columns.end {
+            // SAFETY: the caller's promise.
+            unsafe { sweep_panel::<S, T, E, AXPY, DOT>(isa, &a, &tile, first, width, x, sums) };
+            first = opaque(first + width);
+        }
+    })
 }
 
-/// A step's products are summed from zero and then added to `sums`, and masked lanes keep their bits, so the result
+/// A step's products are summed from zero and then added to `sums`, and masked lanes add zero, so the result
 /// does not depend on where the steps start.
 #[inline(always)]
 unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, const DOT: bool>(
@@ -152,16 +155,15 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
     x: *const T,
     sums: *mut T,
 ) {
-    let panel = a.panel::<S>(tile, first, width);
+    let panel = a.panel(isa, tile, first, width);
     let (conjugate, hermitian) = (a.layout.conjugate, AXPY && DOT && a.layout.fill == Fill::ConjugateMirror);
     let (mut factors, mut dots) = ([Parts::of(Lanes::zero(isa)); WIDEST], [Product::zero(isa); WIDEST]);
     // SAFETY: the caller's promise. A step reads only elements that exist, and the margins of `sums` take the rest.
     unsafe {
         for column in 0..if AXPY { width } else { 0 } {
-            if column == panel.count {
-                break;
+            if column < panel.count {
+                factors[column] = Parts::splat(isa, *x.wrapping_add(first + column));
             }
-            factors[column] = Parts::splat(isa, *x.wrapping_add(first + column));
         }
         let plain = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize| {
             let x = Parts::of(if const { DOT } { Lanes::load(isa, x.wrapping_offset(row)) } else { Lanes::zero(isa) });
@@ -179,23 +181,24 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
                 add_to(isa, sums.wrapping_offset(row), sum.value(isa, conjugate));
             }
         });
-        let masked = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize, edge: Edge<S, T>| {
-            let (x, edge) = (x.wrapping_offset(row), edge.with_real_diagonal(hermitian));
-            let x =
-                Parts::of(if const { DOT } { Lanes::load_prefix(isa, edge.rows(isa), x) } else { Lanes::zero(isa) });
-            let mut sum = Product::zero(isa);
+        let masked = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize, rows: Mask<S, T>| {
+            let x = x.wrapping_offset(row);
+            let x = Parts::of(if const { DOT } { Lanes::load_prefix(isa, rows, x) } else { Lanes::zero(isa) });
+            let mut masks = a.masks(isa, row, first, rows, if AXPY && DOT { Diagonal::Read } else { Diagonal::Whole });
+            let (mut beside_diagonal, mut sum) = (a.masks(isa, row, first, rows, Diagonal::Apart), Product::zero(isa));
             for column in 0..width {
-                if column == panel.count {
-                    break;
-                }
-                let mask = edge.column(isa, column);
-                let a = Lanes::load_prefix(isa, mask, panel.at(row, column));
-                if const { AXPY } {
-                    let mask = if const { DOT } { edge.without_diagonal().column(isa, column) } else { mask };
-                    sum.accumulate_masked(mask, a, factors[column]);
-                }
-                if const { DOT } {
-                    dots[column].accumulate_masked(mask, a, x);
+                if column < panel.count {
+                    let mask = masks.advance();
+                    let a = Lanes::load_prefix(isa, mask, panel.at(row, column));
+                    if const { AXPY && DOT } {
+                        let mask = beside_diagonal.advance();
+                        sum.accumulate_masked(mask, a.keep(mask), factors[column]);
+                    } else if const { AXPY } {
+                        sum.accumulate_masked(mask, a, factors[column]);
+                    }
+                    if const { DOT } {
+                        dots[column].accumulate_masked(mask, a, x);
+                    }
                 }
             }
             if const { AXPY } {
@@ -206,13 +209,9 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
         if const { DOT } {
             let lanes = Lanes::<S, T>::LEN;
             for group in 0..width.div_ceil(lanes) {
-                let mut registers = [Lanes::zero(isa); LONGEST];
-                for lane in 0..lanes {
-                    registers[lane] = dots[(group * lanes + lane) % width].value(isa, conjugate != hermitian);
-                }
-                let mut totals = totals(registers);
+                let mut totals = totals(isa, &dots, group * lanes, width, conjugate != hermitian);
                 if width < lanes {
-                    totals = totals.select(Mask::new(isa, width), Lanes::zero(isa));
+                    totals = totals.keep(Mask::new(isa, width));
                 }
                 add_to(isa, sums.wrapping_add(first + group * lanes), totals);
             }
@@ -226,16 +225,33 @@ unsafe fn add_to<S: Isa, T: Field>(isa: S, sums: *mut T, terms: Lanes<S, T>) {
     unsafe { (Lanes::load(isa, sums) + terms).store(sums) }
 }
 
-/// The sum of the lanes of register `i`, in lane `i`. It adds halves, so rotating the lanes changes no bit.
+/// Lane `i` gets the whole of dot product `(first + i) % width`. Halves are added, so rotating the lanes of a dot product
+/// changes no bit.
 #[inline(always)]
-fn totals<S: Isa, T: Field>(mut registers: [Lanes<S, T>; LONGEST]) -> Lanes<S, T> {
-    let lanes = Lanes::<S, T>::LEN;
-    for level in 1..lanes.ilog2() + 1 {
-        let half = lanes >> level;
-        for index in 0..half {
-            let [low, high] = registers[index].exchange(half, registers[index + half]);
-            registers[index] = low + high;
+pub fn totals<S: Isa, T: Field>(
+    isa: S,
+    dots: &[Product<S, T>; WIDEST],
+    first: usize,
+    width: usize,
+    conjugate: bool,
+) -> Lanes<S, T> {
+    #[inline(always)]
+    fn halve<S: Isa, T: Field, const HALF: usize>(registers: &mut [Lanes<S, T>; LONGEST]) {
+        if const { HALF < Lanes::<S, T>::LEN } {
+            for index in 0..HALF {
+                let [low, high] = registers[index].exchange(HALF, registers[index + HALF]);
+                registers[index] = low + high;
+            }
         }
     }
+
+    let mut registers = [Lanes::zero(isa); LONGEST];
+    for lane in 0..Lanes::<S, T>::LEN {
+        registers[lane] = dots[(first + lane) % width].value(isa, conjugate);
+    }
+    halve::<S, T, 8>(&mut registers);
+    halve::<S, T, 4>(&mut registers);
+    halve::<S, T, 2>(&mut registers);
+    halve::<S, T, 1>(&mut registers);
     registers[0]
 }

@@ -2,13 +2,12 @@
 
 mod fold;
 
-use crate::host::{Shared, pointer, value};
-use crate::simd::with_isa;
-use crate::strided::{Pair, Strided};
-use crate::{Cpu, split, team};
+use crate::host::{Shared, number, pointer};
+use crate::strided::footprint;
+use crate::{Cpu, map, split, team};
 use anyblas_core::primitives::{Destination, Reduce, Reduction, Strategy};
-use anyblas_core::{Field, Real, Scalar, ScalarType, c64, with_scalar};
-use num_traits::{AsPrimitive, Float};
+use anyblas_core::{Field, Scalar, ScalarType, Vector, c64, with_scalar};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// The most elements that are summed in their own precision. The sums of such runs are added in f64, so a long f32
@@ -17,76 +16,50 @@ const RUN: usize = 1 << 14;
 /// Of the runs of this many elements, only the one that holds the largest is read twice.
 const SEARCH_RUN: usize = 1 << 10;
 
-/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
-pub unsafe fn run(cpu: Cpu, job: &Reduce) -> Strategy {
-    // SAFETY: the caller's terms.
-    with_scalar!(job.x.scalar, E => unsafe { reduce::<E>(cpu, job) })
-}
-
-#[inline(never)]
-unsafe fn reduce<E: Scalar>(cpu: Cpu, job: &Reduce) -> Strategy {
-    let x = &job.x;
-    // SAFETY: the caller's terms.
-    unsafe {
-        match &job.reduction {
-            Reduction::Dot(y) => {
-                let pair = Pair::<E>::of(x, y);
-                let parts = split::parts(cpu, pair.len * (pair.x.footprint() + pair.y.footprint()));
-                let dot = sum(parts, pair, move |run| with_isa!(cpu, isa => fold::dot(isa, run)));
-                deliver(job.result, dot, parts)
-            }
-            Reduction::WideDot { y, start, result } => {
-                let pair = Pair::<f32>::of(x, y);
-                let parts = split::parts(cpu, pair.len * (pair.x.footprint() + pair.y.footprint()));
-                let dot = f64::from(value::<f32>(start)) + wide_dot(cpu, parts, pair);
-                match result {
-                    ScalarType::F32 => deliver(job.result, dot as f32, parts),
-                    _ => deliver(job.result, dot, parts),
-                }
-            }
-            Reduction::Norm => {
-                let pair = Pair::<E>::of(x, x);
-                let parts = split::parts(cpu, pair.len * pair.x.footprint());
-                deliver(job.result, norm(cpu, parts, pair), parts)
-            }
-            Reduction::AbsoluteSum => {
-                let pair = Pair::<E>::of(x, x);
-                let parts = split::parts(cpu, pair.len * pair.x.footprint());
-                let total = sum(parts, pair, move |run| with_isa!(cpu, isa => fold::absolute_sum(isa, run)));
-                deliver(job.result, total, parts)
-            }
-            Reduction::Largest => {
-                let pair = Pair::<E> { len: x.len, x: Strided::of(x), y: Strided::of(x) };
-                let parts = split::parts(cpu, pair.len * pair.x.footprint());
-                deliver(job.result, largest(cpu, parts, pair) as u64, parts)
-            }
-        }
-    }
-}
-
+/// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives). Where the caller knows what kind
+/// of job it is, this folds to one call of a loop.
 #[inline(always)]
-unsafe fn deliver<V>(destination: Destination, value: V, parts: usize) -> Strategy {
-    let place = match destination {
-        Destination::Host(place) => place.cast::<V>(),
+pub unsafe fn run(cpu: Cpu, job: &Reduce) -> Strategy {
+    let Reduce { reduction, x, result } = *job;
+    let place = match result {
+        Destination::Host(place) => place,
         Destination::Device(address) => pointer(address),
     };
     // SAFETY: the caller's terms.
-    unsafe { place.write(value) };
-    split::strategy(parts)
+    unsafe {
+        let (scalar, (value, parts)) = match reduction {
+            Reduction::Dot(y) => (x.scalar.sum(), sum(cpu, fold::dot, &x, &y)),
+            Reduction::WideDot { y, start, result } => {
+                let (dot, parts) = sum(cpu, fold::wide_dot, &x, &y);
+                (result, (number(start) + dot, parts))
+            }
+            Reduction::Norm => (x.scalar.sum().part(), norm(cpu, &x)),
+            Reduction::AbsoluteSum => (x.scalar.sum().part(), sum(cpu, fold::absolute_sum, &x, &x)),
+            Reduction::Largest => {
+                let (index, parts) = largest(cpu, &x);
+                *place.cast() = index as u64;
+                return split::strategy(parts);
+            }
+        };
+        with_scalar!(scalar, E => *place.cast() = E::narrow(Field::from_c64(value)));
+        split::strategy(parts)
+    }
 }
 
-/// Adds up what `kernel` makes of each run of a pair.
-#[inline(always)]
-fn sum<E: Scalar, T: Field>(parts: usize, pair: Pair<E>, kernel: impl Fn(Pair<E>) -> T + Copy + Sync) -> T {
-    #[inline(never)]
-    fn by_runs(parts: usize, len: usize, kernel: &(dyn Fn(Range<usize>) -> c64 + Sync)) -> c64 {
-        merge_runs(parts, len, RUN, kernel, |a, b| a + b)
-    }
+type Kernel = unsafe fn(Cpu, &Vector, &Vector) -> c64;
 
-    if parts == 1 && pair.len <= RUN {
-        return kernel(pair);
-    }
-    T::from_c64(by_runs(parts, pair.len, &move |run| kernel(pair.block(run)).to_c64()))
+/// Adds up what `kernel` makes of each run of two vectors, and says in how many parts.
+#[inline(always)]
+unsafe fn sum(cpu: Cpu, kernel: Kernel, x: &Vector, y: &Vector) -> (c64, usize) {
+    // SAFETY: the caller's terms.
+    unsafe { if x.len <= split::SHORT { (kernel(cpu, x, y), 1) } else { sum_long(cpu, kernel, x, y) } }
+}
+
+unsafe fn sum_long(cpu: Cpu, kernel: Kernel, x: &Vector, y: &Vector) -> (c64, usize) {
+    let parts = split::parts(cpu, footprint(x) + if x.address == y.address { 0 } else { footprint(y) });
+    // SAFETY: the caller's terms.
+    let of_run = |run: Range<usize>| unsafe { kernel(cpu, &x.block(run.clone()), &y.block(run)) };
+    (merge_runs(parts, x.len, RUN, of_run, |a, b| a + b), parts)
 }
 
 /// Merges the values of the runs of `0..len` in order, on as many threads as there are parts.
@@ -94,10 +67,10 @@ fn merge_runs<V: Copy + Default + Send>(
     parts: usize,
     len: usize,
     run: usize,
-    kernel: &(dyn Fn(Range<usize>) -> V + Sync),
+    of_run: impl Fn(Range<usize>) -> V + Sync,
     merge: impl Fn(V, V) -> V + Sync,
 ) -> V {
-    let merged = |range| split::chunks(range, run).map(kernel).fold(V::default(), &merge);
+    let merged = |range| split::chunks(range, run).map(&of_run).fold(V::default(), &merge);
     if parts == 1 {
         return merged(0..len);
     }
@@ -110,51 +83,61 @@ fn merge_runs<V: Copy + Default + Send>(
     values[..parts].iter().copied().fold(V::default(), &merge)
 }
 
-#[inline(never)]
-unsafe fn wide_dot(cpu: Cpu, parts: usize, pair: Pair<f32>) -> f64 {
-    // SAFETY: the caller's terms.
-    sum(parts, pair, move |run| with_isa!(cpu, isa => unsafe { fold::wide_dot(isa, run) }))
-}
-
 /// Sums the squares as they are, and only if that overflowed or underflow may have mattered, again with a scale.
 #[inline(always)]
-unsafe fn norm<E: Scalar>(cpu: Cpu, parts: usize, pair: Pair<E>) -> E::Real {
+unsafe fn norm(cpu: Cpu, x: &Vector) -> (c64, usize) {
     // SAFETY: the caller's terms.
-    let squares = sum(parts, pair, move |run| with_isa!(cpu, isa => unsafe { fold::squares(isa, run, None) }));
+    let (c64 { re: squares, .. }, parts) = unsafe { sum(cpu, fold::squares, x, x) };
+    // A scale lifts the square of the least subnormal number into the normal range, and its reciprocal leaves room for
+    // a sum of squares of the largest number.
+    let (least, exponent) =
+        if x.scalar.part() == ScalarType::F64 { (f64::MIN_POSITIVE, 600) } else { (f32::MIN_POSITIVE.into(), 90) };
     // A square that underflows is off by at most the unit roundoff times the least normal number.
-    let is_small = squares < E::Real::from_f64(pair.len as i64 as f64) * E::Real::min_positive_value();
-    // SAFETY: the caller's terms.
-    if is_small || squares.is_infinite() { unsafe { scaled_norm(cpu, parts, pair, is_small) } } else { squares.sqrt() }
+    let is_small = squares < x.len as i64 as f64 * least;
+    if is_small || squares == f64::INFINITY {
+        // SAFETY: the caller's terms.
+        return (unsafe { scaled_norm(cpu, parts, x, if is_small { exponent } else { -exponent }) }.into(), parts);
+    }
+    (squares.sqrt().into(), parts)
 }
 
 #[cold]
-unsafe fn scaled_norm<E: Scalar>(cpu: Cpu, parts: usize, pair: Pair<E>, is_small: bool) -> E::Real {
-    // It lifts the square of the least subnormal number into the normal range, and its reciprocal leaves room for a
-    // sum of 2^48 squares of the largest number.
-    let exponent = if size_of::<E::Real>() == 4 { 90 } else { 600 };
-    let scale = E::Real::from_f64(2f64.powi(if is_small { exponent } else { -exponent }));
-    // SAFETY: the caller's terms.
-    let squares = sum(parts, pair, move |run| with_isa!(cpu, isa => unsafe { fold::squares(isa, run, Some(scale)) }));
-    squares.sqrt() / scale
+unsafe fn scaled_norm(cpu: Cpu, parts: usize, x: &Vector, exponent: i32) -> f64 {
+    /// Room for a run on the stack.
+    type Buffer = [c64; 512];
+
+    let (scale, scalar) = (2f64.powi(exponent), x.scalar.sum());
+    let of_run = |run: Range<usize>| {
+        let mut buffer = MaybeUninit::<Buffer>::uninit();
+        let address = buffer.as_mut_ptr().expose_provenance() as u64;
+        let scaled = Vector { address, scalar, len: run.len(), stride: 1, conjugate: false };
+        // SAFETY: the caller's terms, and the buffer holds a run.
+        unsafe {
+            map::add(split::alone(cpu), scale.into(), x.block(run), c64::ZERO, scaled);
+            fold::squares(cpu, &scaled, &scaled).re
+        }
+    };
+    merge_runs(parts, x.len, size_of::<Buffer>() / scalar.size(), of_run, |a, b| a + b).sqrt() / scale
 }
 
-/// The index of the first largest element of x. A NaN wins only in first place.
+/// The index of the first largest element of x, and the number of parts that looked for it.
 #[inline(always)]
-unsafe fn largest<E: Scalar>(cpu: Cpu, parts: usize, pair: Pair<E>) -> usize {
+unsafe fn largest(cpu: Cpu, x: &Vector) -> (usize, usize) {
     // SAFETY: the caller's terms.
     unsafe {
-        #[allow(clippy::eq_op, reason = "only a NaN differs from itself")]
-        if pair.len == 0 || *pair.x.start != *pair.x.start {
-            return 0;
+        #[allow(clippy::eq_op, reason = "only a NaN differs from itself, and in first place it wins")]
+        if x.len == 0 || with_scalar!(x.scalar, E => *pointer::<E>(x.address) != *pointer::<E>(x.address)) {
+            return (0, 1);
         }
-        let mut run = 0..pair.len;
-        if pair.len > SEARCH_RUN {
-            let peak =
-                |run: Range<usize>| (with_isa!(cpu, isa => fold::peak(isa, pair.block(run.clone()))).as_(), run.start);
-            let (_, start) =
-                merge_runs::<(f64, usize)>(parts, pair.len, SEARCH_RUN, &peak, |a, b| if b.0 > a.0 { b } else { a });
-            run = start..pair.len.min(start + SEARCH_RUN);
-        }
-        run.start + with_isa!(cpu, isa => fold::position_of_peak(isa, pair.block(run)))
+        if x.len <= SEARCH_RUN { (fold::peak(cpu, x, true).1, 1) } else { largest_of_many(cpu, x) }
     }
+}
+
+unsafe fn largest_of_many(cpu: Cpu, x: &Vector) -> (usize, usize) {
+    let parts = split::parts(cpu, footprint(x));
+    // SAFETY: the caller's terms.
+    let peak = |run: Range<usize>, locate| unsafe { fold::peak(cpu, &x.block(run), locate) };
+    let of_run = |run: Range<usize>| (peak(run.clone(), false).0, run.start);
+    let (_, start) = merge_runs(parts, x.len, SEARCH_RUN, of_run, |a, b| if b.0 > a.0 { b } else { a });
+    (start + peak(start..x.len.min(start + SEARCH_RUN), true).1, parts)
 }

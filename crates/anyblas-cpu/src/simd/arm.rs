@@ -35,6 +35,11 @@ impl Isa for Neon {
     }
 
     #[inline(always)]
+    fn picked(self, words: u32) -> u32 {
+        words
+    }
+
+    #[inline(always)]
     fn select(self, words: u32, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
         select_words(words, chosen, others)
     }

@@ -19,9 +19,8 @@ pub struct Lanes<S: Isa, T> {
 /// Some of the lanes of a register of `T`, or some of their parts.
 #[derive(Clone, Copy)]
 pub struct Mask<S: Isa, T> {
-    mask: S::Mask,
-    words: u32,
-    element: PhantomData<T>,
+    pub(super) mask: S::Mask,
+    pub(super) element: PhantomData<T>,
 }
 
 /// A mask of the first few lanes, for the end of a run of elements.
@@ -29,7 +28,7 @@ pub type Prefix<S, T> = Mask<S, T>;
 
 /// A number whose lowest `count` bits are set, for a `count` under 64.
 #[inline(always)]
-pub const fn first_bits(count: usize) -> u64 {
+const fn first_bits(count: usize) -> u64 {
     (1 << count) - 1
 }
 
@@ -50,10 +49,16 @@ impl<S: Isa, T: Field> Mask<S, T> {
         Self::of_words(isa, first_bits(lanes.end * Self::WORDS) - first_bits(lanes.start * Self::WORDS))
     }
 
+    /// The real parts of complex numbers.
+    #[inline(always)]
+    pub fn real_parts(isa: S) -> Self {
+        Self::of_words(isa, if Self::WORDS == 2 { 0x5555 } else { 0x3333 })
+    }
+
     /// The words whose bits are set. Bits past the end of a register mean nothing.
     #[inline(always)]
-    pub fn of_words(isa: S, words: u64) -> Self {
-        Self { mask: isa.mask(words as u32), words: words as u32, element: PhantomData }
+    fn of_words(isa: S, words: u64) -> Self {
+        Self { mask: isa.mask(words as u32), element: PhantomData }
     }
 }
 
@@ -91,7 +96,12 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     #[inline(always)]
     pub fn splat(isa: S, value: T) -> Self {
         match const { T::TYPE } {
-            ScalarType::C32 => Self::new(isa, cast(isa.pulp().splat_f64s(cast(value)))),
+            ScalarType::C32 => {
+                // As integers the parts are joined in a register. As floats they would make a slow trip through the stack.
+                let (re, im) = (u64::from(cast::<_, u32>(value.re())), u64::from(cast::<_, u32>(value.im())));
+                let pair = if cfg!(target_endian = "little") { im << 32 | re } else { re << 32 | im };
+                Self::new(isa, cast(isa.pulp().splat_u64s(pair)))
+            }
             ScalarType::C64 => Self::new(isa, cast(isa.pulp().splat_c64s(cast(value)))),
             _ => Self::splat_part(isa, value.re()),
         }
@@ -126,7 +136,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                Self::widen::<E>(isa, isa.load_halves(prefix.words, from.cast()))
+                Self::widen::<E>(isa, isa.load_halves(isa.picked(prefix.mask), from.cast()))
             } else {
                 Self::new(isa, isa.load_masked(prefix.mask, from.cast()))
             }
@@ -152,10 +162,23 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                self.isa.store_halves(prefix.words, to.cast(), self.narrow::<E>());
+                self.isa.store_halves(self.isa.picked(prefix.mask), to.cast(), self.narrow::<E>());
             } else {
                 self.isa.store_masked(prefix.mask, to.cast(), self.bits);
             }
+        }
+    }
+
+    /// Reads [`Self::LEN`] evenly spaced elements and widens them.
+    #[inline(always)]
+    pub unsafe fn gather<E: Scalar<Sum = T>>(isa: S, from: *const E, stride: isize) -> Self {
+        let mut elements = [E::zeroed(); 16];
+        // SAFETY: the caller's promise, and no register is longer than the array.
+        unsafe {
+            for lane in 0..Self::LEN {
+                elements[lane] = from.offset(lane as isize * stride).read();
+            }
+            Self::load(isa, elements.as_ptr())
         }
     }
 
@@ -277,10 +300,10 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         (lanes != 0).then_some(lanes.trailing_zeros() as usize / words)
     }
 
-    /// These lanes where the mask picks them, and those of `others` elsewhere.
+    /// Zero wherever the mask does not pick.
     #[inline(always)]
-    pub fn select(self, mask: Mask<S, T>, others: Self) -> Self {
-        self.with(self.isa.select(mask.mask, self.bits, others.bits))
+    pub fn keep(self, mask: Mask<S, T>) -> Self {
+        self.with(self.isa.select(mask.mask, self.bits, Zeroable::zeroed()))
     }
 
     /// The sum of the lanes. On x86 the halves of the register are added again and again, so rotating the lanes

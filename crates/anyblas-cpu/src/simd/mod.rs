@@ -8,6 +8,7 @@ mod arm;
 mod lanes;
 mod portable;
 mod product;
+mod slide;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
@@ -15,9 +16,10 @@ mod x86;
 
 #[cfg(target_arch = "aarch64")]
 pub use arm::Neon;
-pub use lanes::{Lanes, Mask, Multiplier, Prefix, first_bits};
+pub use lanes::{Lanes, Mask, Multiplier, Prefix};
 pub use portable::Portable;
 pub use product::{Parts, Product};
+pub use slide::Slide;
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx512};
 
@@ -59,14 +61,22 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Picks word `i` if bit `i` is set.
     fn mask(self, words: u32) -> Self::Mask;
 
+    /// Sets bit `i` if word `i` is picked.
+    fn picked(self, mask: Self::Mask) -> u32;
+
+    /// Picks the words in which `a` is less than `b`, as signed integers.
+    #[inline(always)]
+    fn less_words(self, a: Bits<Self>, b: Bits<Self>) -> Self::Mask {
+        self.mask(compare_words(a, b, i32::lt))
+    }
+
     /// The chosen words of `chosen`, and the other words of `others`.
     fn select(self, mask: Self::Mask, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self>;
 
     /// Sets bit `i` if word `i` is the same in both registers.
     #[inline(always)]
-    fn equal_words(self, mut a: Bits<Self>, mut b: Bits<Self>) -> u32 {
-        let pairs = as_slice::<_, u32>(&mut a).iter().zip(as_slice::<_, u32>(&mut b));
-        pairs.enumerate().map(|(word, (a, b))| u32::from(a == b) << word).sum()
+    fn equal_words(self, a: Bits<Self>, b: Bits<Self>) -> u32 {
+        compare_words(a, b, i32::eq)
     }
 
     /// Reads the chosen words, and touches no others. The rest of the register is zero.
@@ -157,16 +167,30 @@ pub(crate) use with_isa;
 /// The same number, of which the compiler knows nothing. Unlike `black_box`, it stays in a register.
 #[inline(always)]
 #[allow(unused_mut, reason = "on other architectures")]
-pub fn opaque(mut value: isize) -> isize {
+pub fn opaque<N: Pod>(number: N) -> N {
+    const { assert!(size_of::<N>() == size_of::<usize>()) };
+    let mut word: usize = cast(number);
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     // SAFETY: there is no instruction.
     unsafe {
-        std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags))
+        std::arch::asm!("/* {} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags))
     };
-    value
+    cast(word)
 }
 
-/// A closure that is always inlined. Rust takes that attribute only on an argument of a call.
+/// Evaluates an expression in a function that is compiled for an instruction set: [`Isa::run`] in fewer words.
+macro_rules! vectorize {
+    ($isa:expr, $body:expr) => {
+        $isa.run(
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+pub(crate) use vectorize;
+
+/// A closure that is always inlined. Rust takes that attribute only on an argument of a call. It is not for
+/// [`Isa::run`], which would call it through a shim that may stay out of line.
 macro_rules! inlined {
     ($($closure:tt)+) => {
         std::convert::identity(#[inline(always)] $($closure)+)
@@ -238,6 +262,12 @@ unsafe fn read_masked<V: Pod, T: Pod>(lanes: u32, from: *const T) -> V {
         *to = if lanes >> lane & 1 != 0 { unsafe { from.wrapping_add(lane).read() } } else { T::zeroed() };
     }
     register
+}
+
+#[inline(always)]
+fn compare_words<V: Pod>(mut a: V, mut b: V, holds: impl Fn(&i32, &i32) -> bool) -> u32 {
+    let pairs = as_slice(&mut a).iter().zip(as_slice(&mut b));
+    pairs.enumerate().map(|(word, (a, b))| u32::from(holds(a, b)) << word).sum()
 }
 
 /// A selection for instruction sets that have no masks.

@@ -33,6 +33,11 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
+    fn picked(self, words: u32) -> u32 {
+        words
+    }
+
+    #[inline(always)]
     fn select(self, words: u32, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
         select_words(words, chosen, others)
     }

@@ -44,13 +44,10 @@ impl<S: Isa, T: Field> Product<S, T> {
         }
     }
 
-    /// Adds a·x for the parts of `a` that the mask picks. The others cannot turn an infinite x into NaN.
+    /// Adds a·x for an `a` that is zero wherever the mask does not pick. There it cannot turn an infinite x into NaN.
     #[inline(always)]
-    pub fn accumulate_masked(&mut self, mask: Mask<S, T>, a: Lanes<S, T>, x: Parts<S, T>) {
-        self.0[0] = a.mul_add_parts(x.0[0], self.0[0]).select(mask, self.0[0]);
-        if const { T::TYPE.is_complex() } {
-            self.0[1] = a.mul_add_parts(x.0[1], self.0[1]).select(mask, self.0[1]);
-        }
+    pub fn accumulate_masked(&mut self, mask: Mask<S, T>, a: Lanes<S, T>, Parts([re, im]): Parts<S, T>) {
+        self.accumulate(a, Parts([re.keep(mask), im.keep(mask)]));
     }
 
     /// The sums, with every `a` conjugated if `conjugate` is set.

@@ -45,13 +45,23 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    fn picked(self, mask: __m256i) -> u32 {
+        unsafe { _mm256_movemask_ps(cast(mask)) as u32 }
+    }
+
+    #[inline(always)]
+    fn less_words(self, a: Bits<Self>, b: Bits<Self>) -> __m256i {
+        unsafe { _mm256_cmpgt_epi32(cast(b), cast(a)) }
+    }
+
+    #[inline(always)]
     fn select(self, mask: __m256i, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self> {
         cast(unsafe { _mm256_blendv_ps(cast(others), cast(chosen), cast(mask)) })
     }
 
     #[inline(always)]
     fn equal_words(self, a: Bits<Self>, b: Bits<Self>) -> u32 {
-        unsafe { _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(cast(a), cast(b)))) as u32 }
+        self.picked(unsafe { _mm256_cmpeq_epi32(cast(a), cast(b)) })
     }
 
     #[inline(always)]
@@ -144,6 +154,16 @@ impl Isa for Avx512 {
     #[inline(always)]
     fn mask(self, words: u32) -> __mmask16 {
         words as __mmask16
+    }
+
+    #[inline(always)]
+    fn picked(self, mask: __mmask16) -> u32 {
+        mask.into()
+    }
+
+    #[inline(always)]
+    fn less_words(self, a: Bits<Self>, b: Bits<Self>) -> __mmask16 {
+        unsafe { _mm512_cmplt_epi32_mask(cast(a), cast(b)) }
     }
 
     #[inline(always)]

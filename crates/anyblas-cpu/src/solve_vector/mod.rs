@@ -7,19 +7,18 @@ mod substitute;
 
 use crate::host::Shared;
 use crate::matvec::{Form, Operator};
-use crate::panel::WIDEST;
-use crate::strided::{Pair, Strided};
+use crate::strided::Strided;
 use crate::workspace::with_scratch;
-use crate::{Cpu, split, team};
+use crate::{Cpu, map, split, team};
 use anyblas_core::primitives::{SolveVector, Strategy};
 use anyblas_core::{Field, Result, Scalar, with_scalar};
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use substitute::Lower;
+use substitute::{Lower, SIDE};
 
-/// In a row of up to this many bytes beside the diagonal, scalar products hide behind the wait for each division.
-const NARROW: usize = 96;
+/// In a row with up to this many elements beside the diagonal, scalar products hide behind the wait for each division.
+const NARROW: usize = 13;
 /// The bytes of sums that a lone thread takes at a time: the level-1 cache holds them.
 const BLOCK: usize = 16 << 10;
 /// The rows in a thread's block. Shorter ones stream badly, and longer ones keep the other threads waiting.
@@ -34,7 +33,8 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
 #[inline(never)]
 unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
     let (len, x, lower) = (job.x.len, Strided::<E>::of(&job.x), Lower::<E>::of(&job.a));
-    let is_narrow = lower.reach() * size_of::<E::Sum>().max(8) <= NARROW;
+    let mean_row = lower.reach().min(len / 2);
+    let is_narrow = mean_row <= NARROW;
     // SAFETY: the caller's terms.
     unsafe {
         if is_narrow && !E::TYPE.is_half() {
@@ -42,7 +42,7 @@ unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strateg
             return Ok("substitution");
         }
         with_scratch(if x.as_array().is_some() { 0 } else { len }, |buffer| {
-            let array = Strided::contiguous(x.stage(cpu, 0..len, buffer));
+            let array = Strided::array(x.stage(cpu, 0..len, buffer));
             let strategy = if is_narrow {
                 lower.substitute(0..len, array, None);
                 "substitution"
@@ -50,7 +50,7 @@ unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strateg
                 Solve { cpu, a: Operator::of(&job.a), lower, x: array, len }.run()?
             };
             if x.as_array().is_none() {
-                Pair { len, x: array, y: x }.copy(cpu);
+                map::copy(cpu, array.block(0..len), job.x);
             }
             Ok(strategy)
         })?
@@ -93,7 +93,7 @@ impl<T: Field, E: Scalar<Sum = T>> Solve<E> {
                         let sums = self.a.clear(buffer, self.indices(steps.clone()));
                         // With so few blocks in hand at a time, all but the latest are certain to be solved.
                         let certain = start.saturating_sub((parts - 1) * block);
-                        for earlier in [0..certain].into_iter().chain(split::chunks(certain..start, block)) {
+                        for earlier in std::iter::once(0..certain).chain(split::chunks(certain..start, block)) {
                             team::wait_until(|| solved.load(Acquire) >= earlier.end);
                             self.sweep(steps.clone(), earlier, sums);
                         }
@@ -109,13 +109,17 @@ impl<T: Field, E: Scalar<Sum = T>> Solve<E> {
 
     /// Solves a block, given the sums of what earlier blocks give to it. Either form reads along stored columns.
     unsafe fn solve_block(&self, block: Range<usize>, sums: *mut T) {
-        for steps in split::chunks(block.clone(), WIDEST) {
+        for steps in split::chunks(block.clone(), SIDE) {
             // SAFETY: the job's terms.
             unsafe {
                 if self.a.form == Form::Dot {
                     self.sweep(steps.clone(), block.start..steps.start, sums);
                 }
-                self.lower.substitute(steps.clone(), self.x, Some(sums));
+                if steps.len() == SIDE {
+                    self.lower.substitute_block(steps.start, self.x.start, sums);
+                } else {
+                    self.lower.substitute(steps.clone(), self.x, Some(sums));
+                }
                 if self.a.form == Form::Axpy {
                     self.sweep(steps.end..block.end, steps, sums);
                 }

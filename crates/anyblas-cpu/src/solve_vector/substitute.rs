@@ -1,10 +1,14 @@
 //! Forward substitution, an element at a time. Each element waits for the one before, so vectors would not help.
 
 use crate::host::pointer;
+use crate::simd::opaque;
 use crate::strided::Strided;
 use anyblas_core::{Field, Layout, Matrix, Scalar};
 use num_traits::{Float, Zero};
 use std::ops::Range;
+
+/// The side of a block whose elements of x all stay in registers.
+pub const SIDE: usize = 8;
 
 /// A triangle in the order in which it is solved: an upper one has its rows and columns reversed.
 pub struct Lower<E> {
@@ -30,6 +34,37 @@ impl<T: Field, E: Scalar<Sum = T>> Lower<E> {
         self.layout.lowest.unsigned_abs().min(self.layout.rows - 1)
     }
 
+    #[inline(always)]
+    unsafe fn read(&self, place: *const E) -> T {
+        // SAFETY: the caller's promise.
+        let element = unsafe { *place }.widen();
+        if self.layout.conjugate { element.conj() } else { element }
+    }
+
+    /// Like [`Self::substitute`] in far fewer instructions, for [`SIDE`] steps that no band cuts short.
+    #[inline(never)]
+    pub unsafe fn substitute_block(&self, first: usize, x: *mut T, sums: *const T) {
+        let index = |step: usize| if self.is_reversed { self.layout.rows - 1 - first - step } else { first + step };
+        let (corner, block) = (self.origin.wrapping_offset(self.layout.offset(first, first)), first..first + SIDE);
+        let block = self.layout.block(block.clone(), block);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut solved = [T::zero(); SIDE];
+            for i in 0..SIDE {
+                let (row, mut rest) =
+                    (corner.wrapping_offset(block.offset(i, 0)), *x.add(index(i)) - *sums.wrapping_add(index(i)));
+                let element = |j: usize| self.read(row.wrapping_offset(block.offset(0, j)));
+                for j in 0..SIDE {
+                    if j < i {
+                        rest -= element(j) * solved[j];
+                    }
+                }
+                solved[i] = if block.unit { rest } else { divide(rest, element(i)) };
+                *x.add(index(i)) = solved[i];
+            }
+        }
+    }
+
     /// Solves the diagonal block of these steps, after taking `sums` out of x. Both are in the operand's own order.
     ///
     /// # Safety
@@ -39,27 +74,26 @@ impl<T: Field, E: Scalar<Sum = T>> Lower<E> {
     pub unsafe fn substitute(&self, steps: Range<usize>, x: Strided<T>, sums: Option<*mut T>) {
         let (layout, reach, mut zero) = (self.layout, self.reach(), T::zero());
         let ordered = |vector: Strided<T>| if self.is_reversed { vector.reverse(layout.rows) } else { vector };
-        let none = Strided { stride: 0, ..Strided::contiguous(&raw mut zero) };
-        let (x, sums) = (ordered(x), ordered(sums.map_or(none, Strided::contiguous)));
+        let none = Strided { stride: 0, ..Strided::array(&raw mut zero) };
+        let (x, sums) = (ordered(x), ordered(sums.map_or(none, Strided::array)));
         // The latest element stays in a register: a trip through memory would lengthen the wait for the next.
         let mut latest = T::zero();
         // SAFETY: the caller's promise.
         unsafe {
-            let read = |a: *const E| if layout.conjugate { (*a).widen().conj() } else { (*a).widen() };
-            for i in steps.clone() {
+            for i in steps.clone().map(opaque) {
                 let first = i.saturating_sub(reach).max(steps.start);
                 let mut a = self.origin.wrapping_offset(layout.offset(i, first));
                 let mut step = layout.column_stride + layout.column_growth * first as isize;
                 let mut rest = *x.at(i) - *sums.at(i);
                 if first < i {
                     for j in first..i - 1 {
-                        rest -= read(a) * *x.at(j);
+                        rest -= self.read(a) * *x.at(j);
                         (a, step) = (a.wrapping_offset(step), step + layout.column_growth);
                     }
-                    rest -= read(a) * latest;
+                    rest -= self.read(a) * latest;
                     a = a.wrapping_offset(step);
                 }
-                latest = if layout.unit { rest } else { divide(rest, read(a)) };
+                latest = if layout.unit { rest } else { divide(rest, self.read(a)) };
                 *x.at(i) = latest;
             }
         }

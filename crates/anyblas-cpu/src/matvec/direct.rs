@@ -1,0 +1,163 @@
+//! `matvec` for small matrices and narrow bands: a register of y at a time, straight from the operands.
+//!
+//! It has no arrays to clear, add to or put away, but it masks every load, and reads a symmetric matrix's elements
+//! once for each use. The second reading comes from the level-1 cache.
+
+use super::sweep::{Form, Operator, totals};
+use crate::Cpu;
+use crate::host::value;
+use crate::panel::{Diagonal, Stored, WIDEST, has_runs};
+use crate::simd::{Isa, Lanes, Mask, Multiplier, Parts, Product, inlined, opaque, vectorize, with_isa};
+use crate::strided::Strided;
+use anyblas_core::primitives::Matvec;
+use anyblas_core::{Field, Fill, Scalar, with_scalar};
+use std::ops::Range;
+
+/// Whether this way can run a job, if its α is not 0.
+#[inline(always)]
+pub fn can_run(job: &Matvec) -> bool {
+    has_runs(&job.a.layout) && !job.x.conjugate
+}
+
+/// Finds some of the outputs, on the terms of the job.
+#[inline(always)]
+pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+    // SAFETY: the caller's terms.
+    unsafe {
+        match Form::of(&job.a.layout) {
+            Form::Axpy => run_axpy(cpu, job, outputs),
+            Form::Dot => run_dot(cpu, job, outputs),
+            Form::Both => run_both(cpu, job, outputs),
+        }
+    }
+}
+
+unsafe fn run_axpy(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+    // SAFETY: the caller's terms.
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
+        let a = Stored::<E>::oriented(&job.a, false).without_mirror();
+        each_register(isa, job, outputs, inlined!(|x, first, len| along_rows(isa, &a, first, len, x)))
+    })))
+}
+
+unsafe fn run_dot(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+    // SAFETY: the caller's terms.
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
+        let a = Stored::<E>::oriented(&job.a, true).without_mirror();
+        each_register(isa, job, outputs, inlined!(|x, first, len| down_columns(isa, &a, first, len, x)))
+    })))
+}
+
+unsafe fn run_both(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+    // SAFETY: the caller's terms.
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
+        let a = Operator::<E>::of(&job.a).stored;
+        each_register(isa, job, outputs, inlined!(|x, first, len| {
+            along_rows(isa, &a, first, len, x) + down_columns(isa, &a, first, len, x)
+        }))
+    })))
+}
+
+/// Writes some of y, a register at a time. `products(x, first, len)` gives those outputs of Ax, less a unit diagonal's
+/// share.
+#[inline(always)]
+pub unsafe fn each_register<S: Isa, T: Field, E: Scalar<Sum = T>>(
+    isa: S,
+    job: &Matvec,
+    outputs: &Range<usize>,
+    products: impl Fn(Strided<E>, usize, usize) -> Lanes<S, T>,
+) {
+    let plain = |vector| Strided::<E> { conjugate: false, ..Strided::of(vector) };
+    let (x, y, outputs, lanes) = (plain(&job.x), plain(&job.y), outputs.clone(), Lanes::<S, T>::LEN);
+    let (mut first, mut step) = (outputs.start, lanes);
+    if super::runs_backwards(job) {
+        (first, step) = (first + outputs.len().saturating_sub(1) / lanes * lanes, lanes.wrapping_neg());
+    }
+    // SAFETY: the job's terms.
+    unsafe {
+        while outputs.contains(&first) {
+            let len = lanes.min(outputs.end - first);
+            let mut sum = products(x, first, len);
+            if job.a.layout.unit {
+                sum = sum + x.load(isa, first, len);
+            }
+            sum = Multiplier::factor(isa, value(&job.alpha)).mul(sum);
+            let beta = value::<T>(&job.beta);
+            if !beta.is_zero() {
+                sum = Multiplier::factor(isa, beta).mul_add(y.load(isa, first, len), sum);
+            }
+            y.store(isa, first, len, sum);
+            first = opaque(first.wrapping_add(step));
+        }
+    }
+}
+
+/// The products of `len` stored rows with x.
+#[inline(always)]
+unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>>(
+    isa: S,
+    a: &Stored<E>,
+    first: usize,
+    len: usize,
+    x: Strided<E>,
+) -> Lanes<S, T> {
+    let Range { start: mut column, end } = a.columns_of(first..first + len);
+    let mut masks = a.masks(isa, first as isize, column, Mask::new(isa, len), Diagonal::Read);
+    // Two sums halve the wait for one multiply-add after another.
+    let (mut cursor, mut sums) = (a.cursor(first, column), [Product::zero(isa); 2]);
+    'columns: loop {
+        for sum in 0..2 {
+            if column >= end {
+                break 'columns;
+            }
+            let mask = masks.advance();
+            // SAFETY: the job's terms, and the mask picks only elements that exist.
+            let (a, x) = unsafe { (Lanes::load_prefix(isa, mask, cursor.advance()), x.get(isa, column)) };
+            sums[sum].accumulate_masked(mask, a, Parts::splat(isa, x));
+            column += 1;
+        }
+    }
+    (sums[0] + sums[1]).value(isa, a.layout.conjugate)
+}
+
+/// The products of `len` stored columns with x. In a symmetric matrix they stand for the mirror images.
+#[inline(always)]
+unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>>(
+    isa: S,
+    a: &Stored<E>,
+    first: usize,
+    len: usize,
+    x: Strided<E>,
+) -> Lanes<S, T> {
+    let (lanes, conjugate) = (Lanes::<S, T>::LEN, a.layout.conjugate != (a.layout.fill == Fill::ConjugateMirror));
+    let (width, mut done, mut sums) = (lanes.min(WIDEST), 0, Lanes::zero(isa));
+    loop {
+        let (first, count) = (first + done, width.min(len - done));
+        let (Range { start: mut row, end }, top) = (a.rows_of(first..first + count), a.cursor(0, first));
+        let mut dots = [Product::zero(isa); WIDEST];
+        while row < end {
+            let (mut cursor, rows) = (top.down(row), lanes.min(end - row));
+            let mut masks = a.masks(isa, row as isize, first, Mask::new(isa, rows), Diagonal::Apart);
+            // SAFETY: the job's terms, and the masks pick only elements that exist.
+            unsafe {
+                let x = Parts::of(x.load(isa, row, rows));
+                for column in 0..width {
+                    if column < count {
+                        let mask = masks.advance();
+                        dots[column].accumulate_masked(mask, Lanes::load_prefix(isa, mask, cursor.advance()), x);
+                    }
+                }
+            }
+            row = opaque(row + lanes);
+        }
+        let totals = totals(isa, &dots, 0, width, conjugate);
+        if width == lanes {
+            return totals;
+        }
+        sums = sums + totals.keep(Mask::between(isa, done..done + width));
+        done = opaque(done + width);
+        if done >= len {
+            return sums;
+        }
+    }
+}
