@@ -1,6 +1,7 @@
 //! A job's addresses and factors, read as what they are on the CPU: pointers and values.
 
-use anyblas_core::{Address, Factor, Field, Scalar, c64, with_scalar};
+use anyblas_core::{Address, Factor, Field, Real, Scalar, c64, with_scalar};
+use num_traits::{Float, One};
 
 /// The pointer that an address stands for.
 #[inline(always)]
@@ -43,6 +44,16 @@ pub unsafe fn number(factor: Factor) -> c64 {
 #[inline(always)]
 pub fn scale<T: Field>(factor: T, x: T) -> T {
     if is_real(factor) { T::from_parts(factor.re() * x.re(), factor.re() * x.im()) } else { factor * x }
+}
+
+/// A factor that makes a complex number real, and their product, by Smith's method: nothing is squared.
+#[inline(always)]
+pub fn realize<T: Field>(value: T) -> (T, T::Real) {
+    let (re, im) = (value.re(), value.im());
+    // Halving keeps sums of two large parts finite.
+    let size = if re.abs().max(im.abs()) > One::one() { Real::from_f64(0.5) } else { T::Real::one() };
+    let [x, y] = if re.abs() >= im.abs() { [size, size * (im / re)] } else { [size * (re / im), size] };
+    (T::from_parts(x, -y), re * x + im * y)
 }
 
 /// Whether a value has no imaginary part.

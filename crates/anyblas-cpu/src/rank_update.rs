@@ -106,24 +106,25 @@ unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
                 x[term] = Multiplier::factor(isa, terms[term].alpha).mul(terms[term].x.load(isa, first, len));
             }
             let columns = a.columns_of(first..first + len);
-            let masks = inlined!(|diagonal| a.masks(isa, first as isize, columns.start, Mask::new(isa, len), diagonal));
+            let masks =
+                inlined!(|diagonal| a.masks(isa, first as isize, columns.start, Mask::first(isa, len), diagonal));
             let (top, mut read, mut written) =
                 (a.cursor(first, columns.start), masks(Diagonal::Read), masks(Diagonal::Whole));
             let mut cursor = top;
             for column in columns.clone() {
                 let (place, mask) = (cursor.advance(), read.advance());
-                let mut sum = Lanes::load_prefix(isa, mask, place);
+                let mut sum = Lanes::load_masked(isa, mask, place);
                 for term in 0..N {
                     sum = Multiplier::new(isa, terms[term].y.get(isa, column)).mul_add(x[term], sum);
                 }
                 let (sum, mask) =
                     if const { T::TYPE.is_complex() } { (sum.keep(mask), written.advance()) } else { (sum, mask) };
-                if overlap { _ = sums.get_unchecked_mut(column).write(sum) } else { sum.store_prefix(mask, place) }
+                if overlap { _ = sums.get_unchecked_mut(column).write(sum) } else { sum.store_masked(mask, place) }
             }
             if overlap {
                 let (mut cursor, mut written) = (top, masks(Diagonal::Whole));
                 for column in columns {
-                    sums.get_unchecked(column).assume_init().store_prefix(written.advance(), cursor.advance());
+                    sums.get_unchecked(column).assume_init().store_masked(written.advance(), cursor.advance());
                 }
             }
             first = opaque(first + lanes);
@@ -228,9 +229,9 @@ unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
             for column in 0..width {
                 if column < panel.count {
                     let mask = read.advance();
-                    sums[column] = Lanes::load_prefix(isa, mask, panel.at(row, column));
+                    sums[column] = Lanes::load_masked(isa, mask, panel.at(row, column));
                     for term in 0..N {
-                        let x = Lanes::load_prefix(isa, rows, x[term].wrapping_offset(row));
+                        let x = Lanes::load_masked(isa, rows, x[term].wrapping_offset(row));
                         sums[column] = factors[column][term].mul_add(x, sums[column]);
                     }
                     if const { T::TYPE.is_complex() } {
@@ -240,7 +241,7 @@ unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
             }
             for column in 0..width {
                 if column < panel.count {
-                    sums[column].store_prefix(written.advance(), panel.at(row, column));
+                    sums[column].store_masked(written.advance(), panel.at(row, column));
                 }
             }
         });

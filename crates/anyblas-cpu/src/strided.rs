@@ -99,7 +99,7 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
                 from = gathered.as_mut_ptr().cast();
                 copy_few(len, self.at(first), self.stride, from, 1);
             }
-            Lanes::load_prefix(isa, Mask::new(isa, len), from).conj_if(self.conjugate)
+            Lanes::load_masked(isa, Mask::first(isa, len), from).conj_if(self.conjugate)
         }
     }
 
@@ -115,7 +115,7 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
             } else if len == Lanes::<S, T>::LEN {
                 values.store(self.start.add(first));
             } else {
-                values.store_prefix(Mask::new(isa, len), self.start.add(first));
+                values.store_masked(Mask::first(isa, len), self.start.add(first));
             }
         }
     }

@@ -191,12 +191,12 @@ unsafe fn apply_contiguous<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum =
             }
         });
         let partial = inlined!(|i: usize, len: usize| {
-            let (mask, x, y) = (Mask::new(isa, len), x.add(i), y.add(i));
-            let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_prefix(isa, mask, y) } else { Lanes::zero(isa) };
-            let new = rule(Lanes::load_prefix(isa, mask, x).conj_if(pair.x.conjugate), old);
-            new[1].store_prefix(mask, y);
+            let (mask, x, y) = (Mask::first(isa, len), x.add(i), y.add(i));
+            let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_masked(isa, mask, y) } else { Lanes::zero(isa) };
+            let new = rule(Lanes::load_masked(isa, mask, x).conj_if(pair.x.conjugate), old);
+            new[1].store_masked(mask, y);
             if const { ACCESS == UPDATES_BOTH } {
-                new[0].store_prefix(mask, x);
+                new[0].store_masked(mask, x);
             }
         });
         let mut i = 0;

@@ -102,7 +102,7 @@ unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>>(
     x: Strided<E>,
 ) -> Lanes<S, T> {
     let Range { start: mut column, end } = a.columns_of(first..first + len);
-    let mut masks = a.masks(isa, first as isize, column, Mask::new(isa, len), Diagonal::Read);
+    let mut masks = a.masks(isa, first as isize, column, Mask::first(isa, len), Diagonal::Read);
     // Two sums halve the wait for one multiply-add after another.
     let (mut cursor, mut sums) = (a.cursor(first, column), [Product::zero(isa); 2]);
     'columns: loop {
@@ -112,7 +112,7 @@ unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>>(
             }
             let mask = masks.advance();
             // SAFETY: the job's terms, and the mask picks only elements that exist.
-            let (a, x) = unsafe { (Lanes::load_prefix(isa, mask, cursor.advance()), x.get(isa, column)) };
+            let (a, x) = unsafe { (Lanes::load_masked(isa, mask, cursor.advance()), x.get(isa, column)) };
             sums[sum].accumulate_masked(mask, a, Parts::splat(isa, x));
             column += 1;
         }
@@ -137,14 +137,14 @@ unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>>(
         let mut dots = [Product::zero(isa); WIDEST];
         while row < end {
             let (mut cursor, rows) = (top.down(row), lanes.min(end - row));
-            let mut masks = a.masks(isa, row as isize, first, Mask::new(isa, rows), Diagonal::Apart);
+            let mut masks = a.masks(isa, row as isize, first, Mask::first(isa, rows), Diagonal::Apart);
             // SAFETY: the job's terms, and the masks pick only elements that exist.
             unsafe {
                 let x = Parts::of(x.load(isa, row, rows));
                 for column in 0..width {
                     if column < count {
                         let mask = masks.advance();
-                        dots[column].accumulate_masked(mask, Lanes::load_prefix(isa, mask, cursor.advance()), x);
+                        dots[column].accumulate_masked(mask, Lanes::load_masked(isa, mask, cursor.advance()), x);
                     }
                 }
             }

@@ -183,13 +183,13 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
         });
         let masked = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize, rows: Mask<S, T>| {
             let x = x.wrapping_offset(row);
-            let x = Parts::of(if const { DOT } { Lanes::load_prefix(isa, rows, x) } else { Lanes::zero(isa) });
+            let x = Parts::of(if const { DOT } { Lanes::load_masked(isa, rows, x) } else { Lanes::zero(isa) });
             let mut masks = a.masks(isa, row, first, rows, if AXPY && DOT { Diagonal::Read } else { Diagonal::Whole });
             let (mut beside_diagonal, mut sum) = (a.masks(isa, row, first, rows, Diagonal::Apart), Product::zero(isa));
             for column in 0..width {
                 if column < panel.count {
                     let mask = masks.advance();
-                    let a = Lanes::load_prefix(isa, mask, panel.at(row, column));
+                    let a = Lanes::load_masked(isa, mask, panel.at(row, column));
                     if const { AXPY && DOT } {
                         let mask = beside_diagonal.advance();
                         sum.accumulate_masked(mask, a.keep(mask), factors[column]);
@@ -211,7 +211,7 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
             for group in 0..width.div_ceil(lanes) {
                 let mut totals = totals(isa, &dots, group * lanes, width, conjugate != hermitian);
                 if width < lanes {
-                    totals = totals.keep(Mask::new(isa, width));
+                    totals = totals.keep(Mask::first(isa, width));
                 }
                 add_to(isa, sums.wrapping_add(first + group * lanes), totals);
             }

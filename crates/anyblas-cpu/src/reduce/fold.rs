@@ -110,7 +110,7 @@ unsafe fn position<S: Isa, T: Field, E: Scalar<Sum = T>>(
             }
             i += lanes;
         }
-        let last = Lanes::load_prefix(isa, Mask::new(isa, len - i), x.start.add(i));
+        let last = Lanes::load_masked(isa, Mask::first(isa, len - i), x.start.add(i));
         magnitude(last).first_equal(peak).map_or(0, |lane| i + lane)
     }
 }
@@ -142,13 +142,13 @@ unsafe fn fold<S: Isa, T: Field, E: Scalar<Sum = T>, A: Copy>(
         if let Some(pair) = pair.as_arrays() {
             let (x, y, before) = (pair.x.start, pair.y.start, pair.misalignment::<S>());
             if len <= lanes {
-                let mask = Mask::new(isa, len);
-                step(&mut sums[0], Lanes::load_prefix(isa, mask, x), Lanes::load_prefix(isa, mask, y));
+                let mask = Mask::first(isa, len);
+                step(&mut sums[0], Lanes::load_masked(isa, mask, x), Lanes::load_masked(isa, mask, y));
                 return sums[0];
             }
             if before > 0 {
                 let (mask, x, y) = (Mask::between(isa, before..lanes), x.wrapping_sub(before), y.wrapping_sub(before));
-                step(&mut sums[SUMS - 1], Lanes::load_prefix(isa, mask, x), Lanes::load_prefix(isa, mask, y));
+                step(&mut sums[SUMS - 1], Lanes::load_masked(isa, mask, x), Lanes::load_masked(isa, mask, y));
                 i = lanes - before;
             }
             while i + SUMS * lanes <= len {
@@ -159,11 +159,11 @@ unsafe fn fold<S: Isa, T: Field, E: Scalar<Sum = T>, A: Copy>(
             }
             for sum in 0..SUMS {
                 if i < len {
-                    let mask = Mask::new(isa, lanes.min(len - i));
+                    let mask = Mask::first(isa, lanes.min(len - i));
                     step(
                         &mut sums[sum],
-                        Lanes::load_prefix(isa, mask, x.add(i)),
-                        Lanes::load_prefix(isa, mask, y.add(i)),
+                        Lanes::load_masked(isa, mask, x.add(i)),
+                        Lanes::load_masked(isa, mask, y.add(i)),
                     );
                     i += lanes;
                 }

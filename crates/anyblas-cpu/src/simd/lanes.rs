@@ -23,9 +23,6 @@ pub struct Mask<S: Isa, T> {
     pub(super) element: PhantomData<T>,
 }
 
-/// A mask of the first few lanes, for the end of a run of elements.
-pub type Prefix<S, T> = Mask<S, T>;
-
 /// A number whose lowest `count` bits are set, for a `count` under 64.
 #[inline(always)]
 const fn first_bits(count: usize) -> u64 {
@@ -38,7 +35,7 @@ impl<S: Isa, T: Field> Mask<S, T> {
 
     /// The first `len` lanes. There may be none, or all.
     #[inline(always)]
-    pub fn new(isa: S, len: usize) -> Self {
+    pub fn first(isa: S, len: usize) -> Self {
         debug_assert!(len <= Lanes::<S, T>::LEN);
         Self::of_words(isa, first_bits(len * Self::WORDS))
     }
@@ -132,13 +129,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
 
     /// Reads the elements of a mask and widens them. The other lanes are zero.
     #[inline(always)]
-    pub unsafe fn load_prefix<E: Scalar<Sum = T>>(isa: S, prefix: Prefix<S, T>, from: *const E) -> Self {
+    pub unsafe fn load_masked<E: Scalar<Sum = T>>(isa: S, mask: Mask<S, T>, from: *const E) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                Self::widen::<E>(isa, isa.load_halves(isa.picked(prefix.mask), from.cast()))
+                Self::widen::<E>(isa, isa.load_halves(isa.picked(mask.mask), from.cast()))
             } else {
-                Self::new(isa, isa.load_masked(prefix.mask, from.cast()))
+                Self::new(isa, isa.load_masked(mask.mask, from.cast()))
             }
         }
     }
@@ -158,13 +155,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
 
     /// Rounds the lanes of a mask to `E` and writes them.
     #[inline(always)]
-    pub unsafe fn store_prefix<E: Scalar<Sum = T>>(self, prefix: Prefix<S, T>, to: *mut E) {
+    pub unsafe fn store_masked<E: Scalar<Sum = T>>(self, mask: Mask<S, T>, to: *mut E) {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
-                self.isa.store_halves(self.isa.picked(prefix.mask), to.cast(), self.narrow::<E>());
+                self.isa.store_halves(self.isa.picked(mask.mask), to.cast(), self.narrow::<E>());
             } else {
-                self.isa.store_masked(prefix.mask, to.cast(), self.bits);
+                self.isa.store_masked(mask.mask, to.cast(), self.bits);
             }
         }
     }
@@ -267,7 +264,10 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// The absolute value of each part.
     #[inline(always)]
     pub fn abs_parts(self) -> Self {
-        by_parts!(abs_f32s, abs_f64s, self)
+        // `pulp`'s own builds its mask in a function that is not inlined.
+        let all_but_sign = if const { size_of::<T::Real>() == 4 } { cast(u32::MAX >> 1) } else { cast(u64::MAX >> 1) };
+        let all_but_sign = Self::splat_part(self.isa, all_but_sign);
+        by_parts!(and_f32s, and_f64s, self, all_but_sign)
     }
 
     /// The larger, part by part. A NaN in `other` is passed over.

@@ -16,7 +16,7 @@ mod x86;
 
 #[cfg(target_arch = "aarch64")]
 pub use arm::Neon;
-pub use lanes::{Lanes, Mask, Multiplier, Prefix};
+pub use lanes::{Lanes, Mask, Multiplier};
 pub use portable::Portable;
 pub use product::{Parts, Product};
 pub use slide::Slide;

@@ -14,12 +14,12 @@ fn check_arithmetic<S: Isa, E: Scalar>(isa: S) {
     let (lanes, factor) = (lane_count::<S, E>(), number::<E>(1).widen());
     let x: Vec<E> = (0..lanes).map(number).collect();
     for len in 0..=lanes {
-        let (prefix, mut y) = (Prefix::new(isa, len), vec![number::<E>(40); lanes]);
+        let (mask, mut y) = (Mask::first(isa, len), vec![number::<E>(40); lanes]);
         // SAFETY: both vectors fill a register.
         let sum = unsafe {
-            let head = Lanes::load_prefix(isa, prefix, x.as_ptr());
+            let head = Lanes::load_masked(isa, mask, x.as_ptr());
             let result = Multiplier::new(isa, factor).mul_add(head, Lanes::load(isa, x.as_ptr()));
-            result.store_prefix(prefix, y.as_mut_ptr());
+            result.store_masked(mask, y.as_mut_ptr());
             head.sum()
         };
         let expected = |i: usize| if i < len { E::narrow(factor * x[i].widen() + x[i].widen()) } else { number(40) };

@@ -1,10 +1,9 @@
 //! Forward substitution, an element at a time. Each element waits for the one before, so vectors would not help.
 
-use crate::host::pointer;
+use crate::host::{pointer, realize};
 use crate::simd::opaque;
 use crate::strided::Strided;
 use anyblas_core::{Field, Layout, Matrix, Scalar};
-use num_traits::{Float, Zero};
 use std::ops::Range;
 
 /// The side of a block whose elements of x all stay in registers.
@@ -100,21 +99,12 @@ impl<T: Field, E: Scalar<Sum = T>> Lower<E> {
     }
 }
 
-/// Smith's division, which never squares the divisor.
 #[inline(always)]
 fn divide<T: Field>(x: T, divisor: T) -> T {
     if const { !T::TYPE.is_complex() } {
         return x / divisor;
     }
-    let (re, im, one) = (divisor.re(), divisor.im(), T::one().re());
-    // The divisor's conjugate over its larger part.
-    let (turn, length) = if re.abs() >= im.abs() {
-        let ratio = if im.is_zero() { im } else { im / re };
-        (T::from_parts(one, -ratio), re + im * ratio)
-    } else {
-        let ratio = re / im;
-        (T::from_parts(ratio, -one), im + re * ratio)
-    };
-    let turned = x * turn;
-    T::from_parts(turned.re() / length, turned.im() / length)
+    let (factor, divisor) = realize(divisor);
+    let x = x * factor;
+    T::from_parts(x.re() / divisor, x.im() / divisor)
 }

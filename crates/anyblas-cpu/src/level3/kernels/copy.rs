@@ -1,7 +1,7 @@
 //! Copies blocks of an operand into panels, widening and conjugating on the way.
 
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, Prefix, inlined};
+use crate::simd::{Isa, Lanes, Mask, inlined};
 use crate::split::chunks;
 use anyblas_core::{Address, Field, Fill, Layout, Matrix, Scalar};
 use num_traits::{One, Zero};
@@ -45,11 +45,11 @@ pub unsafe fn copy_columns<S: Isa, E: Scalar>(job: &Copying<E::Sum>) {
                         for part in (0..panel_rows.len().div_ceil(lanes)).rev() {
                             let row = panel_rows.start + part * lanes;
                             let (mut from, mut to) = (first.add(row), panel.add(part * lanes));
-                            let prefix = (rows - row < lanes).then_some(Prefix::new(isa, lanes.min(rows - row)));
+                            let mask = (rows - row < lanes).then_some(Mask::first(isa, lanes.min(rows - row)));
                             for _ in columns.clone() {
                                 isa.prefetch_far(from.wrapping_offset(STREAMS as isize * stride));
-                                match prefix {
-                                    Some(prefix) => conjugated(Lanes::load_prefix(isa, prefix, from)).store(to),
+                                match mask {
+                                    Some(mask) => conjugated(Lanes::load_masked(isa, mask, from)).store(to),
                                     None => conjugated(Lanes::load(isa, from)).store(to),
                                 }
                                 (from, to) = (from.wrapping_offset(stride), to.wrapping_add(width));

@@ -2,7 +2,7 @@
 
 use super::Tile;
 use crate::host::scale;
-use crate::simd::{Isa, Lanes, Parts, Prefix, Product, inlined};
+use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined};
 use anyblas_core::Field;
 
 /// The columns of a whole tile of dot products: the streams of B that are read at once.
@@ -13,7 +13,6 @@ const LEAD_BYTES: usize = 512;
 
 /// A tile of at most `HEIGHT` rows and [`DOT_COLUMNS`] columns. The rows of A are dense and `a_stride` apart, and the
 /// columns of B are dense.
-#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely")]
 pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize>(tile: &Tile<T>, a_stride: isize) {
     // SAFETY: the terms of the kernels' table. A line past the tile's last repeats that one, and is not stored.
     unsafe {
@@ -23,9 +22,9 @@ pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize>(tile: &Tile<T>, a_stri
             move || {
                 let (lanes, zero) = (Lanes::<S, T>::LEN, Lanes::<S, T>::zero(isa));
                 let mut products = [[Product::zero(isa); HEIGHT]; DOT_COLUMNS];
-                let mut step = inlined!(|at: usize, prefix: Option<Prefix<S, T>>| {
-                    let load = inlined!(|line: *const T| match prefix {
-                        Some(prefix) => Lanes::load_prefix(isa, prefix, line.add(at)),
+                let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>| {
+                    let load = inlined!(|line: *const T| match mask {
+                        Some(mask) => Lanes::load_masked(isa, mask, line.add(at)),
                         None => Lanes::load(isa, line.add(at)),
                     });
                     let mut rows = [zero; HEIGHT];
@@ -45,7 +44,7 @@ pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize>(tile: &Tile<T>, a_stri
                     step(register * lanes, None);
                 }
                 if !tile.depth.is_multiple_of(lanes) {
-                    step(tile.depth / lanes * lanes, Some(Prefix::new(isa, tile.depth % lanes)));
+                    step(tile.depth / lanes * lanes, Some(Mask::first(isa, tile.depth % lanes)));
                 }
                 let [conjugate_a, conjugate_b] = tile.conjugate;
                 let mut sums = [[T::zero(); HEIGHT]; DOT_COLUMNS];

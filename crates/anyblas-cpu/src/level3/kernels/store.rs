@@ -2,7 +2,7 @@
 
 use crate::host::{pointer, scale};
 use crate::level3::{has_dense_columns, within};
-use crate::simd::{Isa, Lanes, Multiplier, Prefix};
+use crate::simd::{Isa, Lanes, Mask, Multiplier};
 use anyblas_core::{Field, Fill, Matrix, Scalar};
 use num_traits::Zero;
 use std::ops::Range;
@@ -66,11 +66,11 @@ unsafe fn store_columns<S: Isa, E: Scalar>(isa: S, job: &Storing<E::Sum>, sums: 
                     }
                     new.store(to);
                 } else {
-                    let mask = Prefix::between(isa, stored.start.saturating_sub(row)..lanes.min(stored.end - row));
+                    let mask = Mask::between(isa, stored.start.saturating_sub(row)..lanes.min(stored.end - row));
                     if let Some(beta) = beta {
-                        new = beta.mul_add(Lanes::load_prefix(isa, mask, to), new);
+                        new = beta.mul_add(Lanes::load_masked(isa, mask, to), new);
                     }
-                    new.store_prefix(mask, to);
+                    new.store_masked(mask, to);
                 }
             }
             row += lanes;

@@ -1,10 +1,10 @@
 //! Forward substitution through a triangle as wide as a tile, with a right-hand side in each lane.
 
-use crate::host::scale;
-use crate::simd::{Isa, Lanes, Multiplier, Prefix};
+use crate::host::{realize, scale};
+use crate::simd::{Isa, Lanes, Mask, Multiplier};
 use crate::split::chunks;
-use anyblas_core::{Field, Real};
-use num_traits::{Float, One, Zero};
+use anyblas_core::Field;
+use num_traits::{Float, Zero};
 
 /// X = αA⁻¹X for a lower triangle A. Negative strides make it an upper one.
 pub struct Substitution<T> {
@@ -25,7 +25,6 @@ pub struct Substitution<T> {
     pub x_row_stride: isize,
 }
 
-#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely, which keeps the rows in registers")]
 pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitution<T>) {
     // SAFETY: the terms of the kernels' table. Only rows below `side` are touched, and of A only its triangle.
     unsafe {
@@ -44,12 +43,12 @@ pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitutio
                 }
                 let alpha = Multiplier::factor(isa, job.alpha);
                 for columns in chunks(0..job.count, Lanes::<S, T>::LEN) {
-                    let (prefix, is_whole) = (Prefix::new(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
+                    let (mask, is_whole) = (Mask::first(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
                     let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
                     let mut rows = [Lanes::zero(isa); WIDTH];
                     for i in 0..WIDTH {
                         if i < side {
-                            rows[i] = alpha.mul(Lanes::load_prefix(isa, prefix, row(i)));
+                            rows[i] = alpha.mul(Lanes::load_masked(isa, mask, row(i)));
                         }
                     }
                     for i in 0..WIDTH {
@@ -60,7 +59,7 @@ pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitutio
                                 }
                             }
                             rows[i] = pivots[i].divide(isa, rows[i]);
-                            if is_whole { rows[i].store(row(i)) } else { rows[i].store_prefix(prefix, row(i)) }
+                            if is_whole { rows[i].store(row(i)) } else { rows[i].store_masked(mask, row(i)) }
                         }
                     }
                 }
@@ -79,7 +78,7 @@ struct Pivot<T: Field> {
 impl<T: Field> Pivot<T> {
     #[inline(always)]
     fn new(value: T, may_invert: bool) -> Self {
-        let (factor, divisor) = if const { T::TYPE.is_complex() } { rotate(value) } else { (T::one(), value.re()) };
+        let (factor, divisor) = if const { T::TYPE.is_complex() } { realize(value) } else { (T::one(), value.re()) };
         if may_invert && divisor.recip().is_normal() {
             return Self { factor: scale(T::from_parts(divisor.recip(), Zero::zero()), factor), divisor: None };
         }
@@ -94,14 +93,4 @@ impl<T: Field> Pivot<T> {
             None => x,
         }
     }
-}
-
-/// A factor that makes a complex number real, and their product, by Smith's method: nothing is squared.
-#[inline(always)]
-fn rotate<T: Field>(value: T) -> (T, T::Real) {
-    let (re, im) = (value.re(), value.im());
-    // Halving keeps sums of two large parts finite.
-    let size = if re.abs().max(im.abs()) > One::one() { Real::from_f64(0.5) } else { T::Real::one() };
-    let [x, y] = if re.abs() >= im.abs() { [size, size * (im / re)] } else { [size * (re / im), size] };
-    (T::from_parts(x, -y), re * x + im * y)
 }

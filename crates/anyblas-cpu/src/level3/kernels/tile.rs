@@ -4,7 +4,7 @@
 //! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
 
 use crate::level3::pack::Panels;
-use crate::simd::{Isa, LINE, Lanes, Multiplier, Prefix, opaque};
+use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, opaque};
 use anyblas_core::Field;
 use num_traits::Float;
 
@@ -83,15 +83,15 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
             move || {
                 let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
                 let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
-                let prefix = Prefix::new(isa, last_rows);
+                let mask = Mask::first(isa, last_rows);
                 let steps = Steps::of(tile);
                 // A masked load takes a slot from the multiply-adds, so each case has its own loop.
                 if last_rows == Lanes::<S, T>::LEN {
                     sums.advance::<false>(tile.depth, steps, None);
                 } else {
-                    sums.advance::<false>(tile.depth, steps, Some(prefix));
+                    sums.advance::<false>(tile.depth, steps, Some(mask));
                 }
-                sums.finish(tile, (last_rows < Lanes::<S, T>::LEN && !tile.may_spill).then_some(prefix))
+                sums.finish(tile, (last_rows < Lanes::<S, T>::LEN && !tile.may_spill).then_some(mask))
             },
         )
     }
@@ -150,7 +150,6 @@ struct Sums<S: Isa, T, const HEIGHT: usize, const WIDTH: usize> {
     by_im: [[Lanes<S, T>; HEIGHT]; WIDTH],
 }
 
-#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely, and compile fastest")]
 impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGHT, WIDTH> {
     const LANES: usize = Lanes::<S, T>::LEN;
 
@@ -162,7 +161,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
 
     /// A column of A or C, whose last register may be cut short.
     #[inline(always)]
-    unsafe fn load(isa: S, from: *const T, last: Option<Prefix<S, T>>) -> [Lanes<S, T>; HEIGHT] {
+    unsafe fn load(isa: S, from: *const T, last: Option<Mask<S, T>>) -> [Lanes<S, T>; HEIGHT] {
         let mut column = [Lanes::zero(isa); HEIGHT];
         // SAFETY: these are the tile's rows.
         unsafe {
@@ -171,7 +170,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
             }
             let from = from.add((HEIGHT - 1) * Self::LANES);
             column[HEIGHT - 1] = match last {
-                Some(prefix) => Lanes::load_prefix(isa, prefix, from),
+                Some(mask) => Lanes::load_masked(isa, mask, from),
                 None => Lanes::load(isa, from),
             };
         }
@@ -179,7 +178,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     }
 
     #[inline(always)]
-    unsafe fn advance<const UNROLLED: bool>(&mut self, depth: usize, steps: Steps<WIDTH>, last: Option<Prefix<S, T>>) {
+    unsafe fn advance<const UNROLLED: bool>(&mut self, depth: usize, steps: Steps<WIDTH>, last: Option<Mask<S, T>>) {
         for _ in 0..depth {
             // SAFETY: `a` and `b` are within the tile's depth.
             unsafe {
@@ -241,7 +240,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     }
 
     #[inline(always)]
-    unsafe fn finish(self, tile: &Tile<T>, last: Option<Prefix<S, T>>) -> bool {
+    unsafe fn finish(self, tile: &Tile<T>, last: Option<Mask<S, T>>) -> bool {
         let (isa, mut sums) = (self.isa, self.by_re);
         if const { T::TYPE.is_complex() } {
             let [conjugate_a, conjugate_b] = tile.conjugate;
@@ -283,7 +282,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
                 }
                 let (sum, to) = (sums[j][HEIGHT - 1], column.add((HEIGHT - 1) * Self::LANES));
                 match last {
-                    Some(prefix) => sum.store_prefix(prefix, to),
+                    Some(mask) => sum.store_masked(mask, to),
                     None => sum.store(to),
                 }
             }

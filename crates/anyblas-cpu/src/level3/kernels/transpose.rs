@@ -2,7 +2,7 @@
 
 use super::MAX_LANES;
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, Prefix};
+use crate::simd::{Isa, Lanes, Mask};
 use crate::split::chunks;
 use anyblas_core::{Address, Field, Scalar};
 
@@ -41,7 +41,6 @@ pub unsafe fn transpose<S: Isa, E: Scalar>(strip: &Strip<E::Sum>) {
 
 /// `side` is known when compiling, so every loop unrolls and the square stays in registers.
 #[inline(always)]
-#[allow(clippy::needless_range_loop, reason = "counted loops unroll surely")]
 unsafe fn transpose_square<S: Isa, E: Scalar>(
     isa: S,
     strip: &Strip<E::Sum>,
@@ -62,10 +61,10 @@ unsafe fn transpose_square<S: Isa, E: Scalar>(
                 from = from.wrapping_offset(stride);
             }
         } else {
-            let prefix = Prefix::new(isa, len);
+            let mask = Mask::first(isa, len);
             for line in 0..side {
                 if line < lines {
-                    square[line] = Lanes::load_prefix(isa, prefix, from);
+                    square[line] = Lanes::load_masked(isa, mask, from);
                     from = from.wrapping_offset(stride);
                 }
             }
@@ -74,7 +73,7 @@ unsafe fn transpose_square<S: Isa, E: Scalar>(
         exchange_blocks::<S, _, 2>(&mut square, side);
         exchange_blocks::<S, _, 4>(&mut square, side);
         exchange_blocks::<S, _, 8>(&mut square, side);
-        let (prefix, is_whole) = (Prefix::new(isa, lines), lines == lanes || strip.may_spill);
+        let (mask, is_whole) = (Mask::first(isa, lines), lines == lanes || strip.may_spill);
         let signs = Lanes::signs(isa, false, strip.conjugate);
         for line in 0..side {
             if line < len {
@@ -82,7 +81,7 @@ unsafe fn transpose_square<S: Isa, E: Scalar>(
                 if is_whole {
                     register.store(to)
                 } else {
-                    register.store_prefix(prefix, to)
+                    register.store_masked(mask, to)
                 }
                 to = to.wrapping_offset(to_stride);
             }
