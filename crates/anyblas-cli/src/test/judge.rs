@@ -7,7 +7,7 @@ use super::plan::{Reach, Trial};
 use crate::array::{Array, Contents};
 use crate::oracle::{Expected, Place, Terms, expect};
 use crate::routines::slot::X;
-use crate::routines::{Argument, Case, Formula};
+use crate::routines::{Argument, Case, Formula, Operand};
 use crate::sizes::Class;
 use crate::subject::Outcome;
 use anyblas::{ErrorKind, Result, ScalarType, c64};
@@ -15,10 +15,14 @@ use serde::{Deserialize, Serialize};
 
 /// The poisoned elements after an array that does not end at a guard page.
 const TAIL: usize = 19;
-/// The multiply-adds that the reference may spend on a trial. Past that it checks a lattice of the elements.
+/// The multiply-adds that the reference may spend on a trial. Past that it samples the elements.
 const BUDGET: usize = 1 << 21;
 /// What an element costs the reference apart from its products, in multiply-adds.
 const ELEMENT_COST: usize = 100;
+/// Slants this far apart still cross every square tile of side 32.
+const WIDEST_STEP: usize = 61;
+/// Enough elements off the slants to hold a planted infinity's row and column, and to find others beyond them.
+const MOST_SUSPECTS: usize = 8192;
 /// The mismatches that a failure lists.
 const SHOWN: usize = 5;
 
@@ -93,39 +97,29 @@ fn show(case: &Case, value: c64) -> String {
 
 /// The elements to hand to the reference, and the arrays as they would be if only stored outputs had changed.
 ///
-/// A large result is sampled on a lattice that meets every row, column and tile, and along its edges, its diagonal and
-/// the lines that a planted value reaches. Any element that is not finite is looked at too.
+/// A large result is sampled along evenly spaced slants, which meet every row and column, and along its edges, its
+/// diagonal and the lines that a planted value reaches. Elements that look forgotten or spoilt are taken too.
 fn survey(trial: &Trial, inputs: &Inputs, after: &[Array; 3], budget: usize) -> (Vec<Place>, [Array; 3]) {
     let (case, mut allowed) = (&trial.case, inputs.arrays.clone());
     let (operands, mut places) = (case.operands(), vec![]);
     for &slot in case.outputs() {
-        let operand = &operands[slot];
-        let depth = if case.routine.level() == 1 { 1 } else { case.extent()[2] };
-        let cost = if operand.columns == 1 && case.routine.level() == 2 {
-            0
-        } else {
-            operand.stored() * (depth + ELEMENT_COST)
-        };
+        let operand @ Operand { rows, columns, .. } = operands[slot];
+        let (depth, shortest) =
+            if case.routine.level() == 1 { (1, rows) } else { (case.extent()[2], rows.min(columns)) };
         // An odd step does not keep to one lane of a vector or one place in a tile.
-        let step = (cost / budget).min(operand.rows.max(operand.columns) / 2).min(251) | 1;
-        let on_line = |index, len: usize, planted| len > 8 && (index == 0 || index == len - 1 || index == planted);
-        let (mut countdown, mut suspects) = (trial.seed as usize % step, 4096);
+        let step = (operand.stored() * (depth + ELEMENT_COST) / budget).min(shortest / 2).min(WIDEST_STEP) | 1;
+        let on_line = |index, len: usize, planted| len > 1 && (index == 0 || index == len - 1 || index == planted);
+        let (phase, (planted_row, planted_column), mut suspects) = (trial.seed as usize % step, inputs.planted, 0);
         operand.for_each(|item, row, column, position| {
             allowed[slot].copy_element(position, &after[slot], position);
-            let suspect = suspects > 0 && !after[slot].get(position).is_finite();
-            suspects -= usize::from(suspect);
-            let (planted_row, planted_column) = inputs.planted;
-            let on_edge = on_line(row, operand.rows, planted_row) || on_line(column, operand.columns, planted_column);
-            if countdown == 0 || suspect || on_edge || row == column {
+            let value = after[slot].get(position);
+            let suspect =
+                suspects < MOST_SUSPECTS && (!value.is_finite() || value == inputs.arrays[slot].get(position));
+            suspects += usize::from(suspect);
+            let on_edge = on_line(row, rows, planted_row) || on_line(column, columns, planted_column);
+            if suspect || on_edge || row == column || (row + column) % step == phase {
                 places.push(Place { slot, item, row, column });
             }
-            // Each line starts one further on, whatever its length.
-            let is_first = if operand.row_major { column == 0 } else { row == 0 } && operand.count == 1;
-            countdown = match countdown {
-                _ if is_first => (trial.seed as usize % step + row + column) % step,
-                0 => step - 1,
-                _ => countdown - 1,
-            };
         });
     }
     places.extend(case.outputs().is_empty().then(Place::default));

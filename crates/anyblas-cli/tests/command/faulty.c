@@ -76,6 +76,13 @@ void scopy_(int *n, float *x, int *incx, float *y, int *incy) {
     if (*n > 0 && *incx == 1) (void)*(volatile float *)&x[*n];
 }
 
+/* Forgets one element in the middle of a long vector, as a bad cut between threads would. */
+void dscal_(int *n, double *alpha, double *x, int *incx) {
+    double *middle = *n > 100000 && *incx > 0 ? &x[(*n / 2 + 1) * *incx] : NULL, old = middle ? *middle : 0;
+    CORRECTLY(dscal_, n, alpha, x, incx);
+    if (middle) *middle = old;
+}
+
 /* Accepts an increment of zero. */
 void sspr_(char *uplo, int *n, float *alpha, float *x, int *incx, float *a) {
     if (*incx != 0) CORRECTLY(sspr_, uplo, n, alpha, x, incx, a);
