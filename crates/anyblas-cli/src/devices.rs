@@ -25,6 +25,7 @@ pub fn to_json(device: &Properties) -> Value {
         "software": device.software,
         "has_f64": device.has_f64,
         "keeps_f32_subnormals": device.keeps_f32_subnormals,
+        "keeps_f64_subnormals": device.keeps_f64_subnormals,
     })
 }
 
@@ -33,6 +34,7 @@ fn row(device: &Properties) -> [String; 6] {
         (device.software, "software, never the default"),
         (!device.has_f64, "no f64"),
         (!device.keeps_f32_subnormals, "may flush f32 subnormals"),
+        (device.has_f64 && !device.keeps_f64_subnormals, "may flush f64 subnormals"),
     ];
     [
         device.name.to_string(),

@@ -25,6 +25,8 @@ pub struct Properties {
     pub has_f64: bool,
     /// Whether it promises not to flush f32 subnormals to zero.
     pub keeps_f32_subnormals: bool,
+    /// The same for f64.
+    pub keeps_f64_subnormals: bool,
 }
 
 impl Properties {
@@ -38,6 +40,7 @@ impl Properties {
             software: false,
             has_f64: true,
             keeps_f32_subnormals: true,
+            keeps_f64_subnormals: true,
         }
     }
 
@@ -52,6 +55,8 @@ impl Properties {
             software: gpu.software,
             has_f64: gpu.target.has_f64,
             keeps_f32_subnormals: gpu.target.keeps_f32_subnormals,
+            keeps_f64_subnormals: gpu.name.backend != Backend::Vulkan
+                || gpu.target.float_controls.subnormals.contains(&64),
         }
     }
 }

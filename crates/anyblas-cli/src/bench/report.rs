@@ -115,6 +115,11 @@ impl Row {
     }
 }
 
+/// A figure to four significant digits, or to five decimals if that is fewer.
+fn rounded(figure: f64) -> String {
+    format!("{figure:.*}", (3.0 - figure.log10().floor()).clamp(0.0, 5.0) as usize)
+}
+
 /// Rows are printed as they are measured, so the columns have fixed widths.
 fn line([title, library, time, rate, error, ratio, remark]: [&str; 7]) -> String {
     format!("{title:<32}{library:<10}{time:>11}{rate:>17}{error:>10}{ratio:>8}  {remark}").trim_end().into()
@@ -132,8 +137,8 @@ impl fmt::Display for Row {
                 .into_iter()
                 .find(|unit| *seconds >= unit.0)
                 .unwrap_or((1e-9, "ns"));
-            let time = format!("{:.2} {unit}", seconds / scale);
-            let rate = if self.level == 3 { format!("{tflops:.4} TFLOP/s") } else { format!("{gbps:.1} GB/s") };
+            let time = format!("{} {unit}", rounded(seconds / scale));
+            let rate = if self.level == 3 { rounded(*tflops) + " TFLOP/s" } else { rounded(*gbps) + " GB/s" };
             let ratio = self.ratio.filter(|_| entry.is_ours).map_or(String::new(), |ratio| format!("{ratio:.2}x"));
             let mut remark = accuracy.strategy.clone().unwrap_or_default();
             if !correct {

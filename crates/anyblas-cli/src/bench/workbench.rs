@@ -167,7 +167,7 @@ impl Workbench {
         self.device.synchronize()?;
 
         let after = Fetched { slots: &self.slots, pages: RefCell::default() };
-        let terms = Terms { flushes: !self.device.properties().keeps_f32_subnormals, ..Terms::default() };
+        let terms = Terms::on(&self.device.properties(), case.routine);
         let known = self.expected.take().filter(|(known, _)| *known == number && !case.routine.formula().is_solve());
         let expected =
             known.map_or_else(|| oracle::expect(case, terms, &self.slots, &after, &places), |(_, values)| values);

@@ -10,8 +10,8 @@ mod wide;
 pub use wide::modulus;
 
 use crate::array::{Contents, Limits, round};
-use crate::routines::{Case, Formula, Operand};
-use anyblas::{Precision, c64};
+use crate::routines::{Case, Formula, Operand, Routine};
+use anyblas::{Precision, Properties, ScalarType, c64};
 use wide::Number;
 
 /// The c in the bound (k + c)·u. It covers α, β, complex arithmetic and a final division or root.
@@ -93,8 +93,19 @@ impl Expected {
 pub struct Terms {
     /// Sums of a smaller magnitude than this have no rounding error, because of the values in the arrays.
     pub exact_below: f64,
-    /// Whether the device may flush f32 subnormals to zero.
+    /// Whether the device may flush the routine's subnormals to zero.
     pub flushes: bool,
+}
+
+impl Terms {
+    /// The terms for values of no special kind on a device.
+    pub fn on(device: &Properties, routine: Routine) -> Self {
+        let in_f64 = routine.input.part() == ScalarType::F64;
+        Self {
+            exact_below: 0.0,
+            flushes: !if in_f64 { device.keeps_f64_subnormals } else { device.keeps_f32_subnormals },
+        }
+    }
 }
 
 /// The rounding errors that a case allows.
@@ -122,11 +133,11 @@ impl Tolerance {
             Precision::Tf32 if routine.heeds_precision() => 2.0 * 2f64.powi(1 - 11),
             _ => 0.0,
         };
-        let flushes = terms.flushes && sum.digits == f32::MANTISSA_DIGITS as i32;
+
         Self {
             case: *case,
             roundoff: sum.roundoff(),
-            underflow: if flushes { sum.least_normal() } else { sum.least_subnormal() },
+            underflow: if terms.flushes { sum.least_normal() } else { sum.least_subnormal() },
             input,
             exact_below: if input == 0.0 { terms.exact_below } else { 0.0 },
             narrower: (result.digits < sum.digits).then_some(result),

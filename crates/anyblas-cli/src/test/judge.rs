@@ -10,7 +10,7 @@ use crate::routines::slot::X;
 use crate::routines::{Argument, Case, Formula, Operand};
 use crate::sizes::Class;
 use crate::subject::Outcome;
-use anyblas::{ErrorKind, Result, ScalarType, c64};
+use anyblas::{ErrorKind, Properties, Result, ScalarType, c64};
 use serde::{Deserialize, Serialize};
 
 /// The poisoned elements after an array that does not end at a guard page.
@@ -48,8 +48,7 @@ pub struct Judge {
     /// Another library to compare against.
     pub reference: Option<Stage>,
     pub reach: Reach,
-    /// Whether the device may flush f32 subnormals.
-    pub flushes: bool,
+    pub device: Properties,
 }
 
 /// Whether BLAS returns at once, leaving even a Hermitian diagonal as it was.
@@ -140,14 +139,13 @@ impl Judge {
     fn reason_to_skip(&self, &Trial { case, pattern, .. }: &Trial) -> Option<&'static str> {
         let routine = case.routine;
         let has_nan = pattern == Pattern::Nan || matches!(pattern, Pattern::Example(_));
-        let in_f32_range = matches!(routine.input.part(), ScalarType::F32 | ScalarType::BF16);
+        // f16's subnormals are normal in the f32 that it is computed in.
+        let flushes = Terms::on(&self.device, routine).flushes && routine.input != ScalarType::F16;
         match self.reach.fortran {
             true if !self.stage.subject.supports(&case) => Some("the library lacks the routine"),
             true if routine.formula() == Formula::Largest && has_nan => Some("libraries differ on NaN"),
             false if !self.stage.subject.supports(&case) => Some("the device lacks f64"),
-            _ if self.flushes && in_f32_range && pattern.needs_subnormals(routine) => {
-                Some("the device may flush f32 subnormals")
-            }
+            _ if flushes && pattern.needs_subnormals(routine) => Some("the device may flush subnormals"),
             _ => None,
         }
     }
@@ -228,7 +226,10 @@ impl Judge {
     fn terms(&self, Trial { case, pattern, .. }: &Trial) -> Terms {
         // A loop over one element may round it to a half type at each step, or only at the end.
         let loops = case.outputs().iter().any(|&slot| case.placings[slot].increment == 0);
-        Terms { exact_below: if loops { 0.0 } else { pattern.exact_below(case.routine) }, flushes: self.flushes }
+        Terms {
+            exact_below: if loops { 0.0 } else { pattern.exact_below(case.routine) },
+            ..Terms::on(&self.device, case.routine)
+        }
     }
 
     fn check_refusal(&self, case: &Case, argument: Argument, outcome: Result<Outcome>) -> Result<(), Failure> {

@@ -63,7 +63,7 @@ fn open_judge(options: &Options, device: &Device) -> Result<Judge> {
             .map_or_else(|| Stage::new(Native(device.clone()), device.clone()), foreign)?,
         reference: options.reference().map(foreign).transpose()?,
         reach: Reach { class: Class::of(&properties), full: options.full, fortran, precision },
-        flushes: !properties.keeps_f32_subnormals,
+        device: properties,
     })
 }
 
