@@ -27,6 +27,11 @@ pub fn vector_type(scope: &Scope, item: TypeHandle, len: usize) -> TypeHandle {
     if len == 1 { item } else { VectorType::get(scope.ctx(), item, len).into() }
 }
 
+/// The type of 16 bytes as words.
+pub fn widest_item(scope: &Scope) -> TypeHandle {
+    vector_type(scope, unsigned(scope, 4), 4)
+}
+
 /// The bits of a value of at most four bytes, at the low end of a word.
 pub fn to_word(scope: &Scope, value: Value) -> Word {
     let bits = reinterpret_value(scope, value, unsigned(scope, value.size(scope.ctx())));

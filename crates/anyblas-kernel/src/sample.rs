@@ -164,7 +164,7 @@ fn dense(scope: &Scope, combination: Combination, role: Role, address: NativeExp
     let (kind, order) = (role.element(combination), if role == Role::B { Order::ColumnMajor } else { Order::RowMajor });
     let (size, len) = (kind.size() as u32, order.arrange(role.pick(combination.sides()))[1]);
     let (item, stride) = if role != Role::Accumulator && size <= 4 && (len * size).is_multiple_of(WIDEST_ACCESS) {
-        (emit::vector_type(scope, emit::unsigned(scope, 4), 4), len * size / WIDEST_ACCESS)
+        (emit::widest_item(scope), len * size / WIDEST_ACCESS)
     } else {
         (kind.ir(scope), len)
     };

@@ -7,14 +7,15 @@ mod issue;
 mod memory;
 mod model;
 mod multiply;
+mod places;
 mod registers;
 mod storage;
 mod transfer;
 mod wave;
 
 pub(crate) use memory::{Cursor, WIDEST_ACCESS};
+pub use places::{Place, PlaceExpand, Places, PlacesExpand};
 pub(crate) use storage::Storage;
-pub use storage::{Place, PlaceExpand, Places, PlacesExpand};
 
 use crate::matrix::Role;
 use crate::{Combination, Element, Order};

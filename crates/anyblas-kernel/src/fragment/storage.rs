@@ -1,11 +1,12 @@
 //! The variables that hold a fragment, and access to its elements.
 
+use super::places::PlaceExpand;
 use super::registers::{Packing, Share};
 use super::wave::Wave;
 use crate::emit::{self, Word};
 use crate::matrix::{Instruction, Layout, Role, lane_offset};
 use crate::{Combination, ElementType, Target};
-use cubecl::ir::dialect::matrix::{FillOp, LoadOp};
+use cubecl::ir::dialect::matrix::FillOp;
 use cubecl::ir::prelude::{TypeHandle, Value};
 use cubecl::ir::types::matrix::{MatrixIdent, MatrixLayout, MatrixScope, MatrixType};
 use cubecl::prelude::*;
@@ -125,7 +126,7 @@ impl Storage {
         }
     }
 
-    fn length(&self, scope: &Scope) -> Word {
+    pub(super) fn length(&self, scope: &Scope) -> Word {
         emit::matrix_length(scope, emit::load(scope, self.variables[0]))
     }
 
@@ -177,36 +178,9 @@ impl Storage {
         (copy, emit::part(scope, copy, component_type(scope, self.identity.kind), within))
     }
 
-    pub(super) fn places(&self, scope: &Scope) -> PlacesExpand {
-        let origin = match self.arrangement {
-            Arrangement::Lanes(layout) => self.lane_origin(scope, layout).map(|offset| offset.read_value(scope)),
-            Arrangement::Cooperative { ty, tile } => self.coordinates(scope, ty, tile[0].max(tile[1])),
-        };
-        PlacesExpand { storage: self.clone(), origin }
-    }
-
     /// The row and column of this lane's first element.
     pub(super) fn lane_origin(&self, scope: &Scope, layout: Layout) -> [Word; 2] {
         layout.axes.map(|axis| lane_offset::expand(scope, self.wave.lane(scope), axis))
-    }
-
-    /// Two cooperative matrices whose elements' bits are their own row, and their own column. Vulkan does not say where
-    /// an element belongs, but a load of 0, 1, 2, … with a stride of 0 does.
-    fn coordinates(&self, scope: &Scope, ty: TypeHandle, len: u32) -> [Value; 2] {
-        let (item, len) = (self.identity.kind.ir(scope), len.next_multiple_of(self.wave.size).next_multiple_of(16));
-        let (table, first) = self.wave.scratch(scope, item, len);
-        for round in (0..len).step_by(self.wave.size as usize) {
-            let index = self.wave.lane(scope).__expand_add_method(scope, round.into());
-            let at = first.__expand_add_method(scope, usize::__expand_cast_from(scope, index));
-            emit::store(scope, emit::index(scope, table, at), emit::from_word(scope, index, item));
-        }
-        self.wave.sync(scope);
-        [MatrixLayout::ColMajor, MatrixLayout::RowMajor].map(|layout| {
-            let (matrix, start) = (scope.create_local_mut(ty, None), emit::index(scope, table, first));
-            let stride = Word::from(0u32).read_value(scope);
-            scope.register(&LoadOp::new(scope.ctx_mut(), matrix, start, stride, layout));
-            matrix
-        })
     }
 }
 
@@ -217,7 +191,7 @@ impl std::fmt::Display for Identity {
 }
 
 /// The type that a cooperative matrix's elements have in SPIR-V.
-fn component_type(scope: &Scope, kind: ElementType) -> TypeHandle {
+pub fn component_type(scope: &Scope, kind: ElementType) -> TypeHandle {
     match kind {
         ElementType::Fp16 => half::f16::__expand_as_type(scope),
         ElementType::Bf16 => half::bf16::__expand_as_type(scope),
@@ -231,88 +205,4 @@ fn matrix_type(scope: &Scope, tile: Combination, role: Role) -> TypeHandle {
     let ident = [MatrixIdent::A, MatrixIdent::B, MatrixIdent::Accumulator][role as usize];
     let ([m, n, k], component) = (tile.sides().map(|side| side as usize), component_type(scope, role.element(tile)));
     MatrixType::get(scope.ctx(), ident, (m, n, k).into(), component, MatrixLayout::RowMajor, MatrixScope::Plane).into()
-}
-
-/// Where one of a lane's elements is.
-#[derive(Clone, Copy, CubeType)]
-#[expand(derive(Clone, Copy))]
-#[allow(dead_code, reason = "read through the generated `PlaceExpand`")]
-pub struct Place {
-    /// Its row in the fragment.
-    pub row: u32,
-    /// Its column in the fragment.
-    pub column: u32,
-    /// Its index in a cooperative matrix.
-    within: u32,
-    /// Its slot, or the number of its cooperative matrix.
-    #[cube(comptime)]
-    slot: usize,
-    #[cube(comptime)]
-    owner: Identity,
-}
-
-/// The places of a lane's elements, for a `for` loop in a kernel.
-#[derive(CubeType)]
-#[allow(dead_code, reason = "read through the generated `PlacesExpand`")]
-pub struct Places {
-    #[cube(comptime)]
-    storage: Storage,
-    /// The lane's first row and column, or the [coordinates](Storage::coordinates) of a cooperative matrix.
-    #[cube(comptime)]
-    origin: [Value; 2],
-}
-
-impl Iterator for Places {
-    type Item = Place;
-
-    fn next(&mut self) -> Option<Place> {
-        cubecl::unexpanded!()
-    }
-}
-
-impl PlacesExpand {
-    /// Runs `body` on each place whose position in lane 0, or whose tile's corner, is `wanted`.
-    pub(super) fn each(
-        &self,
-        scope: &Scope,
-        wanted: impl Fn([u32; 2]) -> bool,
-        body: &mut dyn FnMut(&Scope, PlaceExpand),
-    ) {
-        let storage = &self.storage;
-        let place = |scope: &Scope, origin: [Word; 2], offset: [u32; 2], slot, within| {
-            let [row, column] = [0, 1].map(|i| origin[i].__expand_add_method(scope, offset[i].into()));
-            PlaceExpand { row, column, within, slot, owner: storage.identity }
-        };
-        match storage.arrangement {
-            Arrangement::Lanes(layout) => {
-                let positions = layout.locals().map(|local| layout.position(local)).enumerate();
-                for (slot, position) in positions.filter(|&(_, position)| wanted(position)) {
-                    body(scope, place(scope, self.origin.map(Word::from), position, slot, 0u32.into()));
-                }
-            }
-            Arrangement::Cooperative { tile, .. } => {
-                let component = component_type(scope, storage.identity.kind);
-                for (slot, (_, corner)) in storage.tiles(tile).enumerate().filter(|(_, (_, corner))| wanted(*corner)) {
-                    let elements = range::expand::<u32>(scope, 0u32.into(), storage.length(scope));
-                    for_expand(scope, elements, false, |scope, within| {
-                        let read = |matrix| emit::load(scope, emit::part(scope, matrix, component, within));
-                        let origin = self.origin.map(|matrix| emit::to_word(scope, read(matrix)));
-                        body(scope, place(scope, origin, corner, slot, within));
-                    });
-                }
-            }
-        }
-    }
-}
-
-impl Iterable for PlacesExpand {
-    type Item = PlaceExpand;
-
-    fn expand(self, scope: &Scope, body: &mut dyn FnMut(&Scope, PlaceExpand)) {
-        self.each(scope, |_| true, body);
-    }
-
-    fn expand_unroll(self, scope: &Scope, body: &mut dyn FnMut(&Scope, PlaceExpand)) {
-        self.expand(scope, body);
-    }
 }

@@ -1,8 +1,9 @@
 //! Moves a fragment to and from memory, and into another fragment.
 
 use super::memory::{Cursor, WIDEST_ACCESS};
+use super::places::{Place, PlaceExpand};
 use super::registers::{Field, Packing, Share};
-use super::storage::{Arrangement, Place, PlaceExpand, Storage};
+use super::storage::{Arrangement, Storage};
 use crate::element::convert;
 use crate::emit::{self, Word};
 use crate::matrix::{Axis, GROUP_LANES, Layout, QUAD_LANES, Role, lane_offset};

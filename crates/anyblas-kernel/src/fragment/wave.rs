@@ -49,7 +49,7 @@ impl Wave {
     /// A new array in shared memory, and the index from which `len` of its items are this wave's own.
     pub fn scratch(self, scope: &Scope, item: TypeHandle, len: u32) -> (Value, NativeExpand<usize>) {
         let array = ArrayType::get(scope.ctx(), item, (len * self.count) as usize);
-        (scope.create_shared(array, Some(16)), first_item::expand(scope, self.size, len))
+        (scope.create_shared(array, None), first_item::expand(scope, self.size, len))
     }
 }
 
