@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then runs every lint and every test. No GPU is needed. `--full` adds the wide sweeps.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case "${1-}" in
+    "") ;;
+    --full) export ANYBLAS_FULL=1 ;;
+    *) echo "usage: scripts/test.sh [--full]" >&2 && exit 2 ;;
+esac
+
+step() { printf '\n== %s (after %d s)\n' "$1" "$SECONDS"; }
+
+step "Tools"
+source scripts/tools.sh
+
+step "Lints"
+cargo fmt --all --check
+ruff check .
+ruff format --check .
+mypy --strict scripts
+cargo clippy --release --locked --workspace --all-targets -- -D warnings
+cargo clippy --release --locked --no-default-features -p anyblas -p anyblas-cli -- -D warnings
+
+# One build of everything, since the tests' own dependencies would otherwise make the kernel compiler build twice.
+step "Build"
+cargo build --release --locked --workspace --all-targets
+
+step "Tests"
+cargo test --release --locked --workspace --no-fail-fast
+
+step "Conformance with each instruction set"
+for cap in avx2 portable; do
+    ANYBLAS_CPU=$cap target/release/anyblas test --device cpu ${ANYBLAS_FULL:+--full}
+done
+
+step "Conformance on Vulkan in software"
+target/release/anyblas test --device vulkan ${ANYBLAS_FULL:+--full}
+
+step "Vulkan without matrix instructions"
+export VK_DRIVER_FILES=$PLAIN_VULKAN_DRIVER
+target/release/anyblas test --device vulkan sgemm hgemm
+ANYBLAS_DEVICE=vulkan target/release/examples/fragment_gemm
+
+step "Done"
