@@ -53,3 +53,60 @@ pub fn library_kernels(target: &Target) -> Vec<LibraryKernel> {
     crate::solve::list_kernels(&mut catalogue);
     catalogue.kernels
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{in_parallel, is_full_run};
+
+    const FULL_TARGETS: [&str; 8] = ["sm_75", "sm_80", "sm_120", "gfx908", "gfx942", "gfx1100", "gfx1200", "vulkan"];
+
+    fn compile_all(target: &str, every_variant: bool) {
+        let kernels = library_kernels(&target.parse().unwrap());
+        in_parallel(kernels.iter().filter(|kernel| kernel.sampled || every_variant), |kernel| {
+            let binary = kernel.compile().unwrap_or_else(|error| panic!("{}: {error}", kernel.name));
+            assert!(!binary.code.is_empty(), "{} is empty on {target}", kernel.name);
+        });
+    }
+
+    #[test]
+    fn the_kernels_compile_for_nvidia() {
+        compile_all("sm_90", is_full_run());
+    }
+
+    #[test]
+    fn the_kernels_compile_for_amd() {
+        compile_all("gfx90a", is_full_run());
+        FULL_TARGETS.into_iter().filter(|_| is_full_run()).for_each(|target| compile_all(target, false));
+    }
+
+    #[test]
+    fn the_tuned_products_issue_their_instructions_and_do_not_spill() {
+        let products = [
+            ("sm_90", "hopper-f32-f32-general-128x128x64-dd-3_planes-bulk", "HGMMA.64x128x16.F32.BF16"),
+            ("sm_90", "hopper-c32-c32-general-128x64x32-dd-2_planes-elementwise", "HGMMA.64x128x16.F32 "),
+            ("sm_90", "hopper-f16-f16-general-128x256x64-dr-1_planes-bulk", "HGMMA.64x256x16.F32 "),
+            ("sm_90", "hopper-f64-f64-general-128x128x16-dr-1_planes-bulk", "DMMA.16x8x4"),
+            ("sm_90", "tiled-f32-f32-general-128x128x8-rr-regular", "FFMA"),
+            ("sm_80", "tiled-bf16-bf16-general-*-dr-regular", "HMMA.16816.F32.BF16"),
+            ("sm_80", "tiled-f64-f64-general-*-rr-regular", "DMMA.8"),
+            ("sm_75", "tiled-f16-f16-general-*-dr-regular", "HMMA.1688.F32"),
+            ("gfx90a", "tiled-f16-f16-general-*-dr-regular", "v_mfma_f32"),
+            ("gfx942", "tiled-f64-f64-general-*-rr-regular", "v_mfma_f64"),
+            ("gfx1100", "tiled-f16-f32-general-*-dr-regular", "v_wmma_f32"),
+            ("gfx1200", "tiled-bf16-bf16-general-*-dr-regular", "v_wmma_f32"),
+        ];
+        in_parallel(products.into_iter(), |(target, name, instruction)| {
+            let (start, end) = name.split_once('*').unwrap_or((name, ""));
+            let kernels = library_kernels(&target.parse().unwrap());
+            let kernel = kernels.iter().find(|kernel| kernel.name.starts_with(start) && kernel.name.ends_with(end));
+            let binary = kernel.unwrap_or_else(|| panic!("{target} has no {name}")).compile().unwrap();
+            assert!(binary.disassemble().unwrap().contains(instruction), "{name} lacks {instruction} on {target}");
+            // gfx90a's fallback for subnormal inputs has an array in scratch memory, which is no spill.
+            assert!(
+                binary.spill_bytes() == Some(0) || binary.log.contains("VGPRs Spill: 0"),
+                "{name} spills on {target}"
+            );
+        });
+    }
+}

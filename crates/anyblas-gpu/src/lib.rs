@@ -14,6 +14,8 @@ mod scaling;
 mod solve;
 mod strided;
 mod sweep;
+#[cfg(test)]
+mod testing;
 mod threads;
 
 use anyblas_core::primitives::*;
@@ -62,11 +64,6 @@ fn workspace_if_any(gpu: &Gpu, bytes: u64) -> Result<Option<Workspace<'_>>> {
         Err(error) if error.kind() == ErrorKind::OutOfMemory => Ok(None),
         workspace => workspace.map(Some),
     }
-}
-
-#[cfg(test)]
-fn is_full_run() -> bool {
-    settings::from_environment("ANYBLAS_FULL", settings::switch).unwrap() == Some(true)
 }
 
 impl Primitives for Accelerator {

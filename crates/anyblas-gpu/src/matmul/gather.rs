@@ -8,7 +8,7 @@ use anyblas_kernel::prelude::*;
 
 const THREADS: u32 = 128;
 /// The slices that a thread loads at once, to hide the latency of each.
-const IN_FLIGHT: u32 = 8;
+pub const IN_FLIGHT: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Gather {

@@ -35,7 +35,7 @@ impl Machine {
     const PLAIN_RATE: f64 = 220.0;
     /// What one multiprocessor can move: to and from its shared memory, and from the L2 cache.
     const SHARED_BANDWIDTH: f64 = 220.0;
-    const CACHE_BANDWIDTH: f64 = 65.0;
+    const CACHE_BANDWIDTH: f64 = 80.0;
     /// What the whole device can move.
     const MEMORY_BANDWIDTH: f64 = 2600.0;
     /// The time of a load from memory, and what one more launch adds.

@@ -5,6 +5,7 @@
 //! a fixed order.
 
 use super::Machine;
+use super::gather::IN_FLIGHT;
 use super::product::{Product, Structure, Types};
 use crate::number::Number;
 use anyblas_kernel::prelude::*;
@@ -15,6 +16,13 @@ pub struct Tile {
     pub rows: u32,
     pub columns: u32,
     pub depth: u32,
+}
+
+impl Tile {
+    /// The bytes of a tile of sums.
+    pub fn sum_bytes(self, types: Types) -> u64 {
+        u64::from(self.rows * self.columns) * types.input.sum().size() as u64
+    }
 }
 
 /// Tiles are visited in bands of about this many rows of C, so that those in flight together share operands in L2.
@@ -99,14 +107,16 @@ impl Slicing {
     pub const UNIT_TIME: f64 = 2500.0;
 
     /// The quickest slicing of `tiles` tiles over `blocks` resident blocks, and its time in nanoseconds.
-    pub fn best(tiles: u64, steps: u32, blocks: u32, tile_time: f64) -> (Self, f64) {
+    pub fn best(tiles: u64, steps: u32, blocks: u32, tile_time: f64, tile_bytes: u64) -> (Self, f64) {
         let (waves, tail) = (tiles / u64::from(blocks), tiles % u64::from(blocks));
         let whole = waves as f64 * (tile_time + Self::UNIT_TIME);
         let mut best = (Self::NONE, whole + if tail > 0 { tile_time + Self::UNIT_TIME } else { 0.0 });
         for waves in (1..=Self::WAVES).take_while(|_| tail > 0) {
             let slices = ((waves * u64::from(blocks) / tail) as u32).min(steps);
-            let slice_time = tile_time / f64::from(slices) + 2.0 * Self::UNIT_TIME;
-            let time = whole + waves as f64 * slice_time + Machine::LAUNCH;
+            let slice_time = tile_time / f64::from(slices) + Self::UNIT_TIME;
+            let traffic = (2 * tail * u64::from(slices) * tile_bytes) as f64 / Machine::MEMORY_BANDWIDTH;
+            let gathering = Machine::LAUNCH + traffic + f64::from(slices.div_ceil(IN_FLIGHT)) * Machine::LATENCY / 2.0;
+            let time = whole + waves as f64 * slice_time + gathering;
             if slices > 1 && time < best.1 {
                 best = (Self { tiles: tail as u32, slices }, time);
             }
@@ -116,7 +126,7 @@ impl Slicing {
 
     /// The bytes that the slices' sums take.
     pub fn bytes(self, tile: Tile, types: Types) -> u64 {
-        u64::from(self.tiles * self.slices) * u64::from(tile.rows * tile.columns) * types.input.sum().size() as u64
+        u64::from(self.tiles * self.slices) * tile.sum_bytes(types)
     }
 }
 
@@ -201,7 +211,7 @@ impl Schedule {
         let (slices, part) = (select(sliced, self.slices, 1u32), slice % self.slices);
         let (share, longer) = ((last - first) / slices, (last - first) % slices);
         let first_step = first + part * share + min(part, longer);
-        let bytes = comptime!(u64::from(tile.rows * tile.columns) * types.input.sum().size() as u64);
+        let bytes = comptime!(tile.sum_bytes(types));
         let partial = select(sliced, self.partials + u64::cast_from(slice) * bytes, 0u64);
         Unit {
             wanted,

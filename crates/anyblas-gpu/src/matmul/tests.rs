@@ -5,6 +5,7 @@ use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
 use super::{Machine, hopper, portable};
+use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{
     Batch, Factor, Field, Fill, Layout, Matrix, Precision, Scalar, ScalarType, Source, c64, with_scalar,
@@ -169,15 +170,7 @@ impl Case {
 
 /// Runs `test` with a seed for each combination of types and structure, on all cores.
 fn for_all_types(test: impl Fn(&Gpu, Types, u64) + Sync) {
-    let work = std::sync::Mutex::new(all_types().zip(0..));
-    let next = || work.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| {
-                std::iter::from_fn(next).for_each(|(types, seed)| test(&gpu().new_stream().unwrap(), types, seed))
-            });
-        }
-    });
+    in_parallel(all_types().zip(0..), |(types, seed)| test(&gpu().new_stream().unwrap(), types, seed));
 }
 
 #[test]
@@ -187,7 +180,7 @@ fn every_portable_variant_is_exact_in_panels_and_slices() {
         let case = Case::new(gpu, types, if software { 40 } else { 150 }, seed);
         let plans: Vec<_> = portable::Plan::candidates(gpu, &case.job, &Panel::whole(&case.job)).collect();
         // A software driver compiles slowly, so there each combination takes one variant in turn.
-        let sampled = software && !crate::is_full_run();
+        let sampled = software && !is_full_run();
         for plan in plans.iter().cycle().skip(seed as usize).take(if sampled { 1 } else { plans.len() }) {
             case.check_with_budgets(gpu, &case.job, plan, if software { 24 << 10 } else { 256 << 10 });
         }

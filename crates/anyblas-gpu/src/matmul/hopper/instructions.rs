@@ -27,12 +27,6 @@ pub fn elect() -> bool {
     elected != 0
 }
 
-/// Waits for every thread of every block in the cluster.
-#[cube]
-pub fn sync_cluster() {
-    gpu_asm!("barrier.cluster.arrive; barrier.cluster.wait;");
-}
-
 /// Waits for the kernel before this one, whose end this one's start may overlap, and lets the next one start.
 #[cube]
 pub fn follow_previous_kernel() {
@@ -44,13 +38,9 @@ pub fn barrier_init(barrier: u32, #[comptime] arrivals: u32) {
     gpu_asm!("mbarrier.init.shared::cta.b64 [{}], {arrivals};", in(_) barrier);
 }
 
-/// Arrives at a barrier in the block of this cluster that has rank `rank`.
 #[cube]
-pub fn barrier_arrive(barrier: u32, rank: u32) {
-    gpu_asm!(
-        "{{ .reg .b32 remote; mapa.shared::cluster.u32 remote, {}, {}; mbarrier.arrive.shared::cluster.b64 _, [remote]; }}",
-        in(_) barrier, in(_) rank
-    );
+pub fn barrier_arrive(barrier: u32) {
+    gpu_asm!("mbarrier.arrive.shared::cta.b64 _, [{}];", in(_) barrier);
 }
 
 #[cube]
@@ -72,14 +62,11 @@ pub fn publish_to_copy_engine() {
     gpu_asm!("fence.proxy.async.shared::cta;");
 }
 
-/// Starts the copy of one box of a tensor map to the same place in `blocks` blocks. Their barriers count its bytes.
+/// Starts the copy of one box of a tensor map to shared memory. The barrier counts its bytes.
 #[cube]
-pub fn load_box(to: u32, map: u64, corner: (u32, u32, u32), barrier: u32, #[comptime] blocks: u32) {
-    let mask = comptime!((1 << blocks) - 1);
-    let (multicast, mask) =
-        comptime!(if blocks > 1 { (".multicast::cluster", format!(", {mask}")) } else { ("", String::new()) });
+pub fn load_box(to: u32, map: u64, corner: (u32, u32, u32), barrier: u32) {
     gpu_asm!(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes{multicast} [{}], [{}, {{{}, {}, {}}}], [{}]{mask};",
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}, {{{}, {}, {}}}], [{}];",
         in(_) to, in(_) map, in(_) corner.0, in(_) corner.1, in(_) corner.2, in(_) barrier
     );
 }
@@ -194,13 +181,13 @@ pub fn finish_products() {
 pub type Two = Vector<Real, Const<2>>;
 pub type Four = Vector<Real, Const<4>>;
 
-/// a·bᵀ + c for one warp, in f64, on 16 x 8 x 8.
+/// a·bᵀ + c for one warp, in f64, on 16 x 8 x 4.
 #[cube]
-pub fn multiply_doubles(a: Four, b: Two, c: Four) -> Four {
+pub fn multiply_doubles(a: Two, b: Real, c: Four) -> Four {
     let sums: Four;
     gpu_asm!(
-        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {}, {}, {}, {};",
-        out(_) sums, in(_) read::<Four>(a), in(_) read::<Two>(b), in(_) read::<Four>(c), options(nomem)
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {}, {}, {{{}}}, {};",
+        out(_) sums, in(_) read::<Two>(a), in(_) read::<Real>(b), in(_) read::<Four>(c), options(nomem)
     );
     sums
 }

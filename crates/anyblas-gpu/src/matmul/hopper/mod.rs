@@ -57,9 +57,8 @@ impl Plan {
             start
         };
         let words = |each: u64, packed: Packed| 4 * each * u64::from(packed.members);
-        let flags = [0, 1].map(|side| {
-            take(words(packed[side].rows.div_ceil(pack::ROWS.min(self.flag_rows()[side])).into(), packed[side]))
-        });
+        let flags =
+            [0, 1].map(|side| take(words(packed[side].rows.div_ceil(self.flag_rows()[side]).into(), packed[side])));
         let scales = packed.map(|packed| take(if scheme.is_scaled() { words(packed.blocks(), packed) } else { 0 }));
         let planes = packed.map(|packed| take(packed.plane_bytes(scheme)));
         let partials = take(self.slicing(panel).0.bytes(self.kernel.tile(), self.kernel.types));
@@ -67,10 +66,7 @@ impl Plan {
     }
 
     fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
-        let (packed, mut flag_rows) = (self.packed(job, panel), self.flag_rows());
-        if self.is_square_of_one(job, panel) {
-            flag_rows[0] = flag_rows[0].max(flag_rows[1]);
-        }
+        let (packed, flag_rows) = (self.packed(job, panel), self.flag_rows());
         [0, 1].map(|side| Planes {
             address: workspace + regions.planes[side],
             scales: Pointer::new(workspace + regions.scales[side]),
@@ -190,12 +186,12 @@ impl Method for Plan {
         let output =
             if bulk_store { map(gpu, &product.output, false, product.count, job.c.scalar, patch)? } else { left.map };
         let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace + regions.partials, guard);
-        let clusters =
-            if kernel.types.structure == Structure::None { schedule.units.min(self.clusters) } else { schedule.units };
+        let blocks =
+            if kernel.types.structure == Structure::None { schedule.units.min(self.blocks) } else { schedule.units };
         let arguments = (product, schedule, Maps { left, right, output });
         // SAFETY: the kernels touch only what the operands store, and the regions.
         unsafe {
-            gpu.launch(&Pipeline { bulk_store, ..kernel }, [clusters * kernel.cluster, 1, 1], &arguments)?;
+            gpu.launch(&Pipeline { bulk_store, ..kernel }, [blocks, 1, 1], &arguments)?;
             Gather { tile, types: kernel.types }.launch(gpu, &product, &schedule)?;
             if kernel.scheme.is_split() {
                 let divides =

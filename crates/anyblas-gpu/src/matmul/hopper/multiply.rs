@@ -47,7 +47,7 @@ fn accumulator_of(variant: Pipeline, (left, right): (u32, u32)) -> u32 {
 fn multiply_planes(stage: u32, warp: u32, #[comptime] variant: Pipeline) {
     let shape =
         comptime!(Wgmma { element: variant.scheme.element(), width: variant.width, transposed: variant.transposed });
-    // A descriptor holds bits 4 to 17 of an address. Higher ones name the block within its cluster.
+    // A descriptor holds bits 4 to 17 of an address.
     let start = (stage & 0x3ffff) >> 4;
     let left = start + warp / 4 * comptime!(64 * ROW_BYTES / 16);
     let right = start + comptime!(BLOCK_ROWS * ROW_BYTES / 16);
@@ -106,37 +106,20 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
     let lane_row = UNIT_POS % 32 / 4;
     // Any order of depth will do if both inputs use it. From 0, 7, 10 and 13, no two lanes meet in a bank either way round.
     let lane_depth = (0xda70u32 >> (UNIT_POS % 4 * 4)) & 15;
+    let (left_transposed, right_transposed) = comptime!((variant.transposed[0], variant.transposed[1]));
     #[unroll]
-    for half in 0..2u32 {
-        let mut a = Array::<Four>::new(comptime!(variant.strips() as usize));
+    for slice in 0..4u32 {
+        let depth = lane_depth ^ slice;
+        let mut a = Array::<Two>::new(comptime!(variant.strips() as usize));
         #[unroll]
         for strip in 0..comptime!(variant.strips()) {
-            let mut fragment = Four::new(real(0.0f32));
-            #[unroll]
-            for i in 0..4u32 {
-                let depth = lane_depth ^ comptime!(2 * half + i / 2);
-                let value = load_double(
-                    left,
-                    lane_row,
-                    comptime!(16 * strip + i % 2 * 8),
-                    depth,
-                    comptime!(variant.transposed[0]),
-                );
-                fragment.insert(comptime!(i as usize), value);
-            }
+            let mut fragment = Two::new(load_double(left, lane_row, comptime!(16 * strip), depth, left_transposed));
+            fragment.insert(1usize, load_double(left, lane_row, comptime!(16 * strip + 8), depth, left_transposed));
             a[strip as usize] = fragment;
         }
         #[unroll]
         for group in 0..comptime!(variant.strip_width() / 8) {
-            let mut b = Two::new(real(0.0f32));
-            #[unroll]
-            for i in 0..2u32 {
-                let depth = lane_depth ^ comptime!(2 * half + i);
-                b.insert(
-                    comptime!(i as usize),
-                    load_double(right, lane_row, comptime!(8 * group), depth, comptime!(variant.transposed[1])),
-                );
-            }
+            let b = load_double(right, lane_row, comptime!(8 * group), depth, right_transposed);
             #[unroll]
             for strip in 0..comptime!(variant.strips()) {
                 let first = comptime!((strip * variant.strip_width() / 2 + 4 * group) as usize);

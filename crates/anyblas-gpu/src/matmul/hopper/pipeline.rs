@@ -13,7 +13,7 @@ use cubecl_cpp::cuda::ptx::generic_to_shared;
 
 /// The rows of C that one block computes: 64 for each multiplying warpgroup.
 pub const BLOCK_ROWS: u32 = 128;
-/// The lines of a box that run along the depth. The narrowest share of a tile that a block fetches is this wide.
+/// The lines of a box that run along the depth. The narrowest tile is this wide.
 pub const BOX_ROWS: u32 = 64;
 const MULTIPLYING_WARPS: u32 = 8;
 /// Registers move only between whole warpgroups, so the fetching thread has one to itself.
@@ -27,8 +27,6 @@ pub struct Pipeline {
     pub scheme: Scheme,
     /// The real columns of C that one block computes.
     pub width: u32,
-    /// The blocks in a cluster. They compute tiles above each other, and each fetches a share of the right input for all.
-    pub cluster: u32,
     /// Whether each input is contiguous across the depth, not along it.
     pub transposed: [bool; 2],
     /// Whether the copy engine stores the results, which it can if C is real, general and aligned, and β is 0.
@@ -36,18 +34,22 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// The kernel in each width and cluster. Sums that are kept twice over, or in f64, leave room for 128 columns only.
+    /// The kernel in each width. Sums that are kept twice over, or in f64, leave room for 128 columns only.
     pub fn shapes(types: Types, scheme: Scheme, transposed: [bool; 2], bulk_store: bool) -> impl Iterator<Item = Self> {
         let widest = if scheme.is_split() || scheme.is_double() { 128 } else { 256 };
-        let shapes =
-            [(256, 2), (256, 1), (128, 2), (128, 1), (64, 1)].into_iter().filter(move |&(width, _)| width <= widest);
-        shapes.map(move |(width, cluster)| Self { types, scheme, width, cluster, transposed, bulk_store })
+        [256, 128, 64].into_iter().filter(move |&width| width <= widest).map(move |width| Self {
+            types,
+            scheme,
+            width,
+            transposed,
+            bulk_store,
+        })
     }
 
-    /// The tile that a cluster computes.
+    /// The tile that a block computes.
     pub fn tile(self) -> Tile {
         let parts = parts(self.types.input);
-        Tile { rows: BLOCK_ROWS * self.cluster, columns: self.width / parts, depth: self.scheme.depth() / parts }
+        Tile { rows: BLOCK_ROWS, columns: self.width / parts, depth: self.scheme.depth() / parts }
     }
 
     /// The rows of an input in one box of its tensor map.
@@ -86,7 +88,7 @@ arguments! {
 
 #[cube]
 impl Source {
-    /// Starts to fetch this block's share of one step of `rows` rows, for `blocks` blocks.
+    /// Starts to fetch one step of one input's tile.
     #[allow(clippy::too_many_arguments, reason = "a place in the source, a place in the ring, and a shape")]
     fn fetch(
         &self,
@@ -98,20 +100,19 @@ impl Source {
         #[comptime] side: usize,
         #[comptime] variant: Pipeline,
     ) {
-        let (rows, blocks) = comptime!([(BLOCK_ROWS, 1), (variant.width, variant.cluster)][side]);
+        let rows = comptime!([BLOCK_ROWS, variant.width][side]);
         let box_rows = comptime!(variant.box_rows(side));
-        let share = CUBE_POS_X % blocks * comptime!(rows / blocks);
         let layer = unit.member * self.member_layers + step * self.step_layers;
         #[unroll]
         for plane in 0..comptime!(variant.scheme.planes()) {
             #[unroll]
-            for index in 0..comptime!(rows / blocks / box_rows) {
-                let first = share + index * box_rows;
+            for index in 0..comptime!(rows / box_rows) {
+                let first = comptime!(index * box_rows);
                 let (depth, row) = (step * self.step_depth, row + first);
                 let transposed = comptime!(variant.transposed[side]);
                 let corner = (select(transposed, row, depth), select(transposed, depth, row), layer + plane);
                 let to = to + comptime!(plane * variant.plane_bytes()) + first * ROW_BYTES;
-                load_box(to, self.map.address(), corner, barrier, blocks);
+                load_box(to, self.map.address(), corner, barrier);
             }
         }
     }
@@ -136,7 +137,7 @@ impl Kernel for Pipeline {
     type Arguments = (Product, Schedule, Maps);
 
     fn block(&self, _: &Target) -> Block {
-        Block { threads: THREADS, cluster: self.cluster, min_resident: 1, overlaps_previous: true }
+        Block { min_resident: 1, overlaps_previous: true, ..Block::of(THREADS) }
     }
 
     fn define(&self, scope: &Scope, (product, schedule, maps): Expand<Self::Arguments>) {
@@ -191,23 +192,23 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
 
     if UNIT_POS < comptime!(variant.stages()) {
         barrier_init(ring.filled() + 16 * UNIT_POS, 1u32);
-        barrier_init(ring.emptied() + 16 * UNIT_POS, comptime!(MULTIPLYING_WARPS * variant.cluster));
+        barrier_init(ring.emptied() + 16 * UNIT_POS, MULTIPLYING_WARPS);
         publish_to_copy_engine();
     }
-    sync_cluster();
+    sync_cube();
     follow_previous_kernel();
 
     // The same in all lanes, and the compiler knows it, so addresses stay in uniform registers.
     let warp = plane_broadcast(UNIT_POS / 32, 0u32);
     if warp >= MULTIPLYING_WARPS {
-        set_registers("dec", 40u32);
+        set_registers("dec", 56u32);
         if warp == MULTIPLYING_WARPS {
             if elect() {
                 fetch_units(product, schedule, maps, &mut ring, variant);
             }
         }
     } else {
-        set_registers("inc", 232u32);
+        set_registers("inc", 224u32);
         multiply_units(
             product,
             schedule,
@@ -218,23 +219,13 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
             variant,
         );
     }
-    if comptime!(variant.cluster > 1) {
-        // Another block may still arrive at this one's barriers.
-        sync_cluster();
-    }
-}
-
-/// The first row of a unit that this block computes.
-#[cube]
-pub fn block_row(#[comptime] variant: Pipeline) -> u32 {
-    CUBE_POS_X % variant.cluster * BLOCK_ROWS
 }
 
 #[cube]
 fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut Ring, #[comptime] variant: Pipeline) {
-    for index in range_stepped(CUBE_POS_X / variant.cluster, schedule.units, CUBE_COUNT_X / variant.cluster) {
+    for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
-        let (row, column) = (unit.row + block_row(variant), unit.column * comptime!(parts(variant.types.input)));
+        let (row, column) = (unit.row, unit.column * comptime!(parts(variant.types.input)));
         if unit.wanted {
             for step in unit.first_step..unit.end_step {
                 barrier_wait(ring.emptied(), ring.phase ^ 1);
@@ -267,7 +258,7 @@ fn multiply_units(
 ) {
     let registers = comptime!(variant.width as usize / 2);
     let in_accumulator = comptime!(!variant.scheme.is_split() && !variant.scheme.is_double());
-    for index in range_stepped(CUBE_POS_X / variant.cluster, schedule.units, CUBE_COUNT_X / variant.cluster) {
+    for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
         if unit.wanted {
             let mut sums = Array::<Real>::new(registers);
@@ -281,16 +272,14 @@ fn multiply_units(
             for step in unit.first_step..unit.end_step {
                 let mut scale = 1.0f32;
                 if comptime!(variant.scheme.is_scaled()) {
-                    // The lower block of a cluster may lie wholly past the last row, where there is no scale.
-                    let row = min(unit.row + block_row(variant), product.output.rows - 1);
                     let column = unit.column * comptime!(parts(variant.types.input));
-                    scale = maps.left.scale(&unit, row, step) * maps.right.scale(&unit, column, step);
+                    scale = maps.left.scale(&unit, unit.row, step) * maps.right.scale(&unit, column, step);
                 }
                 barrier_wait(ring.filled(), ring.phase);
                 multiply_step(&mut sums, ring.tile(), warp, variant);
                 sync_plane();
-                if UNIT_POS % 32 < variant.cluster {
-                    barrier_arrive(ring.emptied(), UNIT_POS % 32);
+                if UNIT_POS % 32 == 0 {
+                    barrier_arrive(ring.emptied());
                 }
                 ring.advance();
                 if comptime!(variant.scheme.is_split()) {

@@ -50,8 +50,8 @@ pub struct Plan {
     pub kernel: Pipeline,
     /// Whether each input is packed. If not, the copy engine reads the user's memory.
     pub packs: [bool; 2],
-    /// The clusters that the device runs at once.
-    pub clusters: u32,
+    /// The blocks that the device runs at once.
+    pub blocks: u32,
     /// The nanoseconds that the job should take.
     pub time: f64,
 }
@@ -68,7 +68,7 @@ impl Plan {
             let bulk_store =
                 job.beta == Factor::ZERO && types.structure == Structure::None && whole_lines && is_mappable(&job.c);
             Pipeline::shapes(types, scheme, transposed, bulk_store).map(move |kernel| {
-                let plan = Self { kernel, packs, clusters: multiprocessors / kernel.cluster, time: 0.0 };
+                let plan = Self { kernel, packs, blocks: multiprocessors, time: 0.0 };
                 let whole = Panel::whole(job);
                 Self { time: plan.slicing(&whole).1 + plan.packing_time(job, &whole), ..plan }
             })
@@ -77,16 +77,15 @@ impl Plan {
 
     /// The nanoseconds that one step takes.
     fn step_time(&self) -> f64 {
-        let Pipeline { scheme, width, cluster, .. } = self.kernel;
+        let Pipeline { scheme, width, .. } = self.kernel;
         let products = f64::from(BLOCK_ROWS * width * scheme.depth()) * scheme.pairs().len() as f64;
         // A narrower product reads its left input from shared memory for fewer columns.
         let multiplying = match scheme.is_double() {
             true => products / Machine::PLAIN_RATE,
-            false => products / Machine::HALF_RATE * (0.85 + 40.0 / f64::from(width)),
+            false => products / Machine::HALF_RATE * (0.82 + 28.0 / f64::from(width)),
         };
-        let fetching =
-            f64::from((BLOCK_ROWS + width / cluster) * scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH;
-        multiplying.max(fetching) + 0.1 * fetching
+        let fetching = f64::from((BLOCK_ROWS + width) * scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH;
+        multiplying.max(fetching)
     }
 
     /// The slicing of a panel, and the time of its product. Blocks of unequal work are left to the hardware to balance.
@@ -94,11 +93,11 @@ impl Plan {
         let (tiles, steps, types) =
             (panel.tiles(self.kernel.tile()), panel.steps(self.kernel.tile()), self.kernel.types);
         let tile_time = f64::from(steps) * self.step_time();
-        let (slicing, time) = Slicing::best(tiles, steps, self.clusters, tile_time);
-        if types.structure == Structure::None || tiles <= u64::from(self.clusters) {
+        let (slicing, time) = Slicing::best(tiles, steps, self.blocks, tile_time, self.kernel.tile().sum_bytes(types));
+        if types.structure == Structure::None || tiles <= u64::from(self.blocks) {
             return (slicing, time + Machine::LAUNCH);
         }
-        let waves = tiles as f64 * work_share(types) / f64::from(self.clusters) + 0.5;
+        let waves = tiles as f64 * work_share(types) / f64::from(self.blocks) + 0.5;
         (Slicing::NONE, waves * (tile_time + 2.0 * Slicing::UNIT_TIME) + Machine::LAUNCH)
     }
 

@@ -3,7 +3,7 @@
 
 use super::instructions::*;
 use super::multiply::warp_corner;
-use super::pipeline::{Pipeline, block_row};
+use super::pipeline::Pipeline;
 use super::scheme::ROW_BYTES;
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::Unit;
@@ -27,7 +27,6 @@ pub fn store(
     #[comptime] variant: Pipeline,
 ) {
     let (row, column) = warp_corner(warp, variant);
-    let row = row + block_row(variant);
     if unit.partial != 0 {
         store_partial(unit, sums, row, column, variant);
     } else if comptime!(variant.bulk_store) {

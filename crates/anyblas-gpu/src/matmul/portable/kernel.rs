@@ -1,6 +1,6 @@
 //! The tiled product, on fragments. While the waves multiply one step out of shared memory, the next is on its way.
 
-use super::multiply::multiply;
+use super::multiply::{Slice, multiply_step};
 use super::results::store_sums;
 use super::stage::Stager;
 use super::variant::{Feed, Tiled};
@@ -56,10 +56,8 @@ fn tiled<E: Element, Piece: CubePrimitive>(
             let steps = unit.end_step - unit.first_step;
             if comptime!(variant.feed == Feed::General) {
                 accumulate::<E, Piece>(&mut left, &mut right, steps, &mut sums, &mut shared, variant);
-            } else if comptime!(variant.feed == Feed::Regular) {
+            } else if steps > 0 {
                 accumulate_regular::<E, Piece>(&mut left, &mut right, steps, &mut sums, &mut shared, variant);
-            } else {
-                accumulate_asynchronously::<E, Piece>(&mut left, &mut right, steps, &mut sums, &mut shared, variant);
             }
             store_sums::<E, Piece>(product, &unit, &sums, &mut shared, variant);
             sync_cube();
@@ -87,7 +85,7 @@ fn accumulate<E: Element, Piece: CubePrimitive>(
             right.advance(true);
         }
         if round > 0 {
-            multiply::<E, Piece>(sums, &*shared, step_pieces - buffer, variant);
+            multiply_step::<E, Piece>(sums, &*shared, step_pieces - buffer, variant);
         }
         if round < steps {
             left.deposit::<Piece>(shared, buffer);
@@ -97,7 +95,8 @@ fn accumulate<E: Element, Piece: CubePrimitive>(
     }
 }
 
-/// The last step is fetched twice, so that the loop has no branch and its loads can be spread among the products.
+/// Each slice is loaded while the one before it is multiplied, even across the barrier between steps. The last step is
+/// fetched over again, so that the loop has no branch.
 #[cube]
 fn accumulate_regular<E: Element, Piece: CubePrimitive>(
     left: &mut Stager,
@@ -107,55 +106,78 @@ fn accumulate_regular<E: Element, Piece: CubePrimitive>(
     shared: &mut [Piece],
     #[comptime] variant: Tiled,
 ) {
-    let (step_pieces, right_start) = comptime!((variant.step_pieces(), variant.staging(0).pieces()));
-    if steps > 0 {
-        left.fetch();
-        right.fetch();
-        left.deposit::<Piece>(shared, 0u32);
-        right.deposit::<Piece>(shared, right_start);
+    let (step_pieces, ahead) = comptime!((variant.step_pieces(), variant.buffers() - 1));
+    let (depth, slices) = comptime!((variant.fragment()[2], variant.tile.depth / variant.fragment()[2]));
+    #[unroll]
+    for step in 0..ahead {
+        request::<Piece>(left, right, &*shared, comptime!(step * step_pieces).runtime(), step + 1 < steps, variant);
+    }
+    receive::<Piece>(&*left, &*right, shared, 0u32, variant);
+    let mut pair = Sequence::<Slice<E>>::new();
+    pair.push(Slice::<E>::new(variant));
+    pair.push(Slice::<E>::new(variant));
+    pair.index_mut(0usize).load::<Piece>(&*shared, 0u32, 0u32, 0u32);
+
+    let mut buffer = 0u32;
+    for step in 0..steps {
+        let previous = select(buffer == 0, comptime!(ahead * step_pieces), buffer - step_pieces);
+        #[unroll]
+        for slice in 0..slices {
+            if comptime!(slice == slices - 1) {
+                buffer = select(buffer == comptime!(ahead * step_pieces), 0u32, buffer + step_pieces);
+                receive::<Piece>(&*left, &*right, shared, buffer, variant);
+            }
+            let next = pair.index_mut(comptime!((slice as usize + 1) % 2));
+            next.load::<Piece>(&*shared, buffer, 0u32, comptime!((slice + 1) % slices * depth));
+            if comptime!(slice == 0) {
+                request::<Piece>(left, right, &*shared, previous, step + ahead + 1 < steps, variant);
+            }
+            pair.index_mut(comptime!(slice as usize % 2)).add_to(sums);
+        }
+    }
+    if comptime!(variant.feed != Feed::Regular) {
+        gpu_asm!("cp.async.wait_all;");
     }
     sync_cube();
-    for step in 0..steps {
-        let buffer = step % 2 * step_pieces;
-        left.advance(step + 1 < steps);
-        right.advance(step + 1 < steps);
-        left.fetch();
-        right.fetch();
-        multiply::<E, Piece>(sums, &*shared, buffer, variant);
-        left.deposit::<Piece>(shared, step_pieces - buffer);
-        right.deposit::<Piece>(shared, step_pieces - buffer + right_start);
-        sync_cube();
-    }
 }
 
-/// Each round starts the copies of one step into the ring, over the step that the last round multiplied.
+/// Starts to bring the stagers' step to the buffer at piece `buffer`, and moves them on if there is `more`.
 #[cube]
-fn accumulate_asynchronously<E: Element, Piece: CubePrimitive>(
+fn request<Piece: CubePrimitive>(
     left: &mut Stager,
     right: &mut Stager,
-    steps: u32,
-    sums: &mut Sequence<Fragment<E::Sum>>,
-    shared: &mut [Piece],
+    shared: &[Piece],
+    buffer: u32,
+    more: bool,
     #[comptime] variant: Tiled,
 ) {
-    let (step_pieces, right_start) = comptime!((variant.step_pieces(), variant.staging(0).pieces()));
-    let ring = comptime!(variant.buffers());
-    let pending = comptime!(ring - 2);
-    let mut buffer = 0u32;
-    for round in 0..steps + comptime!(ring - 1) {
-        gpu_asm!("cp.async.wait_group {pending};");
-        sync_cube();
-        if round < steps {
-            left.copy::<Piece>(&*shared, buffer);
-            right.copy::<Piece>(&*shared, buffer + right_start);
-            left.advance(true);
-            right.advance(true);
-        }
+    if comptime!(variant.feed == Feed::Regular) {
+        left.fetch();
+        right.fetch();
+    } else {
+        left.copy::<Piece>(shared, buffer);
+        right.copy::<Piece>(shared, buffer + comptime!(variant.staging(0).pieces()));
         gpu_asm!("cp.async.commit_group;");
-        buffer = select(buffer == comptime!((ring - 1) * step_pieces), 0u32, buffer + step_pieces);
-        if round >= comptime!(ring - 1) {
-            multiply::<E, Piece>(sums, &*shared, buffer, variant);
-        }
+    }
+    left.advance(more);
+    right.advance(more);
+}
+
+/// Ends the oldest request, whose buffer starts at piece `buffer`, and waits until every thread has.
+#[cube]
+fn receive<Piece: CubePrimitive>(
+    left: &Stager,
+    right: &Stager,
+    shared: &mut [Piece],
+    buffer: u32,
+    #[comptime] variant: Tiled,
+) {
+    if comptime!(variant.feed == Feed::Regular) {
+        left.deposit::<Piece>(shared, buffer);
+        right.deposit::<Piece>(shared, buffer + comptime!(variant.staging(0).pieces()));
+    } else {
+        let pending = comptime!(variant.buffers() - 2);
+        gpu_asm!("cp.async.wait_group {pending};");
     }
     sync_cube();
 }

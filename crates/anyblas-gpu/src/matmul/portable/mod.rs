@@ -100,6 +100,7 @@ impl Plan {
         let rate = match (kernel.matrix_cores, input.is_half()) {
             (true, true) => Machine::HALF_RATE * 0.7,
             (false, _) if is_double(input) => Machine::PLAIN_RATE / 2.0,
+            (false, _) => Machine::PLAIN_RATE * 0.85,
             _ => Machine::PLAIN_RATE,
         };
         let multiplying = f64::from(rows * columns * depth * parts(input).pow(2)) / rate;
@@ -114,9 +115,16 @@ impl Plan {
     fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
         let (tiles, steps) = (panel.tiles(self.kernel.tile), panel.steps(self.kernel.tile));
         let tile_time = f64::from(steps) * self.step_time() * work_share(self.kernel.types);
-        let best = Slicing::best(tiles, if self.slices { steps } else { 1 }, self.blocks, tile_time);
+        let best = Slicing::best(
+            tiles,
+            if self.slices { steps } else { 1 },
+            self.blocks,
+            tile_time,
+            self.kernel.tile.sum_bytes(self.kernel.types),
+        );
         // A wave that leaves places free runs faster, down to the speed that latency allows.
-        let crowding = (tiles as f64 / f64::from(self.blocks)).max(1.0 / f64::from(self.kernel.resident()));
+        let resident = self.kernel.resident();
+        let crowding = tiles.div_ceil((self.blocks / resident).into()) as f64 / f64::from(resident);
         let alone = (tile_time * crowding).max(f64::from(steps) * Machine::LATENCY) + Slicing::UNIT_TIME;
         if tiles < u64::from(self.blocks) && alone < best.1 { (Slicing::NONE, alone) } else { best }
     }

@@ -1,113 +1,134 @@
-//! One step of the tiled product, from shared memory to a wave's sums. A complex fragment is two real ones.
+//! The tiled product's arithmetic, from shared memory to a wave's sums. A complex fragment is two real ones.
 
 use super::variant::Tiled;
 use crate::number::{Real, parts};
 use anyblas_kernel::prelude::*;
 
+/// A wave's fragments of both inputs, for one fragment's depth.
+#[derive(CubeType)]
+pub struct Slice<E: Element> {
+    left: Sequence<Fragment<E>>,
+    right: Sequence<Fragment<E>>,
+    #[cube(comptime)]
+    variant: Tiled,
+}
+
 #[cube]
-fn input_fragment<E: Element>(#[comptime] side: usize, #[comptime] combination: Combination) -> Fragment<E> {
-    #[comptime]
-    match side {
-        0 => Fragment::a(combination),
-        _ => Fragment::b(combination),
+impl<E: Element> Slice<E> {
+    pub fn new(#[comptime] variant: Tiled) -> Slice<E> {
+        let (combination, planes) = comptime!((variant.combination::<E>(), parts(variant.types.input)));
+        let mut left = Sequence::new();
+        #[unroll]
+        for _ in 0..comptime!(variant.fragments()[0] * planes) {
+            left.push(Fragment::<E>::a(combination));
+        }
+        let mut right = Sequence::new();
+        #[unroll]
+        for _ in 0..comptime!(variant.fragments()[1] * planes) {
+            right.push(Fragment::<E>::b(combination));
+        }
+        Slice::<E> { left, right, variant }
+    }
+
+    /// Loads the slice at depth `coarse` + `fine` of the step that starts at piece `buffer`.
+    pub fn load<Piece: CubePrimitive>(&mut self, shared: &[Piece], buffer: u32, coarse: u32, #[comptime] fine: u32) {
+        let variant = comptime!(self.variant);
+        let (wave, across) = (UNIT_POS / variant.wave_size, comptime!(variant.waves[1]));
+        let right = buffer + comptime!(variant.staging(0).pieces());
+        load_side::<E, Piece>(
+            &mut self.left,
+            shared,
+            start(buffer, wave / across, coarse, 0usize, variant),
+            fine,
+            0usize,
+            variant,
+        );
+        load_side::<E, Piece>(
+            &mut self.right,
+            shared,
+            start(right, wave % across, coarse, 1usize, variant),
+            fine,
+            1usize,
+            variant,
+        );
+    }
+
+    /// Adds the slice's products to `sums`. It spoils the slice.
+    pub fn add_to(&mut self, sums: &mut Sequence<Fragment<E::Sum>>) {
+        let (count, planes) =
+            comptime!((self.variant.fragments().map(|n| n as usize), parts(self.variant.types.input) as usize));
+        let row = comptime!(count[1] * planes);
+        #[unroll]
+        for i in 0..comptime!(count[0]) {
+            #[unroll]
+            for j in 0..row {
+                sums.index_mut(comptime!(i * row + j)).add_product(&self.left[comptime!(i * planes)], &self.right[j]);
+            }
+            if comptime!(planes == 2) {
+                let imaginary = self.left.index_mut(comptime!(2 * i + 1));
+                #[unroll]
+                for j in 0..comptime!(count[1]) {
+                    sums.index_mut(comptime!(i * row + 2 * j + 1))
+                        .add_product(&*imaginary, &self.right[comptime!(2 * j)]);
+                }
+                for place in imaginary.places() {
+                    let value = Real::cast_from(E::widen(imaginary.get(place)));
+                    imaginary.set(place, E::narrow(E::Sum::cast_from(-value)));
+                }
+                #[unroll]
+                for j in 0..comptime!(count[1]) {
+                    sums.index_mut(comptime!(i * row + 2 * j))
+                        .add_product(&*imaginary, &self.right[comptime!(2 * j + 1)]);
+                }
+            }
+        }
     }
 }
 
-/// Loads each plane of the fragment at (`row`, `depth`) of a wave's part of one input, which starts at piece `first`.
+/// Where a wave's part of one input's staged tile starts, at a depth that is a multiple of the unrolled one.
 #[cube]
-fn load_planes<E: Element, Piece: CubePrimitive>(
-    planes: &mut Sequence<Fragment<E>>,
+fn start(tile: u32, wave: u32, depth: u32, #[comptime] side: usize, #[comptime] variant: Tiled) -> u32 {
+    let staging = comptime!(variant.staging(side));
+    let down = wave * comptime!(staging.offset(variant.wave_tile()[side], 0));
+    // The mask changes nothing, but shows that adding a fragment's offset cannot wrap, so that it joins the instruction.
+    (tile + down + depth / variant.unrolled * comptime!(staging.offset(0, variant.unrolled))) & 0xffff
+}
+
+#[cube]
+fn load_side<E: Element, Piece: CubePrimitive>(
+    fragments: &mut Sequence<Fragment<E>>,
     shared: &[Piece],
     first: u32,
+    #[comptime] depth: u32,
     #[comptime] side: usize,
-    #[comptime] corner: (u32, u32),
     #[comptime] variant: Tiled,
 ) {
-    let (staging, combination, order) =
-        comptime!((variant.staging(side), variant.combination::<E>(), variant.order(side)));
+    let (staging, planes) = comptime!((variant.staging(side), parts(variant.types.input)));
     #[unroll]
-    for plane in 0..comptime!(parts(variant.types.input)) {
-        let mut fragment = input_fragment::<E>(side, combination);
-        let at = first + comptime!(plane * staging.plane_pieces() + staging.offset(corner.0, corner.1));
-        fragment.load(&shared[at as usize..], comptime!(staging.pitch()), order);
-        planes.push(fragment);
+    for index in 0..comptime!(variant.fragments()[side] * planes) {
+        let row = comptime!(index / planes * variant.fragment()[side]);
+        let at = first + comptime!(index % planes * staging.plane_pieces() + staging.offset(row, depth));
+        let fragment = fragments.index_mut(comptime!(index as usize));
+        fragment.load(&shared[at as usize..], comptime!(staging.pitch()), comptime!(variant.order(side)));
     }
 }
 
-/// Multiplies the step that starts at piece `buffer`.
+/// Multiplies the whole step that starts at piece `buffer`.
 #[cube]
-pub fn multiply<E: Element, Piece: CubePrimitive>(
+pub fn multiply_step<E: Element, Piece: CubePrimitive>(
     sums: &mut Sequence<Fragment<E::Sum>>,
     shared: &[Piece],
     buffer: u32,
     #[comptime] variant: Tiled,
 ) {
-    let (left, right) = comptime!((variant.staging(0), variant.staging(1)));
-    let (wave, size) = (UNIT_POS / variant.wave_size, comptime!(variant.wave_tile()));
-    let left_start = buffer + wave / comptime!(variant.waves[1]) * comptime!(left.offset(size[0], 0));
-    let right_start =
-        buffer + comptime!(left.pieces()) + wave % comptime!(variant.waves[1]) * comptime!(right.offset(size[1], 0));
     let rounds = comptime!(variant.tile.depth / variant.unrolled);
     // CubeCL cannot ask for a loop to be kept, so its length is hidden from the compilers behind a 0.
     for round in 0..rounds.runtime() + select(rounds > 1, CUBE_POS_Y, 0u32) {
-        // The masks change nothing, but show that adding a fragment's offset cannot wrap, so it joins the instruction.
-        let left = (left_start + round * comptime!(left.offset(0, variant.unrolled))) & 0xffff;
-        let right = (right_start + round * comptime!(right.offset(0, variant.unrolled))) & 0xffff;
-        multiply_slices::<E, Piece>(sums, shared, left, right, variant);
-    }
-}
-
-#[cube]
-fn multiply_slices<E: Element, Piece: CubePrimitive>(
-    sums: &mut Sequence<Fragment<E::Sum>>,
-    shared: &[Piece],
-    left: u32,
-    right: u32,
-    #[comptime] variant: Tiled,
-) {
-    let (size, count) = comptime!((variant.fragment(), variant.fragments()));
-    #[unroll]
-    for slice in 0..comptime!(variant.unrolled / size[2]) {
-        let mut b = Sequence::new();
         #[unroll]
-        for j in 0..comptime!(count[1]) {
-            load_planes::<E, Piece>(&mut b, shared, right, 1usize, comptime!((j * size[1], slice * size[2])), variant);
-        }
-        #[unroll]
-        for i in 0..comptime!(count[0]) {
-            let mut a = Sequence::new();
-            load_planes::<E, Piece>(&mut a, shared, left, 0usize, comptime!((i * size[0], slice * size[2])), variant);
-            add_row::<E>(sums, &mut a, &b, comptime!((i * count[1]) as usize), variant);
-        }
-    }
-}
-
-/// Adds the products of one fragment of the left input with each of the right's to the sums from `first` on.
-#[cube]
-fn add_row<E: Element>(
-    sums: &mut Sequence<Fragment<E::Sum>>,
-    a: &mut Sequence<Fragment<E>>,
-    b: &Sequence<Fragment<E>>,
-    #[comptime] first: usize,
-    #[comptime] variant: Tiled,
-) {
-    let (across, planes) = comptime!((variant.fragments()[1] as usize, parts(variant.types.input) as usize));
-    #[unroll]
-    for j in 0..comptime!(across * planes) {
-        sums.index_mut(comptime!(first * planes + j)).add_product(&a[0usize], &b[j]);
-    }
-    if comptime!(planes == 2) {
-        #[unroll]
-        for j in 0..across {
-            sums.index_mut(comptime!(2 * (first + j) + 1)).add_product(&a[1usize], &b[comptime!(2 * j)]);
-        }
-        for place in a[1usize].places() {
-            let value = E::widen(a[1usize].get(place));
-            a.index_mut(1usize).set(place, E::narrow(E::Sum::cast_from(-Real::cast_from(value))));
-        }
-        #[unroll]
-        for j in 0..across {
-            sums.index_mut(comptime!(2 * (first + j))).add_product(&a[1usize], &b[comptime!(2 * j + 1)]);
+        for index in 0..comptime!(variant.unrolled / variant.fragment()[2]) {
+            let mut slice = Slice::<E>::new(variant);
+            slice.load::<Piece>(shared, buffer, round * variant.unrolled, comptime!(index * variant.fragment()[2]));
+            slice.add_to(sums);
         }
     }
 }

@@ -43,7 +43,7 @@ pub struct Tiled {
     /// Whether to use the matrix cores. f32 never does, since its plain product must keep every special value.
     pub matrix_cores: bool,
     pub feed: Feed,
-    /// The depth that the innermost loop covers. More of it would overflow the instruction cache.
+    /// The depth that the general feed's innermost loop covers. More of it would overflow the instruction cache.
     pub unrolled: u32,
 }
 
@@ -79,7 +79,8 @@ impl Tiled {
         };
         // Only the 16-bit types can be read from shared memory either way round at no cost.
         let along_depth = along_depth.map(|along| along && input.is_half());
-        let least_depth = if input.is_half() { 16 } else { 8 };
+        // The loop for regular inputs needs two fragments of depth in a step.
+        let least_depth = if input.is_half() { 16 << u32::from(regular) } else { 8 };
         let depth = match feed {
             _ if target.wave_size <= 8 => least_depth,
             Feed::Asynchronous(_) if matrix_cores => 128 / bytes(input),
@@ -94,9 +95,9 @@ impl Tiled {
             let [rows, columns] = kernel.wave_tile();
             *(if rows >= columns { &mut kernel.tile.rows } else { &mut kernel.tile.columns }) /= 2;
         }
-        while 16 * kernel.shared_pieces() * kernel.resident().min(2) > target.shared_bytes
-            && kernel.tile.depth > least_depth
-        {
+        // On NVIDIA the limit of one block is also all that a multiprocessor has.
+        let sharing = if matches!(target.architecture, Architecture::Sm(_)) { kernel.resident().min(2) } else { 1 };
+        while 16 * kernel.shared_pieces() * sharing > target.shared_bytes && kernel.tile.depth > least_depth {
             kernel.tile.depth /= 2;
         }
         kernel.unrolled = match target.wave_size {
