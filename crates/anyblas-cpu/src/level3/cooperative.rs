@@ -1,92 +1,176 @@
-//! Threads that go through the depth together, sharing each packed panel of B.
+//! Threads that go through the depth together, and help one another within each step.
 //!
-//! Every step is some tasks that pack a piece of the panel and then one task for each part of C. Threads take tasks in
-//! that order, and a task waits only for earlier ones, so there is no barrier and any number of threads will finish.
-//! A part takes its steps in order, whoever runs them, so the bits do not depend on scheduling.
+//! A step's C is cut into parts, and a part into units: a block of A times a few panels of B. A thread takes the units
+//! of its own part, for which it packs each block of A once. Then it joins the part that has most left, if that repays
+//! packing the block again. So a slow or absent thread costs little, and equal threads do no extra work.
+//!
+//! A thread waits only for units that others have started, so any number of threads will finish. Steps end in order,
+//! and a unit is the same whoever runs it, so the bits do not depend on scheduling.
 
+use super::pack::Panels;
 use super::plan::Plan;
-use super::product::Product;
-use crate::Cpu;
+use super::product::{Block, Product};
 use crate::host::Shared;
-use crate::team::{self, wait_until};
+use crate::team;
 use anyblas_core::Field;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-/// The most parts that a plan has for each thread.
-pub const PARTS_PER_THREAD: usize = 4;
+/// Hands out the numbers from 0 afresh in each step. It holds the step above the count, so it is never reset.
+#[repr(align(64))]
+struct Queue(AtomicU64);
 
-/// Elements of workspace: two panels of B, so that one is packed while the other is in use, and each thread's A.
-pub fn room<T: Field>(plan: &Plan, product: &Product<T>) -> usize {
-    let [a_len, b_len] = plan.room(product.kernels);
-    2 * b_len + plan.threads * a_len
+impl Queue {
+    /// How many numbers are gone: any amount, to a thread that is still in an earlier step.
+    fn taken(state: u64, step: usize) -> usize {
+        state.saturating_sub((step as u64) << 32).min(u32::MAX.into()) as usize
+    }
+
+    /// Takes the next number, if it is wanted.
+    fn take(&self, step: usize, is_wanted: impl Fn(usize) -> bool) -> Option<usize> {
+        let advance = |state| is_wanted(Self::taken(state, step)).then(|| state.max((step as u64) << 32) + 1);
+        self.0.fetch_update(Relaxed, Relaxed, advance).ok().map(|state| Self::taken(state, step))
+    }
 }
 
-#[derive(Default)]
-#[repr(align(128))]
-struct Counter(AtomicUsize);
+/// Elements of workspace for the queues, for the two shared panels of B, and for each thread's own A and B.
+fn lens<T: Field>(plan: &Plan, product: &Product<T>) -> [usize; 4] {
+    let [a_len, b_len] = plan.room(product.kernels);
+    let queues = (plan.part_count() + 1) * size_of::<Queue>() / size_of::<T>();
+    if plan.shares_b { [queues, b_len, a_len, 0] } else { [queues, 0, a_len, b_len] }
+}
 
-struct Progress {
-    tasks_taken: Counter,
-    /// For each of the two panels, over all its steps so far.
-    pieces_packed: [Counter; 2],
-    parts_multiplied: [Counter; 2],
-    /// For each part.
-    steps_done: [AtomicUsize; PARTS_PER_THREAD * Cpu::MAX_THREADS],
+/// Elements of workspace.
+pub fn room<T: Field>(plan: &Plan, product: &Product<T>) -> usize {
+    let [queues, shared_b, own_a, own_b] = lens(plan, product);
+    queues + 2 * shared_b + plan.threads * (own_a + own_b)
 }
 
 pub unsafe fn run<T: Field>(plan: &Plan, product: &Product<T>, room: *mut T) {
-    let progress = Progress {
-        tasks_taken: Counter::default(),
-        pieces_packed: Default::default(),
-        parts_multiplied: Default::default(),
-        steps_done: [const { AtomicUsize::new(0) }; _],
+    let [queues_len, shared_b, own_a, own_b] = lens(plan, product);
+    // SAFETY: the workspace starts on a cache line with room for the queues, and zeros are fresh ones.
+    let queues = unsafe {
+        room.write_bytes(0, queues_len);
+        std::slice::from_raw_parts(room.cast::<Queue>(), plan.part_count() + 1)
     };
-    let room = Shared(room);
-    // SAFETY: the caller's terms.
-    team::run(plan.threads, plan.threads, |member| unsafe { work(plan, product, &progress, room.get(), member) });
+    let (finished, room) = (AtomicUsize::new(0), Shared(room.wrapping_add(queues_len)));
+    team::run(plan.threads, plan.threads, |member| {
+        let a_room = room.get().wrapping_add(2 * shared_b + member * (own_a + own_b));
+        let b_rooms = if plan.shares_b {
+            [0, shared_b].map(|at| room.get().wrapping_add(at))
+        } else {
+            [a_room.wrapping_add(own_a); 2]
+        };
+        let (pieces, parts) = (&queues[0], &queues[1..]);
+        // SAFETY: the caller's terms.
+        unsafe { Member { plan, product, pieces, parts, finished: &finished, member, a_room, b_rooms }.work() }
+    });
 }
 
-unsafe fn work<T: Field>(plan: &Plan, product: &Product<T>, progress: &Progress, room: *mut T, member: usize) {
-    let ([a_len, b_len], width) = (plan.room(product.kernels), product.kernels.columns);
-    let (pieces, parts) = (if plan.packs_b { 2 * plan.threads } else { 0 }, plan.part_count());
-    let a_room = room.wrapping_add(2 * b_len + member * a_len);
-    let take = || progress.tasks_taken.0.fetch_add(1, Relaxed);
-    let mut task = take();
-    for (index, step) in product.steps(plan, &product.whole()).enumerate() {
-        let (first_piece, turn, earlier_turns) = (index * (pieces + parts), index % 2, index / 2);
-        let (Counter(packed), Counter(multiplied)) = (&progress.pieces_packed[turn], &progress.parts_multiplied[turn]);
-        let packer = product.b_packer(plan, &step);
-        let b = packer
-            .as_ref()
-            .map_or_else(|| product.b_in_place(&step), |packer| packer.panels(room.wrapping_add(turn * b_len)));
+struct Member<'a, T: 'static> {
+    plan: &'a Plan,
+    product: &'a Product<T>,
+    /// The pieces of a shared panel of B.
+    pieces: &'a Queue,
+    /// The units of each part.
+    parts: &'a [Queue],
+    /// How many pieces and units are done, over all steps.
+    finished: &'a AtomicUsize,
+    member: usize,
+    a_room: *mut T,
+    /// Steps take turns, so that a shared panel is packed while the last units of the step before still run.
+    b_rooms: [*mut T; 2],
+}
 
-        while task < first_piece + pieces
-            && let Some(packer) = &packer
-        {
-            wait_until(|| multiplied.load(Acquire) >= earlier_turns * parts);
-            let piece = team::share(step.columns.len(), width, pieces, task - first_piece);
+impl<T: Field> Member<'_, T> {
+    unsafe fn work(&self) {
+        let (Self { plan, product, .. }, whole) = (self, self.product.whole());
+        let mut due = 0;
+        for (index, step) in product.steps(plan, &whole).filter_map(|step| product.trim(step)).enumerate() {
+            // SAFETY: the caller's terms. This member has seen the step before the last end, which freed the panel.
+            unsafe {
+                let b = plan.shares_b.then(|| self.pack_pieces(index, &step, &mut due)).flatten();
+                team::wait_until(|| self.finished.load(Acquire) >= due);
+                let mut next = Some(self.member);
+                while let Some(part) = next {
+                    self.multiply_units(index, &step, part, b);
+                    next = self.part_to_join(index, &step);
+                }
+            }
+            due += (0..self.parts.len()).map(|part| self.units(&plan.part(&step, part))).sum::<usize>();
+        }
+    }
+
+    unsafe fn pack_pieces(&self, index: usize, step: &Block, due: &mut usize) -> Option<Panels<T>> {
+        let (packer, pieces) = (self.product.b_packer(self.plan, step)?, self.plan.threads);
+        let panels = packer.panels(self.b_rooms[index % 2]);
+        while let Some(piece) = self.pieces.take(index, |piece| piece < pieces) {
+            let piece = team::share(step.columns.len(), packer.width, pieces, piece);
             if !piece.is_empty() {
                 let columns = step.columns.start + piece.start..step.columns.start + piece.end;
-                // SAFETY: the panel's last users are done, and this piece of it is this task's alone.
-                unsafe { packer.pack(columns, b.at(piece.start / width, 0).cast_mut()) };
+                // SAFETY: the caller's terms, and this piece of the panel is this member's alone.
+                unsafe { packer.pack(columns, panels.at(piece.start / packer.width, 0).cast_mut()) };
             }
-            packed.fetch_add(1, Release);
-            task = take();
+            self.finished.fetch_add(1, Release);
         }
+        *due += pieces;
+        Some(panels)
+    }
 
-        while task < first_piece + pieces + parts {
-            let part_index = task - first_piece - pieces;
-            let (part, steps_done) = (plan.part(&step, part_index), &progress.steps_done[part_index]);
-            wait_until(|| packed.load(Acquire) >= (earlier_turns + 1) * pieces && steps_done.load(Acquire) == index);
-            if !part.columns.is_empty() {
-                let b = b.skip((part.columns.start - step.columns.start) / width);
-                // SAFETY: the panel is packed, and this part of C is this task's alone.
-                unsafe { product.multiply_step(plan, &part, step.depth.start == 0, b, a_room) };
+    fn units(&self, part: &Block) -> usize {
+        part.rows.len().div_ceil(self.plan.block.rows) * part.columns.len().div_ceil(self.plan.unit_columns)
+    }
+
+    /// Whoever starts a part stays until it is all taken, so only one that is not started must be joined.
+    fn is_worth_joining(&self, taken: usize, units: usize) -> bool {
+        taken < units && (taken == 0 || units - taken >= self.plan.units_worth_joining)
+    }
+
+    fn part_to_join(&self, index: usize, step: &Block) -> Option<usize> {
+        let parts = (self.member + 1..self.parts.len()).chain(0..=self.member);
+        let left = parts.filter_map(|part| {
+            let taken = Queue::taken(self.parts[part].0.load(Relaxed), index);
+            let units = self.units(&self.plan.part(step, part));
+            self.is_worth_joining(taken, units).then(|| (part, units - taken))
+        });
+        left.min_by_key(|&(_, left)| std::cmp::Reverse(left)).map(|(part, _)| part)
+    }
+
+    unsafe fn multiply_units(&self, index: usize, step: &Block, part: usize, shared_b: Option<Panels<T>>) {
+        let Self { plan, product, .. } = *self;
+        let (queue, part) = (&self.parts[part], plan.part(step, part));
+        let (units, across) = (self.units(&part), part.columns.len().div_ceil(plan.unit_columns));
+        let (mut count, mut packed) = (0, None);
+        while let Some(unit) =
+            queue.take(index, |unit| if count == 0 { self.is_worth_joining(unit, units) } else { unit < units })
+        {
+            count += 1;
+            let (row, column) = (
+                part.rows.start + unit / across * plan.block.rows,
+                part.columns.start + unit % across * plan.unit_columns,
+            );
+            let rows = row..part.rows.end.min(row + plan.block.rows);
+            let block = Block {
+                rows,
+                columns: column..part.columns.end.min(column + plan.unit_columns),
+                depth: step.depth.clone(),
+            };
+            if product.is_empty(&block) {
+                continue;
             }
-            steps_done.store(index + 1, Release);
-            multiplied.fetch_add(1, Release);
-            task = take();
+            // SAFETY: the caller's terms, and this unit of C is this member's alone.
+            unsafe {
+                let a = match packed {
+                    Some((packed_row, a)) if packed_row == row => a,
+                    _ => packed.insert((row, product.a_panels(plan, &block, self.a_room))).1,
+                };
+                let b = match shared_b {
+                    Some(b) => b.skip((column - step.columns.start) / product.kernels.columns),
+                    None => product.b_panels(plan, &block, self.b_rooms[0]),
+                };
+                product.multiply_block(plan, &block, step.depth.start == 0, a, b);
+            }
         }
+        self.finished.fetch_add(count, Release);
     }
 }

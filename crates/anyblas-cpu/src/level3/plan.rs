@@ -1,6 +1,5 @@
 //! The cost model: which way round a product runs, what is packed, the size of its blocks, and how threads share it.
 
-use super::cooperative::PARTS_PER_THREAD;
 use super::cost::{BYTES_PER_CYCLE, level_2_bytes};
 use super::kernels::Kernels;
 use super::pack::Packer;
@@ -23,7 +22,7 @@ pub const SMALL_SIDE: usize = 48;
 /// Cycles of work that repay handing a part to a thread that is awake.
 pub const CYCLES_PER_THREAD: f32 = 8e3;
 /// Cycles of work that make a part's own packing too small to matter, so that it may be cut again to even out the load.
-const CYCLES_PER_SPARE_PART: f32 = 8e6;
+const CYCLES_PER_SPARE_PART: f32 = 2e6;
 
 /// With at most this many rows or columns in C, the other operand is read too few times to repay packing it.
 const SKINNY_SIDE: usize = 32;
@@ -59,8 +58,13 @@ pub struct Plan {
     pub packs_b: bool,
     /// Whether a part's sums are kept in workspace until they are complete.
     pub stages_c: bool,
-    /// Whether the parts go through the depth together, sharing B.
+    /// Whether the threads go through the depth together, and whether they then pack one panel of B for all.
     pub cooperates: bool,
+    pub shares_b: bool,
+    /// The columns that a cooperating thread takes at a time.
+    pub unit_columns: usize,
+    /// The fewest units left in a part that repay a second thread's packing of its A.
+    pub units_worth_joining: usize,
     /// Whether later rows hold more work, so that they should start first.
     pub is_bottom_heavy: bool,
 }
@@ -95,6 +99,9 @@ impl Plan {
             packs_b: must_pack(bt),
             stages_c: c.scalar != T::TYPE || !has_dense_columns(&c.layout),
             cooperates: false,
+            shares_b: false,
+            unit_columns: 0,
+            units_worth_joining: 0,
             is_bottom_heavy: false,
         };
         if is_small { plan } else { plan.refine(product, threads, symmetrize) }
@@ -145,7 +152,17 @@ impl Plan {
             columns
         };
 
-        self.share(product, threads, most_rows);
+        let cycles = product.cycles();
+        self.threads = ((cycles / knob("CPT", CYCLES_PER_THREAD as usize) as f32) as usize).clamp(1, threads);
+        let is_long = cycles / self.threads as f32 > knob("COOP", 100_000) as f32;
+        self.cooperates = self.threads > 1
+            && !self.stages_c
+            && !streams
+            && !self.uses_dots
+            && (is_long || product.overwrites(bt) && knob("TRB", 1) == 1);
+        if self.threads > 1 {
+            self.share(product, cycles, most_rows);
+        }
         if self.stages_c || streams {
             // A streaming product passes over C at every step, so its parts must stay in the cache.
             self.shrink_parts(
@@ -153,19 +170,31 @@ impl Plan {
                 if self.packs_a && self.packs_b { STAGE_BYTES / size_of::<T>() } else { cache / 4 },
             );
         }
-        let spare_parts = self.parts.rows * self.parts.columns > self.threads;
-
-        self.cooperates = self.threads > 1
-            && self.parts.depth == 1
-            && !self.stages_c
-            && !streams
-            && !self.uses_dots
-            && (self.packs_b || spare_parts);
 
         let part = self.largest_part(product);
         self.block.rows = even_run(part.rows, most_rows, kernels.rows);
         self.block.columns =
             even_run(if self.cooperates { columns } else { part.columns }, most_columns, kernels.columns);
+        if self.cooperates {
+            self.shares_b = self.packs_b
+                && (product.overwrites(bt)
+                    || part.rows * self.parts.rows
+                        > knob("SHARE", 2)
+                            * self.block.rows
+                            * if knob("SHAREP", 1) == 1 { self.parts.rows } else { 1 }
+                            / 2);
+            let panel_cycles =
+                (self.block.rows * self.block.depth * kernels.columns) as f32 * kernels.cycles_per_term();
+            let fewest = if self.packs_b && !self.shares_b { knob("UNITP", 4) } else { 1 };
+            self.unit_columns = kernels.columns * ((knob("UNIT", 20_000) as f32 / panel_cycles) as usize).max(fewest);
+            let columns_worth_joining =
+                knob("JOIN", 3) as f32 * size_of::<T>() as f32 / BYTES_PER_CYCLE / kernels.cycles_per_term();
+            self.units_worth_joining =
+                if product.overwrites(a) { usize::MAX } else { columns_worth_joining as usize / self.unit_columns };
+            if !self.shares_b {
+                self.block.columns = columns;
+            }
+        }
         self.strategy = match self {
             Self { parts: Sides { depth: 2.., .. }, .. } => "deep",
             Self { cooperates: true, .. } => "large",
@@ -177,21 +206,24 @@ impl Plan {
     }
 
     /// Chooses the threads, and the cuts that let the slowest of them finish first.
-    fn share<T: Field>(&mut self, product: &Product<T>, threads: usize, most_rows: usize) {
+    fn share<T: Field>(&mut self, product: &Product<T>, cycles: f32, most_rows: usize) {
         let Product { a, bt, c, .. } = product;
-        let (sides, cycles) = (product.sides(), product.cycles());
-        self.threads = ((cycles / knob("CPT", CYCLES_PER_THREAD as usize) as f32) as usize).clamp(1, threads);
-        if self.threads == 1 {
-            return;
-        }
+        let sides = product.sides();
         let fewest_parts = match product.triangle() {
-            _ if !is_plain(&c.layout) => knob("TRIC", 4),
-            Some(_) => knob("TRIA", 2),
-            None => 1,
+            _ if !is_plain(&c.layout) => {
+                if self.cooperates {
+                    knob("TRIC", 2)
+                } else {
+                    4
+                }
+            }
+            Some(_) if !self.cooperates => 2,
+            _ => 1,
         };
+        let most_parts = if self.cooperates && !product.overwrites(a) { fewest_parts } else { 4 };
         let parts = self.threads
             * ((cycles / self.threads as f32 / knob("SPARE", CYCLES_PER_SPARE_PART as usize) as f32) as usize)
-                .clamp(fewest_parts, PARTS_PER_THREAD);
+                .clamp(fewest_parts, most_parts);
 
         let fetch = size_of::<T>() as f32 / BYTES_PER_CYCLE;
         // What a kernel reads in place arrives while it computes.
@@ -199,14 +231,16 @@ impl Plan {
         let time = |parts: &Sides| {
             let part = Self { parts: *parts, ..*self }.largest_part(product);
             let [rows, columns, depth] = [part.rows, part.columns, part.depth].map(|side| side as f32);
-            let b_cost = fetch / 2.0 * part.rows.div_ceil(most_rows) as f32;
+            let b_cost = if self.packs_b { fetch * knob("BCOST", 100) as f32 / 100.0 } else { fetch / 2.0 }
+                * part.rows.div_ceil(most_rows) as f32;
             let waves = (parts.rows * parts.columns * parts.depth).div_ceil(self.threads) as f32;
             let merging = if parts.depth > 1 { parts.depth as f32 * rows * columns * fetch } else { 0.0 };
             waves * depth * (rows * columns * product.kernels.cycles_per_term() + rows * a_cost + columns * b_cost)
                 + merging
         };
         // Parts must not overwrite what others still read. Cooperating parts have copied all of B by then.
-        let row_cuts = if product.overwrites(bt) && self.stages_c { 1 } else { sides.rows.div_ceil(self.grain.rows) };
+        let row_cuts =
+            if product.overwrites(bt) && !self.cooperates { 1 } else { sides.rows.div_ceil(self.grain.rows) };
         let column_cuts = if product.overwrites(a) { 1 } else { sides.columns.div_ceil(self.grain.columns) };
         let grids =
             (1..=row_cuts.min(parts)).map(|rows| Sides { rows, columns: (parts / rows).min(column_cuts), depth: 1 });
@@ -217,6 +251,7 @@ impl Plan {
         self.parts = timed.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(ONE, |(_, parts)| parts);
         self.threads = self.threads.min(self.part_count());
         self.stages_c |= self.parts.depth > 1;
+        self.cooperates &= self.parts.depth == 1 && self.threads > 1;
     }
 
     /// Cuts the longer side of the parts until each has at most `elements` of C, as far as overwriting allows.
@@ -278,6 +313,7 @@ impl Plan {
     #[inline]
     pub fn room<T: Field>(&self, kernels: &Kernels<T>) -> [usize; 2] {
         let Sides { rows, columns, depth } = self.block;
+        let columns = if self.cooperates && !self.shares_b { self.unit_columns } else { columns };
         [
             if self.packs_a { Packer::room(kernels, rows, depth, kernels.rows, self.uses_dots) } else { 0 },
             if self.packs_b { Packer::room(kernels, columns, depth, kernels.columns, true) } else { 0 },

@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::{has_dense_columns, is_plain, within};
 use crate::host::pointer;
 use crate::split::chunks;
-use anyblas_core::{Coverage, Field, Fill, Layout, Matrix};
+use anyblas_core::{Field, Fill, Layout, Matrix};
 
 use std::ops::Range;
 
@@ -34,6 +34,12 @@ pub struct Block {
 #[inline(always)]
 pub fn is_triangular(layout: &Layout) -> bool {
     layout.fill == Fill::Zero && !is_plain(layout)
+}
+
+/// The rows that are stored in any of these columns.
+#[inline(always)]
+pub fn rows_stored_in(layout: &Layout, columns: &Range<usize>) -> Range<usize> {
+    layout.stored_rows(columns.start).start..layout.stored_rows(columns.end - 1).end
 }
 
 impl<T: Field> Product<T> {
@@ -82,74 +88,76 @@ impl<T: Field> Product<T> {
         })
     }
 
-    /// Computes a block on this thread, in the workspace that the plan sets aside for one.
-    #[inline]
-    pub unsafe fn multiply(&self, plan: &Plan, block: &Block, a_room: *mut T, b_room: *mut T) {
-        for step in self.steps(plan, block) {
-            // SAFETY: the caller's terms, for a part of the block.
-            unsafe {
-                let b = match self.b_packer(plan, &step) {
-                    Some(packer) => packer.pack(step.columns.clone(), b_room),
-                    None => self.b_in_place(&step),
-                };
-                self.multiply_step(plan, &step, step.depth.start == block.depth.start, b, a_room);
+    /// A step without the rows or columns that a triangular operand lacks at its depth, if any are left.
+    pub fn trim(&self, mut step: Block) -> Option<Block> {
+        for (operand, lines) in [(&self.a.layout, &mut step.rows), (&self.bt.layout, &mut step.columns)] {
+            if is_triangular(operand) {
+                *lines = within(&rows_stored_in(operand, &step.depth), lines);
             }
         }
+        (!step.rows.is_empty() && !step.columns.is_empty()).then_some(step)
     }
 
+    /// Whether a block has no term that counts.
     #[inline(always)]
-    pub fn b_packer(&self, plan: &Plan, step: &Block) -> Option<Packer<'_, T>> {
-        let (kernels, matrix) = (self.kernels, &self.bt);
-        let by_rows = plan.uses_dots || is_plain(&matrix.layout) && !has_dense_columns(&matrix.layout);
-        plan.packs_b.then(|| Packer { kernels, matrix, depth: step.depth.clone(), width: kernels.columns, by_rows })
+    pub fn is_empty(&self, Block { rows, columns, depth }: &Block) -> bool {
+        let lacks = |layout, rows, columns| within(&rows_stored_in(layout, columns), rows).is_empty();
+        is_triangular(&self.a.layout) && lacks(&self.a.layout, rows, depth)
+            || is_triangular(&self.bt.layout) && lacks(&self.bt.layout, columns, depth)
+            || lacks(&self.c.layout, rows, columns)
     }
 
-    #[inline(always)]
-    pub fn b_in_place(&self, step: &Block) -> Panels<T> {
-        Panels::in_place(&self.bt, step.columns.start, step.depth.start, self.kernels.columns)
-    }
-
-    /// Computes a step whose B is ready, one block of A after another.
+    /// Computes a part on this thread, in the workspace that the plan sets aside for one.
     #[inline]
-    pub unsafe fn multiply_step(&self, plan: &Plan, step: &Block, is_first: bool, b: Panels<T>, a_room: *mut T) {
-        let (kernels, matrix, width) = (self.kernels, &self.a, self.kernels.rows);
-        let is_structured = self.triangle().is_some() || !is_plain(&self.c.layout);
-        for rows in chunks(step.rows.clone(), plan.block.rows) {
-            let block = Block { rows: rows.clone(), ..step.clone() };
-            if is_structured && self.is_empty(&block) {
-                continue;
-            }
-            // SAFETY: the caller's terms, for a part of the step.
+    pub unsafe fn multiply(&self, plan: &Plan, part: &Block, a_room: *mut T, b_room: *mut T) {
+        for step in self.steps(plan, part).filter(|step| !self.is_empty(step)) {
+            // SAFETY: the caller's terms, for blocks of the part.
             unsafe {
-                let a = match plan.packs_a {
-                    true => Packer { kernels, matrix, depth: step.depth.clone(), width, by_rows: plan.uses_dots }
-                        .pack(rows, a_room),
-                    false => Panels::in_place(matrix, rows.start, step.depth.start, width),
-                };
-                let beta = if is_first { self.beta } else { T::one() };
-                if plan.uses_dots {
-                    self.multiply_dots(&block, beta, a, b);
-                } else {
-                    self.multiply_tiles(&block, beta, a, b, is_structured);
+                let b = self.b_panels(plan, &step, b_room);
+                let blocks = chunks(step.rows.clone(), plan.block.rows).map(|rows| Block { rows, ..step.clone() });
+                for block in blocks.filter(|block| !self.is_empty(block)) {
+                    let a = self.a_panels(plan, &block, a_room);
+                    self.multiply_block(plan, &block, step.depth.start == part.depth.start, a, b);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn is_empty(&self, Block { rows, columns, depth }: &Block) -> bool {
-        let is_absent = |matrix: &Matrix, rows: &Range<usize>, columns: &Range<usize>| {
-            matrix.layout.coverage(rows.clone(), columns.clone()) == Coverage::Empty
-        };
-        is_absent(&self.a, rows, depth)
-            || is_absent(&self.bt, columns, depth)
-            || within(&self.stored_rows(columns), rows).is_empty()
+    pub unsafe fn a_panels(&self, plan: &Plan, block: &Block, room: *mut T) -> Panels<T> {
+        let (kernels, matrix, width) = (self.kernels, &self.a, self.kernels.rows);
+        if !plan.packs_a {
+            return Panels::in_place(matrix, block.rows.start, block.depth.start, width);
+        }
+        let packer = Packer { kernels, matrix, depth: block.depth.clone(), width, by_rows: plan.uses_dots };
+        // SAFETY: the caller's terms.
+        unsafe { packer.pack(block.rows.clone(), room) }
     }
 
-    /// The rows of C that are stored in any of these columns.
     #[inline(always)]
-    pub fn stored_rows(&self, columns: &Range<usize>) -> Range<usize> {
-        self.c.layout.stored_rows(columns.start).start..self.c.layout.stored_rows(columns.end - 1).end
+    pub unsafe fn b_panels(&self, plan: &Plan, block: &Block, room: *mut T) -> Panels<T> {
+        match self.b_packer(plan, block) {
+            // SAFETY: the caller's terms.
+            Some(packer) => unsafe { packer.pack(block.columns.clone(), room) },
+            None => Panels::in_place(&self.bt, block.columns.start, block.depth.start, self.kernels.columns),
+        }
+    }
+
+    #[inline(always)]
+    pub fn b_packer(&self, plan: &Plan, block: &Block) -> Option<Packer<'_, T>> {
+        let (kernels, matrix) = (self.kernels, &self.bt);
+        let by_rows = plan.uses_dots || is_plain(&matrix.layout) && !has_dense_columns(&matrix.layout);
+        plan.packs_b.then(|| Packer { kernels, matrix, depth: block.depth.clone(), width: kernels.columns, by_rows })
+    }
+
+    /// Computes a block whose operands are ready. `is_first` says that no step came before it.
+    #[inline(always)]
+    pub unsafe fn multiply_block(&self, plan: &Plan, block: &Block, is_first: bool, a: Panels<T>, b: Panels<T>) {
+        let beta = if is_first { self.beta } else { T::one() };
+        // SAFETY: the caller's terms.
+        unsafe {
+            if plan.uses_dots { self.multiply_dots(block, beta, a, b) } else { self.multiply_tiles(block, beta, a, b) }
+        }
     }
 
     /// The rows of both operands are dense and evenly spaced, across panels too.
@@ -168,7 +176,8 @@ impl<T: Field> Product<T> {
     }
 
     /// A panel of B stays near while the panels of A pass it, and their tiles share the fetching of the next.
-    unsafe fn multiply_tiles(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>, is_structured: bool) {
+    unsafe fn multiply_tiles(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
+        let (triangle, is_whole) = (self.triangle(), is_plain(&self.c.layout));
         let (kernels, depth) = (self.kernels, block.depth.len());
         let (c, c_stride) = (pointer::<T>(self.c.address), self.c.layout.column_stride);
         let run_stride = if b.step == 1 { b.row_stride } else { depth as isize };
@@ -183,11 +192,11 @@ impl<T: Field> Product<T> {
                 tile.upcoming = [run(2 * a_panel), run(2 * a_panel + 1)];
                 // SAFETY: the caller's terms, for a tile of the block.
                 unsafe {
-                    if !is_structured {
-                        kernels.multiply(&tile);
-                    } else if let Some(triangle) = self.triangle() {
+                    if let Some(triangle) = triangle {
                         let place = Block { rows, columns: columns.clone(), depth: block.depth.clone() };
                         self.multiply_by_triangle(triangle, &tile, &place);
+                    } else if is_whole {
+                        kernels.multiply(&tile);
                     } else {
                         self.multiply_into_triangle(&tile, rows, &columns);
                     }

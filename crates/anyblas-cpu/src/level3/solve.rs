@@ -54,13 +54,11 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
                 unsafe { packer.pack(first..side.min(first + 4 * kernels.columns), a().at(4 * piece, 0).cast_mut()) };
             });
         }
-        // Whole panels are faster, unless there are so few that some threads would wait.
-        let has_many = count >= 8 * threads * kernels.rows;
-        let (grain, parts) =
-            if has_many && threads > 1 { (kernels.rows, 8 * threads) } else { (kernels.lanes, threads) };
+        // About a panel each, so that a slow thread takes fewer, and the same number for each thread otherwise.
+        let parts = if threads == 1 { 1 } else { count.div_ceil(kernels.rows).next_multiple_of(threads) };
         team::run_as_members(threads, parts, |member, part| {
             for columns in
-                chunks(if parts == 1 { 0..count } else { team::share(count, grain, parts, part) }, kernels.rows)
+                chunks(if parts == 1 { 0..count } else { team::share(count, kernels.lanes, parts, part) }, kernels.rows)
             {
                 // SAFETY: each part has its own columns of B, and each member its own workspace.
                 unsafe { solver.solve(&a(), columns, room.get().add(a_len + member * b_len)) };

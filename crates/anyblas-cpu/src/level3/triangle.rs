@@ -1,7 +1,7 @@
 //! Tiles of a product that has a triangular operand or a triangular C.
 
 use super::kernels::{Storing, TILE_BYTES, Tile};
-use super::product::{Block, Product};
+use super::product::{Block, Product, rows_stored_in};
 use super::within;
 use crate::host::scale;
 use crate::workspace::OnStack;
@@ -63,7 +63,7 @@ impl<T: Field> Product<T> {
     #[inline(always)]
     pub unsafe fn multiply_into_triangle(&self, tile: &Tile<T>, rows: Range<usize>, columns: &Range<usize>) {
         let kernels = self.kernels;
-        let stored = within(&self.stored_rows(columns), &rows);
+        let stored = within(&rows_stored_in(&self.c.layout, columns), &rows);
         if stored.is_empty() {
             return;
         }
