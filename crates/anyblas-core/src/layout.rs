@@ -76,7 +76,7 @@ pub struct Layout {
 
 impl Layout {
     /// A matrix with every element stored.
-    #[inline]
+    #[inline(always)]
     pub const fn strided(rows: usize, columns: usize, row_stride: isize, column_stride: isize) -> Self {
         Self {
             rows,
@@ -94,7 +94,7 @@ impl Layout {
     }
 
     /// The transpose, in the same memory.
-    #[inline]
+    #[inline(always)]
     pub const fn transpose(self) -> Self {
         Self {
             rows: self.columns,
@@ -119,13 +119,13 @@ impl Layout {
     }
 
     /// Whether the strides are constant, as in all but packed storage.
-    #[inline]
+    #[inline(always)]
     pub const fn is_linear(&self) -> bool {
         self.row_growth == 0 && self.column_growth == 0
     }
 
     /// Whether the strides are constant and every element is stored and read as it is, conjugation aside.
-    #[inline]
+    #[inline(always)]
     pub fn is_general(&self) -> bool {
         self.is_linear() && self.coverage(0..self.rows, 0..self.columns) == Coverage::Stored
     }
@@ -138,7 +138,7 @@ impl Layout {
     }
 
     /// The lowest and highest diagonals that are not absent, mirror images included.
-    #[inline]
+    #[inline(always)]
     pub fn diagonals(&self) -> (isize, isize) {
         let width = self.highest.max(-self.lowest);
         if self.fill == Fill::Zero { (self.lowest, self.highest) } else { (-width, width) }
@@ -163,7 +163,7 @@ impl Layout {
     }
 
     /// Classifies a tile that is not empty.
-    #[inline]
+    #[inline(always)]
     pub fn coverage(&self, rows: Range<usize>, columns: Range<usize>) -> Coverage {
         let first = columns.start as isize - rows.end as isize + 1;
         let last = columns.end as isize - rows.start as isize - 1;

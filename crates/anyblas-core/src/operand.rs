@@ -38,8 +38,14 @@ impl Factor {
     /// Minus one, on the host.
     pub const MINUS_ONE: Self = Self::Host(c64::new(-1.0, 0.0));
 
+    /// Whether this is a real `value` on the host. Unlike `==`, it is always inlined.
+    #[inline(always)]
+    pub fn is(self, value: f64) -> bool {
+        matches!(self, Self::Host(host) if host.re == value && host.im == 0.0)
+    }
+
     /// The complex conjugate.
-    #[inline]
+    #[inline(always)]
     pub fn conj(self) -> Self {
         match self {
             Self::Host(value) => Self::Host(value.conj()),
@@ -110,7 +116,7 @@ pub struct Matrix {
 
 impl Matrix {
     /// One matrix.
-    #[inline]
+    #[inline(always)]
     pub fn new(address: Address, scalar: ScalarType, layout: Layout) -> Self {
         Self { address, scalar, layout, batch: Batch::Stride(0) }
     }
@@ -122,13 +128,13 @@ impl Matrix {
     }
 
     /// The transpose, in the same memory.
-    #[inline]
+    #[inline(always)]
     pub fn transpose(&self) -> Self {
         Self { layout: self.layout.transpose(), ..*self }
     }
 
     /// The complex conjugate, in the same memory.
-    #[inline]
+    #[inline(always)]
     pub fn conj(&self) -> Self {
         let conjugate = self.scalar.is_complex() && !self.layout.conjugate;
         Self { layout: Layout { conjugate, ..self.layout }, ..*self }

@@ -25,7 +25,7 @@ impl Cpu {
         let threads = settings::from_environment("ANYBLAS_NUM_THREADS", thread_count)?
             // That variable is other libraries' too, so a value that means nothing to us is not our error.
             .or_else(|| settings::from_environment("OMP_NUM_THREADS", outermost_thread_count).ok().flatten())
-            .unwrap_or_else(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+            .unwrap_or_else(cores);
         Ok(Self { instruction_set: InstructionSet::best_up_to(cap), threads: 1 }.with_threads(threads))
     }
 
@@ -60,6 +60,17 @@ impl Cpu {
         }
         std::env::consts::ARCH.into()
     }
+}
+
+/// The best instruction set and every core that the process may use, whatever the environment says.
+impl Default for Cpu {
+    fn default() -> Self {
+        Self { instruction_set: InstructionSet::best_up_to(InstructionSet::ALL[0]), threads: 1 }.with_threads(cores())
+    }
+}
+
+fn cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
 fn thread_count(text: &str) -> Result<NonZeroUsize> {

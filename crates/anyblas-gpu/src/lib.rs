@@ -46,6 +46,12 @@ impl Accelerator {
         &self.gpu
     }
 
+    /// The same back end on another of the device's streams.
+    #[must_use]
+    pub fn on_stream(&self, gpu: Gpu) -> Self {
+        Self { gpu, ..*self }
+    }
+
     /// Refuses a type that the device cannot compute in.
     fn supporting(&self, scalar: ScalarType) -> Result<&Gpu> {
         if number::is_double(scalar) && !self.gpu.target().has_f64 {

@@ -6,7 +6,7 @@ use anyblas_cpu::Cpu;
 use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 #[derive(Clone)]
 pub(crate) enum Engine {
@@ -19,6 +19,8 @@ pub(crate) enum Engine {
 macro_rules! with_backend {
     ($device:expr, $backend:ident => $body:expr) => {
         match &$device.engine {
+            #[cfg(feature = "gpu")]
+            $crate::device::Engine::Cpu(_) if let Some($backend) = $device.router.as_deref() => $body,
             $crate::device::Engine::Cpu($backend) => $body,
             #[cfg(feature = "gpu")]
             $crate::device::Engine::Gpu($backend) => $body,
@@ -69,6 +71,9 @@ pub struct Device {
     name: DeviceName,
     precision: Precision,
     pub(crate) observer: Option<Observer>,
+    /// What stands in for a CPU that offloads.
+    #[cfg(feature = "gpu")]
+    pub(crate) router: Option<Arc<crate::offload::Router>>,
 }
 
 impl Device {
@@ -106,7 +111,14 @@ impl Device {
 
     fn new(engine: Engine, name: DeviceName) -> Result<Self> {
         let precision = settings::from_environment("ANYBLAS_PRECISION", str::parse)?.unwrap_or_default();
-        let device = Self { engine, name, precision, observer: None };
+        let device = Self {
+            engine,
+            name,
+            precision,
+            observer: None,
+            #[cfg(feature = "gpu")]
+            router: None,
+        };
         Ok(match settings::from_environment("ANYBLAS_LOG", settings::switch)? {
             // A closed standard error must not fail the operation that is being logged.
             Some(true) => device.with_observer(|call| drop(writeln!(std::io::stderr(), "anyblas: {call}"))),
@@ -149,17 +161,22 @@ impl Device {
 
     /// How long the device takes over the work that `work` gives it, by the device's own clock. Waits for that work.
     pub fn time(&self, work: impl FnOnce() -> Result) -> Result<Duration> {
-        match &self.engine {
-            Engine::Cpu(_) => {
-                let start = Instant::now();
-                work().map(|()| start.elapsed())
-            }
+        let start = self.record()?;
+        work()?;
+        self.record()?.since(&start)
+    }
+}
+
+/// The CPU, whatever the environment says.
+impl Default for Device {
+    fn default() -> Self {
+        Self {
+            engine: Engine::Cpu(Cpu::default()),
+            name: DeviceName::CPU,
+            precision: Precision::default(),
+            observer: None,
             #[cfg(feature = "gpu")]
-            Engine::Gpu(device) => {
-                let start = device.gpu().record()?;
-                work()?;
-                device.gpu().record()?.since(&start)
-            }
+            router: None,
         }
     }
 }

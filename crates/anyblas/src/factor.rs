@@ -2,6 +2,7 @@
 
 use crate::Element;
 use anyblas_core::{self as raw, DeviceName, Field, c32, c64};
+use std::marker::PhantomData;
 
 mod sealed {
     pub trait Sealed<S> {
@@ -42,3 +43,31 @@ macro_rules! real_factor {
     )+};
 }
 real_factor!(f32: f32 => c32, f64: f64 => c64, Element<'_, f32>: f32 => c32, Element<'_, f64>: f64 => c64);
+
+/// Any [`Factor`] of sums of type `S`, for callers that learn only at run time whether it is a value or an element.
+#[derive(Clone, Copy, Debug)]
+pub struct AnyFactor<'a, S> {
+    parts: (raw::Factor, Option<DeviceName>),
+    borrow: PhantomData<&'a S>,
+}
+
+impl<'a, S: Field> AnyFactor<'a, S> {
+    /// The same factor.
+    #[inline(always)]
+    pub fn new(factor: impl Factor<S> + 'a) -> Self {
+        Self { parts: factor.parts(), borrow: PhantomData }
+    }
+
+    /// A real factor, for the sums of any type with such parts.
+    #[inline(always)]
+    pub fn as_complex<T: Field<Real = S>>(self) -> AnyFactor<'a, T> {
+        AnyFactor { parts: self.parts, borrow: PhantomData }
+    }
+}
+
+impl<S> sealed::Sealed<S> for AnyFactor<'_, S> {
+    #[inline(always)]
+    fn parts(self) -> (raw::Factor, Option<DeviceName>) {
+        self.parts
+    }
+}

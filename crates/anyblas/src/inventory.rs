@@ -94,6 +94,11 @@ impl Inventory {
         Ok(inventory)
     }
 
+    /// One back end's GPUs, real ones before software. There is at least one, or else the error says why not.
+    pub fn gpus(backend: Backend) -> Result<Vec<Properties>> {
+        gpus(backend)
+    }
+
     /// The first real GPU of the most preferred back end that has one, else the CPU.
     pub(crate) fn best() -> DeviceName {
         let mut devices = Backend::GPUS.into_iter().flat_map(|backend| gpus(backend).unwrap_or_default());

@@ -14,6 +14,9 @@
 //! # Ok::<(), anyblas::Error>(())
 //! ```
 
+#[macro_use]
+mod refusal;
+
 mod buffer;
 mod device;
 mod factor;
@@ -21,8 +24,10 @@ mod inventory;
 #[cfg(feature = "gpu")]
 mod launch;
 mod memory;
+mod offload;
 mod operations;
 mod storage;
+mod stream;
 mod view;
 
 pub use anyblas_core::{
@@ -36,8 +41,10 @@ pub use anyblas_gpu::{LibraryKernel, library_kernels};
 pub use anyblas_kernel as kernel;
 pub use buffer::Buffer;
 pub use device::{Call, Device};
-pub use factor::Factor;
+pub use factor::{AnyFactor, Factor};
 pub use inventory::{Inventory, Properties};
 pub use memory::Memory;
+pub use offload::Offload;
 pub use storage::{Storage, Triangle};
+pub use stream::Event;
 pub use view::{Element, ElementMut, ElementView, Matrix, MatrixMut, MatrixView, Vector, VectorMut, VectorView};

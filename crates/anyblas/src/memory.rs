@@ -33,10 +33,7 @@ impl Region {
     #[inline(always)]
     pub(crate) fn locate<T>(self, first: u128, end: u128) -> Result<Address> {
         let len = self.len;
-        anyblas_core::ensure!(
-            end <= len as u128,
-            "the view is past its buffer: it needs {end} elements, and there are {len}"
-        );
+        ensure!(end <= len as u128, "the view is past its buffer: it needs {end} elements, and there are {len}");
         Ok(self.address.wrapping_add(first as u64 * size_of::<T>() as u64))
     }
 }

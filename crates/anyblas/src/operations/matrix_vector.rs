@@ -3,11 +3,11 @@
 use super::{Operation, run};
 use crate::{Device, Factor, Matrix, MatrixMut, Vector, VectorMut};
 use anyblas_core::primitives::{Matvec, RankUpdate, SolveVector};
-use anyblas_core::{self as raw, Fill, Result, Scalar, ensure};
+use anyblas_core::{self as raw, Fill, Result, Scalar};
 
 impl Device {
     /// y = αAx + βy. As in BLAS, y is left alone if A has no columns.
-    #[inline]
+    #[inline(always)]
     pub fn matvec<T: Scalar>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -21,14 +21,14 @@ impl Device {
         let a = operation.matrix("a", &a)?;
         let x = operation.vector("x", &x, (a.layout.columns, "the number of columns of a"))?;
         let y = operation.output("y", y, &a)?;
-        if x.len == 0 || y.len == 0 || alpha == raw::Factor::ZERO && beta == raw::Factor::ONE {
+        if x.len == 0 || y.len == 0 || alpha.is(0.0) && beta.is(1.0) {
             return Ok(());
         }
         run!(operation, matvec(Matvec { alpha, a, x, beta, y }), [y.len, x.len])
     }
 
     /// x = Ax, for a triangular A.
-    #[inline]
+    #[inline(always)]
     pub fn matvec_in_place<T: Scalar>(&self, a: Matrix<T>, x: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("matvec_in_place");
         let a = operation.triangle(&a)?;
@@ -40,7 +40,7 @@ impl Device {
     }
 
     /// x = A⁻¹x, for a triangular A. As in BLAS, a zero on the diagonal gives infinities and no error.
-    #[inline]
+    #[inline(always)]
     pub fn solve<T: Scalar>(&self, a: Matrix<T>, x: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("solve");
         let a = operation.triangle(&a)?;
@@ -52,7 +52,7 @@ impl Device {
     }
 
     /// A += αxyᵀ, on the elements that A stores. For αxyᴴ, pass `y.conj()`. A Hermitian A is left with a real diagonal.
-    #[inline]
+    #[inline(always)]
     pub fn rank_update<T: Scalar>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -64,7 +64,7 @@ impl Device {
     }
 
     /// A += P + Pᵀ for a symmetric A, or A += P + Pᴴ for a Hermitian one, where P = αxyᵀ.
-    #[inline]
+    #[inline(always)]
     pub fn rank_update_symmetrized<T: Scalar>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -98,7 +98,7 @@ impl Operation<'_> {
         let x = self.vector("x", &x, (a.layout.rows, "the number of rows of a"))?;
         let y = self.vector("y", &y, (a.layout.columns, "the number of columns of a"))?;
         ensure!(!symmetrize || a.layout.fill != Fill::Zero, "{name}: a must be `symmetric()` or `hermitian()`");
-        if x.len == 0 || y.len == 0 || alpha == raw::Factor::ZERO {
+        if x.len == 0 || y.len == 0 || alpha.is(0.0) {
             return Ok(());
         }
         run!(self, rank_update(RankUpdate { alpha, x, y, a, symmetrize }), [x.len, y.len])

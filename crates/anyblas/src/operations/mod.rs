@@ -8,18 +8,21 @@ mod vector;
 
 use crate::{Call, Device, ElementView, Factor, MatrixView, VectorView};
 use anyblas_core::primitives::Strategy;
-use anyblas_core::{self as raw, Address, DeviceName, Fill, Result, Scalar, ScalarType, ensure};
+use anyblas_core::{self as raw, Address, DeviceName, Fill, Result, Scalar, ScalarType};
 use std::ops::Deref;
 
 /// Hands a job to one of the back end's primitives, and reports it with the given shape.
+///
+/// Each back end borrows a copy of its own, so that the CPU's can stay in registers.
 macro_rules! run {
     ($operation:expr, $primitive:ident($job:expr), $shape:expr) => {{
         let job = $job;
         // SAFETY: the views vouch for their memory, and the operation has checked the primitive's terms.
         let strategy = $crate::device::with_backend!($operation.device, backend => unsafe {
-            anyblas_core::primitives::Primitives::$primitive(backend, &job)
+            anyblas_core::primitives::Primitives::$primitive(backend, &{ job })
         });
-        strategy.map(|strategy| $operation.report($shape, strategy))
+        $operation.report($shape, strategy?);
+        Result::<()>::Ok(())
     }};
 }
 use run;

@@ -3,14 +3,14 @@
 use super::{Operation, run};
 use crate::{Device, Factor, Matrix, MatrixMut};
 use anyblas_core::primitives::Matmul;
-use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, ensure};
+use anyblas_core::{self as raw, Fill, Layout, Result, Scalar};
 
 impl Device {
     /// C = αAB + βC, on the elements that C stores. With α = 0, A and B are not read, and with β = 0, C is not.
     ///
     /// One of the three may be a triangle, or a symmetric or Hermitian matrix, in full storage. C has the type of A
     /// and B, or is f32 if they are f16 or bf16. If C is a batch, A and B are batches as long, or single matrices.
-    #[inline]
+    #[inline(always)]
     pub fn matmul<T: Scalar, C: Scalar<Sum = T::Sum>>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -24,7 +24,7 @@ impl Device {
     }
 
     /// C = P + Pᵀ + βC for a symmetric C, or C = P + Pᴴ + βC for a Hermitian one, where P = αAB.
-    #[inline]
+    #[inline(always)]
     pub fn matmul_symmetrized<T: Scalar, C: Scalar<Sum = T::Sum>>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -40,7 +40,7 @@ impl Device {
     }
 
     /// B = αAB, for a triangular A in full storage. For B = αBA, pass both transposed.
-    #[inline]
+    #[inline(always)]
     pub fn matmul_in_place<T: Scalar>(&self, alpha: impl Factor<T::Sum>, a: Matrix<T>, b: MatrixMut<T>) -> Result {
         let operation = self.operation::<T>("matmul_in_place");
         let alpha = operation.factor("alpha", alpha)?;
@@ -104,10 +104,11 @@ impl Operation<'_> {
         let broadcast = |view: &Matrix<T>| count == 1 || view.count() == count || view.is_single();
         ensure!(broadcast(&a) && broadcast(&b), "{name}: a table of one matrix cannot serve a batch of {count}");
         let (a, b, c) = (self.matrices("a", &a)?, self.matrices("b", &b)?, self.matrices("c", &c)?);
-        let [(m, k), (depth, n), (rows, columns)] = [a, b, c].map(|matrix| (matrix.layout.rows, matrix.layout.columns));
+        let shape = |layout: Layout| (layout.rows, layout.columns);
+        let ((m, k), (depth, n), (rows, columns)) = (shape(a.layout), shape(b.layout), shape(c.layout));
         ensure!(k == depth, "{name}: a is {m} x {k} and b is {depth} x {n}, but a needs as many columns as b has rows");
         ensure!((m, n) == (rows, columns), "{name}: c is {rows} x {columns}, but the product of a and b is {m} x {n}");
-        match [a, b, c].map(|matrix| matrix.layout.is_general()) {
+        match [a.layout.is_general(), b.layout.is_general(), c.layout.is_general()] {
             [true, true, true] => {}
             [false, true, true] => self.full("a", &a)?,
             [true, false, true] => self.full("b", &b)?,
@@ -145,8 +146,8 @@ impl Operation<'_> {
     #[inline(always)]
     pub(super) fn multiply(self, mut job: Matmul) -> Result {
         let (rows, columns, depth) = job.shape();
-        let no_product = depth == 0 || job.alpha == raw::Factor::ZERO;
-        if rows == 0 || columns == 0 || job.count == 0 || no_product && job.beta == raw::Factor::ONE {
+        let no_product = depth == 0 || job.alpha.is(0.0);
+        if rows == 0 || columns == 0 || job.count == 0 || no_product && job.beta.is(1.0) {
             return Ok(());
         }
         if no_product {

@@ -60,25 +60,25 @@ impl Device {
     }
 
     /// Σ x·y. For the complex inner product, pass `x.conj()`.
-    #[inline]
+    #[inline(always)]
     pub fn dot<T: Scalar>(&self, x: Vector<T>, y: Vector<T>) -> Result<T::Sum> {
         self.pending_dot(x, y)?.fetch()
     }
 
     /// Like [`Self::dot`], leaving the result on the device.
-    #[inline]
+    #[inline(always)]
     pub fn dot_into<T: Scalar>(&self, x: Vector<T>, y: Vector<T>, result: ElementMut<T::Sum>) -> Result {
         self.pending_dot(x, y)?.store(result)
     }
 
     /// `start` + Σ x·y, summed in f64 and then rounded to `R`.
-    #[inline]
+    #[inline(always)]
     pub fn wide_dot<R: Real>(&self, start: impl Factor<f32>, x: Vector<f32>, y: Vector<f32>) -> Result<R> {
         self.pending_wide_dot::<R>(start, x, y)?.fetch()
     }
 
     /// Like [`Self::wide_dot`], leaving the result on the device.
-    #[inline]
+    #[inline(always)]
     pub fn wide_dot_into<R: Real>(
         &self,
         start: impl Factor<f32>,
@@ -90,37 +90,37 @@ impl Device {
     }
 
     /// √Σ|x|², which overflows or underflows only if the result does.
-    #[inline]
+    #[inline(always)]
     pub fn norm<T: Scalar>(&self, x: Vector<T>) -> Result<T::Real> {
         self.pending("norm", Reduction::Norm, x)?.fetch()
     }
 
     /// Like [`Self::norm`], leaving the result on the device.
-    #[inline]
+    #[inline(always)]
     pub fn norm_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<T::Real>) -> Result {
         self.pending("norm", Reduction::Norm, x)?.store(result)
     }
 
     /// Σ |re| + |im|.
-    #[inline]
+    #[inline(always)]
     pub fn absolute_sum<T: Scalar>(&self, x: Vector<T>) -> Result<T::Real> {
         self.pending("absolute_sum", Reduction::AbsoluteSum, x)?.fetch()
     }
 
     /// Like [`Self::absolute_sum`], leaving the result on the device.
-    #[inline]
+    #[inline(always)]
     pub fn absolute_sum_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<T::Real>) -> Result {
         self.pending("absolute_sum", Reduction::AbsoluteSum, x)?.store(result)
     }
 
     /// The index, from 0, of the first largest |re| + |im|, or 0 if x is empty. A NaN wins only in first place.
-    #[inline]
+    #[inline(always)]
     pub fn largest<T: Scalar>(&self, x: Vector<T>) -> Result<usize> {
         self.pending("largest", Reduction::Largest, x)?.fetch().map(|index: u64| index as usize)
     }
 
     /// Like [`Self::largest`], leaving the result on the device.
-    #[inline]
+    #[inline(always)]
     pub fn largest_into<T: Scalar>(&self, x: Vector<T>, result: ElementMut<u64>) -> Result {
         self.pending("largest", Reduction::Largest, x)?.store(result)
     }

@@ -10,13 +10,13 @@ impl Device {
     /// B = αA⁻¹B, for a triangular A in full storage. For B = αBA⁻¹, pass both transposed.
     ///
     /// As in BLAS, a zero on the diagonal gives infinities and no error. f16 and bf16 are solved in f32 copies.
-    #[inline]
+    #[inline(always)]
     pub fn solve_matrix<T: Scalar>(&self, alpha: impl Factor<T::Sum>, a: Matrix<T>, b: MatrixMut<T>) -> Result {
         let operation = self.operation::<T>("solve_matrix");
         let alpha = operation.factor("alpha", alpha)?;
         let (a, b) = operation.triangle_and_matrix(a, b)?;
         let Layout { rows, columns, .. } = b.layout;
-        if rows == 0 || columns == 0 || alpha == raw::Factor::ZERO {
+        if rows == 0 || columns == 0 || alpha.is(0.0) {
             return operation.multiply(operation.scaling(raw::Factor::ZERO, b));
         }
         let job = SolveBlock { alpha, a, b };
@@ -26,6 +26,14 @@ impl Device {
         })?;
         operation.report([rows, columns], strategy);
         Ok(())
+    }
+
+    /// Runs a checked job of any size, on the terms of [`Primitives`].
+    #[cfg(feature = "gpu")]
+    pub(crate) unsafe fn solve_job(&self, job: SolveBlock) -> Result<Strategy> {
+        let operation = Operation { device: self, name: "solve_matrix", scalar: job.b.scalar };
+        // SAFETY: the caller's terms.
+        with_backend!(self, backend => unsafe { operation.solve(backend, job) })
     }
 }
 

@@ -3,11 +3,11 @@
 use super::run;
 use crate::{Device, ElementMut, Factor, Vector, VectorMut};
 use anyblas_core::primitives::Map;
-use anyblas_core::{self as raw, Field, Real, Result, Scalar, ensure};
+use anyblas_core::{self as raw, Field, Real, Result, Scalar};
 
 impl Device {
     /// y = x.
-    #[inline]
+    #[inline(always)]
     pub fn copy<T: Scalar>(&self, x: Vector<T>, y: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("copy");
         let (x, y) = operation.pair(x, y)?;
@@ -15,7 +15,7 @@ impl Device {
     }
 
     /// Exchanges x and y.
-    #[inline]
+    #[inline(always)]
     pub fn swap<T: Scalar>(&self, x: VectorMut<T>, y: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("swap");
         let (x, y) = operation.pair(x, y)?;
@@ -23,21 +23,21 @@ impl Device {
     }
 
     /// x = αx. It always multiplies, so 0 × NaN and 0 × ∞ are NaN.
-    #[inline]
+    #[inline(always)]
     pub fn scale<T: Scalar>(&self, alpha: impl Factor<T::Sum>, x: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("scale");
         operation.scale(operation.factor("alpha", alpha)?, false, x)
     }
 
     /// Like [`Self::scale`], for a real α that scales each part of a complex number by itself.
-    #[inline]
+    #[inline(always)]
     pub fn scale_parts<T: Scalar>(&self, alpha: impl Factor<T::Real>, x: VectorMut<T>) -> Result {
         let operation = self.operation::<T>("scale_parts");
         operation.scale(operation.factor("alpha", alpha)?, true, x)
     }
 
     /// y = αx + βy. With α = 0, x is not read, and with β = 0, y is not.
-    #[inline]
+    #[inline(always)]
     pub fn add<T: Scalar>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -48,14 +48,14 @@ impl Device {
         let operation = self.operation::<T>("add");
         let (alpha, beta) = (operation.factor("alpha", alpha)?, operation.factor("beta", beta)?);
         let (x, y) = operation.pair(x, y)?;
-        if alpha == raw::Factor::ZERO && beta == raw::Factor::ONE {
+        if alpha.is(0.0) && beta.is(1.0) {
             return Ok(());
         }
         operation.map(x.len, Map::Add { alpha, x, beta, y })
     }
 
     /// Rotates the plane: (x, y) = (cx + sy, cy − sx).
-    #[inline]
+    #[inline(always)]
     pub fn rotate<T: Scalar>(
         &self,
         cosine: impl Factor<T::Real>,
@@ -70,7 +70,7 @@ impl Device {
     }
 
     /// Applies a modified rotation to real vectors. The parameters are BLAS's: a flag, h11, h21, h12 and h22.
-    #[inline]
+    #[inline(always)]
     pub fn rotate_modified<T: Scalar<Sum: Real>>(
         &self,
         parameters: [impl Factor<T::Sum>; 5],
@@ -85,7 +85,7 @@ impl Device {
 
     /// Finds the rotation that takes (a, b) to (r, 0), and leaves r in a. A real b is left as BLAS's z, from which the
     /// rotation can be rebuilt. A complex b is left alone.
-    #[inline]
+    #[inline(always)]
     pub fn givens<T: Field>(
         &self,
         a: ElementMut<T>,
@@ -101,7 +101,7 @@ impl Device {
 
     /// Finds the modified rotation that zeroes the second part of (√d1·x1, √d2·y1), and updates d1, d2 and x1. It
     /// writes five consecutive `parameters`, for [`Self::rotate_modified`].
-    #[inline]
+    #[inline(always)]
     pub fn modified_givens<T: Real>(
         &self,
         [d1, d2, x1]: [ElementMut<T>; 3],
@@ -127,6 +127,6 @@ impl super::Operation<'_> {
     #[inline(always)]
     fn scale<T: Scalar>(self, alpha: raw::Factor, by_parts: bool, x: VectorMut<T>) -> Result {
         self.owns("x", x.owner)?;
-        if alpha == raw::Factor::ONE { Ok(()) } else { self.map(x.len(), Map::Scale { alpha, by_parts, x: x.raw() }) }
+        if alpha.is(1.0) { Ok(()) } else { self.map(x.len(), Map::Scale { alpha, by_parts, x: x.raw() }) }
     }
 }

@@ -1,0 +1,65 @@
+//! Lets the CPU device hand work on host memory to a GPU.
+
+#[cfg(feature = "gpu")]
+mod image;
+#[cfg(feature = "gpu")]
+mod link;
+#[cfg(feature = "gpu")]
+mod router;
+#[cfg(feature = "gpu")]
+mod tiles;
+#[cfg(feature = "gpu")]
+mod whole;
+
+#[cfg(feature = "gpu")]
+pub(crate) use router::Router;
+
+use crate::Device;
+use anyblas_core::{DeviceName, Error, Result, settings};
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// Which calls [`Device::with_offload`] sends to the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offload {
+    /// Products and solves that are large enough to repay the copies. If the GPU fails before any output is written,
+    /// that is said once on standard error, and the CPU does the rest.
+    Large,
+    /// Every call, so that a test of host memory checks the GPU. What the GPU cannot do is an error.
+    Always,
+}
+
+impl Display for Offload {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for Offload {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        settings::choose("value", text, &[Self::Large, Self::Always])
+    }
+}
+
+impl Device {
+    /// The same CPU device, which copies the operands of some calls to `gpu`, computes there, and copies the result
+    /// back before it returns. A product goes in tiles, so its matrices may be larger than the GPU's memory.
+    ///
+    /// `ANYBLAS_OFFLOAD_MEMORY` bounds the memory that the tiles take.
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables, reason = "no GPU opens"))]
+    pub fn with_offload(self, gpu: DeviceName, offload: Offload) -> Result<Self> {
+        let name = self.name();
+        ensure!(name == DeviceName::CPU && gpu != name, "{name} cannot offload to {gpu}: only the CPU can, to a GPU");
+        #[cfg(not(feature = "gpu"))]
+        return Err(crate::inventory::built_without(gpu.backend));
+        #[cfg(feature = "gpu")]
+        {
+            let mut device = self;
+            device.router = None;
+            device.router = Some(Router::new(device.clone(), gpu, offload)?.into());
+            Ok(device)
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Further streams, events, and copies between raw addresses: what a caller that manages its own memory needs.
+
+use crate::Device;
+use crate::device::Engine;
+use anyblas_core::{Address, ErrorKind, Result};
+use bytemuck::Pod;
+use std::ffi::c_void;
+use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use std::time::{Duration, Instant};
+
+enum Moment {
+    Host(Instant),
+    #[cfg(feature = "gpu")]
+    Gpu(anyblas_kernel::Event),
+}
+
+/// A moment in a device's work, by the device's own clock.
+pub struct Event(Moment);
+
+impl Event {
+    /// Waits for both moments, and returns the time from `start` to this one, or zero if `start` came later.
+    pub fn since(&self, start: &Self) -> Result<Duration> {
+        match (&self.0, &start.0) {
+            (Moment::Host(end), Moment::Host(start)) => Ok(end.saturating_duration_since(*start)),
+            #[cfg(feature = "gpu")]
+            (Moment::Gpu(end), Moment::Gpu(start)) => end.since(start),
+            #[cfg(feature = "gpu")]
+            _ => Err(ErrorKind::Invalid.error("cannot time between an event on the CPU and one on a GPU")),
+        }
+    }
+}
+
+impl Device {
+    /// Marks the moment at which the work given so far ends.
+    pub fn record(&self) -> Result<Event> {
+        match &self.engine {
+            Engine::Cpu(_) => Ok(Event(Moment::Host(Instant::now()))),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => Ok(Event(Moment::Gpu(device.gpu().record()?))),
+        }
+    }
+
+    /// The same device with a new stream, whose work may overlap that of the others. The CPU has no queue to add.
+    ///
+    /// # Safety
+    /// Borrows end when a call returns, and not when its work does. So memory that one stream writes is not used by
+    /// another, or by a [`Buffer`](crate::Buffer) that was made on another, until the first is synchronized.
+    pub unsafe fn new_stream(&self) -> Result<Self> {
+        match &self.engine {
+            Engine::Cpu(_) => Ok(self.clone()),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => Ok(self.on_engine(Engine::Gpu(device.on_stream(device.gpu().new_stream()?)))),
+        }
+    }
+
+    /// The same device on the caller's `cudaStream_t` or `hipStream_t`.
+    ///
+    /// # Safety
+    /// The terms of [`Self::new_stream`]. The stream belongs to this device (on CUDA, to its primary context), and is
+    /// alive whenever the result is used.
+    pub unsafe fn adopt_stream(&self, stream: *mut c_void) -> Result<Self> {
+        match &self.engine {
+            Engine::Cpu(_) => {
+                Err(ErrorKind::Invalid
+                    .error(format_args!("cpu cannot adopt the stream {stream:?}: only CUDA and HIP can")))
+            }
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(device) => {
+                // SAFETY: the caller's terms.
+                Ok(self.on_engine(Engine::Gpu(device.on_stream(unsafe { device.gpu().adopt_stream(stream) }?))))
+            }
+        }
+    }
+
+    #[cfg(feature = "gpu")]
+    fn on_engine(&self, engine: Engine) -> Self {
+        let mut device = self.clone();
+        device.engine = engine;
+        device
+    }
+
+    /// Copies `values` to an address after all earlier work, and waits for that.
+    ///
+    /// # Safety
+    /// The bytes written are in one allocation of this device, and nothing else is using them.
+    #[inline]
+    pub unsafe fn write_raw<T: Pod>(&self, to: Address, values: &[T]) -> Result {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        // SAFETY: the caller's terms.
+        unsafe {
+            match &self.engine {
+                Engine::Cpu(_) => with_exposed_provenance_mut::<u8>(to as usize).copy_from(bytes.as_ptr(), bytes.len()),
+                #[cfg(feature = "gpu")]
+                Engine::Gpu(device) => device.gpu().write(to, bytes)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for all earlier work, and fills `values` from an address.
+    ///
+    /// # Safety
+    /// The bytes read are in one allocation of this device, and nothing else is writing them.
+    #[inline]
+    pub unsafe fn read_raw<T: Pod>(&self, from: Address, values: &mut [T]) -> Result {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+        // SAFETY: the caller's terms.
+        unsafe {
+            match &self.engine {
+                Engine::Cpu(_) => with_exposed_provenance::<u8>(from as usize).copy_to(bytes.as_mut_ptr(), bytes.len()),
+                #[cfg(feature = "gpu")]
+                Engine::Gpu(device) => device.gpu().read(from, bytes)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies bytes within the device, in the order of its work.
+    ///
+    /// # Safety
+    /// The terms of [`Self::write_raw`] and [`Self::read_raw`], for ranges that do not overlap.
+    pub unsafe fn copy_raw(&self, to: Address, from: Address, bytes: usize) -> Result {
+        // SAFETY: the caller's terms.
+        unsafe {
+            match &self.engine {
+                Engine::Cpu(_) => {
+                    self.write_raw(to, std::slice::from_raw_parts(with_exposed_provenance::<u8>(from as usize), bytes))
+                }
+                #[cfg(feature = "gpu")]
+                Engine::Gpu(device) => device.gpu().copy(to, from, bytes as u64),
+            }
+        }
+    }
+}
