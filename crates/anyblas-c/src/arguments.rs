@@ -1,0 +1,331 @@
+//! The kinds of argument in the table of routines: how each interface passes one, and what makes it valid.
+
+use crate::call::Call;
+use crate::failure::{AtLeast, Label, Outcome};
+use anyblas::{Address, AnyFactor, ElementView, Field, Scalar, c32, c64};
+use std::marker::PhantomData;
+
+/// The real type that goes with `T`.
+pub type Re<T> = <T as Scalar>::Real;
+
+/// An interface's integer: `i32` or `i64`.
+pub trait Integer: Copy + Default + Into<i64> {}
+impl Integer for i32 {}
+impl Integer for i64 {}
+
+/// How CBLAS passes α: a real number by value, and a complex one by address.
+pub trait Number {
+    type Cblas;
+    fn locate(raw: &Self::Cblas) -> *const Self;
+}
+
+macro_rules! numbers {
+    ($($number:ty: $cblas:ty = |$raw:ident| $address:expr;)+) => {$(
+        impl Number for $number {
+            type Cblas = $cblas;
+
+            #[inline(always)]
+            fn locate($raw: &$cblas) -> *const Self {
+                $address
+            }
+        }
+    )+};
+}
+numbers! {
+    f32: f32 = |value| value;
+    f64: f64 = |value| value;
+    c32: *const c32 = |address| *address;
+    c64: *const c64 = |address| *address;
+}
+
+/// One way to pass an argument. The type itself is the neutral form, which a routine's function takes.
+pub trait Passed: Sized {
+    type Fortran<I>;
+    type Cblas<I>;
+    type Handle<I>;
+
+    /// # Safety
+    /// An argument that is passed by reference can be read.
+    unsafe fn from_fortran<I: Integer>(raw: Self::Fortran<I>) -> Self;
+    /// The result may point at `raw`.
+    fn from_cblas<I: Integer>(raw: &Self::Cblas<I>) -> Self;
+    fn from_handle<I: Integer>(raw: Self::Handle<I>) -> Self;
+}
+
+/// A kind of argument.
+pub trait Kind {
+    /// The neutral form. It is [`Passed`], except for a result.
+    type Passed;
+    /// What the routine's body gets.
+    type Checked;
+
+    /// # Safety
+    /// A factor that is not null can be read, in the memory that the call's pointer mode names.
+    unsafe fn check(passed: Self::Passed, label: Label, call: Call) -> Outcome<Self::Checked>;
+}
+
+impl Passed for i64 {
+    type Fortran<I> = *const I;
+    type Cblas<I> = I;
+    type Handle<I> = I;
+
+    #[inline(always)]
+    unsafe fn from_fortran<I: Integer>(raw: *const I) -> Self {
+        // SAFETY: the caller's terms.
+        unsafe { raw.read() }.into()
+    }
+
+    #[inline(always)]
+    fn from_cblas<I: Integer>(raw: &I) -> Self {
+        (*raw).into()
+    }
+
+    #[inline(always)]
+    fn from_handle<I: Integer>(raw: I) -> Self {
+        raw.into()
+    }
+}
+
+/// A side of a matrix or a count of diagonals, which must not be negative.
+pub struct Size;
+
+impl Kind for Size {
+    type Passed = i64;
+    type Checked = usize;
+
+    #[inline(always)]
+    unsafe fn check(value: i64, label: Label, _: Call) -> Outcome<usize> {
+        usize::try_from(value).map_err(|_| label.refuse(value, AtLeast(0)))
+    }
+}
+
+/// The length of a level 1 vector, where a negative one means 0.
+pub struct Length;
+
+impl Kind for Length {
+    type Passed = i64;
+    type Checked = usize;
+
+    #[inline(always)]
+    unsafe fn check(value: i64, _: Label, _: Call) -> Outcome<usize> {
+        Ok(value.max(0) as usize)
+    }
+}
+
+/// An increment or a leading dimension. It is checked when its view is made.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub value: isize,
+    pub label: Label,
+}
+
+impl Kind for Step {
+    type Passed = i64;
+    type Checked = Self;
+
+    #[inline(always)]
+    unsafe fn check(value: i64, label: Label, _: Call) -> Outcome<Self> {
+        Ok(Self { value: value as isize, label })
+    }
+}
+
+/// The address of a vector or a matrix, as the reference `R` that its view stands for.
+pub struct Operand<R> {
+    pub address: Address,
+    pub label: Label,
+    access: PhantomData<R>,
+}
+
+pub type In<T> = Operand<&'static T>;
+pub type Out<T> = Operand<&'static mut T>;
+
+impl Passed for Address {
+    type Fortran<I> = *const u8;
+    type Cblas<I> = *const u8;
+    type Handle<I> = *const u8;
+
+    #[inline(always)]
+    unsafe fn from_fortran<I: Integer>(raw: *const u8) -> Self {
+        Self::from_handle::<I>(raw)
+    }
+
+    #[inline(always)]
+    fn from_cblas<I: Integer>(raw: &*const u8) -> Self {
+        Self::from_handle::<I>(*raw)
+    }
+
+    #[inline(always)]
+    fn from_handle<I: Integer>(raw: *const u8) -> Self {
+        raw.expose_provenance() as Address
+    }
+}
+
+impl<R> Kind for Operand<R> {
+    type Passed = Address;
+    type Checked = Self;
+
+    #[inline(always)]
+    unsafe fn check(address: Address, label: Label, _: Call) -> Outcome<Self> {
+        Ok(Self { address, label, access: PhantomData })
+    }
+}
+
+/// Like an [`Operand`], for the few numbers that the pointer mode places: results and the parameters of rotations.
+pub struct Placed<R>(PhantomData<R>);
+
+pub type Given<T> = Placed<&'static T>;
+pub type Found<T> = Placed<&'static mut T>;
+
+impl<T, R: std::ops::Deref<Target = T>> Kind for Placed<R> {
+    type Passed = Address;
+    type Checked = Operand<R>;
+
+    #[inline(always)]
+    unsafe fn check(address: Address, label: Label, _: Call) -> Outcome<Operand<R>> {
+        if address == 0 {
+            return Err(label.refuse("null", "an address"));
+        }
+        Ok(Operand { address, label, access: PhantomData })
+    }
+}
+
+/// α or β.
+pub struct Factor<T>(*const T);
+
+impl<T: Number> Passed for Factor<T> {
+    type Fortran<I> = *const T;
+    type Cblas<I> = T::Cblas;
+    type Handle<I> = *const T;
+
+    #[inline(always)]
+    unsafe fn from_fortran<I: Integer>(raw: *const T) -> Self {
+        Self(raw)
+    }
+
+    #[inline(always)]
+    fn from_cblas<I: Integer>(raw: &T::Cblas) -> Self {
+        Self(T::locate(raw))
+    }
+
+    #[inline(always)]
+    fn from_handle<I: Integer>(raw: *const T) -> Self {
+        Self(raw)
+    }
+}
+
+impl<T: Field> Kind for Factor<T> {
+    type Passed = Self;
+    type Checked = AnyFactor<'static, T>;
+
+    #[inline(always)]
+    unsafe fn check(Self(pointer): Self, label: Label, call: Call) -> Outcome<Self::Checked> {
+        // SAFETY: the caller's terms.
+        unsafe {
+            let address = Given::<T>::check(pointer.expose_provenance() as Address, label, call)?.address;
+            Ok(match call.device_pointers {
+                true => AnyFactor::new(ElementView::<&T>::from_raw(call.device.name(), address)),
+                false => AnyFactor::new(pointer.read()),
+            })
+        }
+    }
+}
+
+/// The y1 of `rotmg`, which is passed like a factor but used like a [`Given`].
+pub struct Coordinate<T>(PhantomData<T>);
+
+impl<T: Field> Kind for Coordinate<T> {
+    type Passed = Factor<T>;
+    type Checked = In<T>;
+
+    #[inline(always)]
+    unsafe fn check(Factor(pointer): Factor<T>, label: Label, call: Call) -> Outcome<In<T>> {
+        // SAFETY: nothing is read.
+        unsafe { Given::<T>::check(pointer.expose_provenance() as Address, label, call) }
+    }
+}
+
+/// The five parameters of `rotm`, each used like a factor.
+pub struct Rotation<T>(PhantomData<T>);
+
+impl<T: Field> Kind for Rotation<T> {
+    type Passed = Address;
+    type Checked = [AnyFactor<'static, T>; 5];
+
+    #[inline(always)]
+    unsafe fn check(address: Address, label: Label, call: Call) -> Outcome<Self::Checked> {
+        let first = std::ptr::with_exposed_provenance::<T>(address as usize);
+        // SAFETY: the caller's terms.
+        let parameter = |index| unsafe { Factor::check(Factor(first.wrapping_add(index)), label, call) };
+        Ok([parameter(0)?, parameter(1)?, parameter(2)?, parameter(3)?, parameter(4)?])
+    }
+}
+
+/// The place for an index that counts from 1, in the interface's integer.
+pub struct Index {
+    address: Address,
+    wide: bool,
+}
+
+impl Index {
+    #[inline(always)]
+    pub fn store(self, call: Call, index: usize) -> anyblas::Result {
+        let device = call.scalar_device();
+        // SAFETY: the caller of the C symbol vouches for the place.
+        unsafe {
+            match self.wide {
+                true => device.write_raw(self.address, &[index as i64]),
+                false => device.write_raw(self.address, &[index as i32]),
+            }
+        }
+    }
+}
+
+impl Kind for Index {
+    type Passed = (Address, bool);
+    type Checked = Self;
+
+    #[inline(always)]
+    unsafe fn check((address, wide): (Address, bool), label: Label, call: Call) -> Outcome<Self> {
+        // SAFETY: nothing is read.
+        unsafe { Found::<u8>::check(address, label, call) }.map(|_| Self { address, wide })
+    }
+}
+
+/// The kind of a function's result. Fortran and CBLAS return the value that the handle API leaves at an address.
+pub trait Returned: Kind {
+    type Value<I: Integer>: Default;
+    type Cblas;
+
+    fn at<I: Integer>(place: *mut Self::Value<I>) -> Self::Passed;
+    fn for_cblas<I: Integer>(value: Self::Value<I>) -> Self::Cblas;
+}
+
+impl<T: Field + Default> Returned for Found<T> {
+    type Value<I: Integer> = T;
+    type Cblas = T;
+
+    #[inline(always)]
+    fn at<I: Integer>(place: *mut T) -> Address {
+        place.expose_provenance() as Address
+    }
+
+    #[inline(always)]
+    fn for_cblas<I: Integer>(value: T) -> T {
+        value
+    }
+}
+
+impl Returned for Index {
+    type Value<I: Integer> = I;
+    type Cblas = usize;
+
+    #[inline(always)]
+    fn at<I: Integer>(place: *mut I) -> (Address, bool) {
+        (place.expose_provenance() as Address, size_of::<I>() == size_of::<i64>())
+    }
+
+    #[inline(always)]
+    fn for_cblas<I: Integer>(value: I) -> usize {
+        (value.into() as usize).saturating_sub(1)
+    }
+}

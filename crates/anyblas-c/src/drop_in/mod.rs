@@ -1,0 +1,31 @@
+//! What the Fortran and CBLAS symbols share: the process's one device, and the ways in which they report a failure.
+
+mod device;
+mod handlers;
+
+pub use handlers::{cblas_failure, fortran_failure};
+
+use crate::call::Call;
+use anyblas::Device;
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::LazyLock;
+
+static DEVICE: LazyLock<Device> = LazyLock::new(device::from_environment);
+
+/// A column-major call on host memory.
+#[inline(always)]
+pub fn call() -> Call {
+    Call { device: &DEVICE, row_major: false, device_pointers: false, refuses_null: false }
+}
+
+/// A closed standard error is no reason to fail.
+fn warn(message: impl Display) {
+    _ = std::io::stderr().write_all(format!("anyblas: {message}\n").as_bytes());
+}
+
+/// BLAS has no way to return an error, and going on would leave a wrong result behind.
+fn stop(message: impl Display) -> ! {
+    warn(message);
+    std::process::exit(1)
+}

@@ -1,0 +1,11 @@
+/* Ends the program at the first condition that does not hold. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#define EXPECT(condition) \
+    do { \
+        if (!(condition)) { \
+            fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition); \
+            exit(3); \
+        } \
+    } while (0)

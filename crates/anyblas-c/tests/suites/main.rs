@@ -1,0 +1,30 @@
+//! Tests libanyblas as its users get it: installed under a prefix, and loaded by C programs and by outside test suites.
+//!
+//! Cargo does not build a C library for its tests, so run `cargo build --release` first. `ANYBLAS_FULL=1` adds the
+//! slow trials.
+
+mod headers;
+mod netlib;
+mod package;
+mod programs;
+mod scalapack;
+
+use libtest_mimic::{Arguments, Trial};
+
+fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
+}
+
+/// Marks a trial as ignored outside a full run.
+fn slow(trial: Trial) -> Trial {
+    let full = std::env::var("ANYBLAS_FULL").is_ok_and(|value| value == "1");
+    trial.with_ignored_flag(!full)
+}
+
+fn main() -> std::process::ExitCode {
+    let trials = [headers::trials(), programs::trials(), netlib::trials(), scalapack::trials()];
+    libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
+}
