@@ -238,7 +238,7 @@ impl Tally {
         } else if comptime!(fold.kind == Kind::Largest) {
             // A NaN lost every comparison, but wins in first place.
             if self.key != 0 {
-                self.key = select(is_nan(absolute_parts(operands.x.read(0u32, fold.scalar))), 0i64, self.key);
+                self.key = select(is_nan(absolute_parts(load(operands.x.address, fold.scalar))), 0i64, self.key);
             }
         }
     }
@@ -276,8 +276,10 @@ fn element(vector: &Strided, pieces: &Array<Words>, #[comptime] slot: usize, #[c
     let (piece, index) = comptime!((slot / fold.shape().run(), slot % fold.shape().run()));
     if comptime!(matches!(fold.kind, Kind::WideDot(_))) {
         Number::cast_from(f32::reinterpret(pieces[piece].extract(index)))
-    } else {
+    } else if comptime!(fold.kind == Kind::Dot) {
         vector.decode(pieces[piece], index, fold.scalar)
+    } else {
+        decode(pieces[piece], index, fold.scalar)
     }
 }
 
