@@ -24,7 +24,11 @@ pub fn convert(scope: &Scope, value: Value, from: ElementType, to: ElementType) 
     match (Target::current().architecture, to) {
         (Sm(_), Fp16) => emit::ptx(scope, ty, "cvt.rn.f16.f32 $0, $1;".into(), &[wide]),
         (Sm(80..), Bf16) => emit::ptx(scope, ty, "cvt.rn.bf16.f32 $0, $1;".into(), &[wide]),
-        (Gfx(_), Fp16) => emit::hip(scope, ty, "(_Float16)$1".into(), &[wide]),
+        // The empty assembly keeps Clang from merging the conversion into the operation that made the f32.
+        (Gfx(_), Fp16) => {
+            let text = r#"([&] { float wide = $1; asm("" : "+v"(wide)); return (_Float16)wide; }())"#;
+            emit::hip(scope, ty, text.into(), &[wide])
+        }
         _ => emit::from_word(scope, format::narrow::expand(scope, emit::to_word(scope, wide), format), ty),
     }
 }

@@ -109,7 +109,7 @@ pub fn equal(a: u32, b: u32, #[comptime] count: u32, #[comptime] format: Format)
     for i in 0..count {
         let (shift, mask) = comptime!((16 * i, u32::MAX >> (31 - format.sign_bit - format.padding)));
         let (x, y) = (widen((a >> shift) & mask, format).to_bits(), widen((b >> shift) & mask, format).to_bits());
-        all = all & (((x == y) & (x & F32_NAN <= F32_INFINITY)) | ((x | y) & F32_NAN == 0));
+        all = all && ((x == y && x & F32_NAN <= F32_INFINITY) || (x | y) & F32_NAN == 0);
     }
     all
 }

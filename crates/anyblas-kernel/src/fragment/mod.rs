@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "CubeCL derives undocumented twins of the public types")]
 
 mod issue;
+mod ldmatrix;
 mod memory;
 mod model;
 mod multiply;

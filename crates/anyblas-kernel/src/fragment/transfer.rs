@@ -1,29 +1,29 @@
 //! Moves a fragment to and from memory, and into another fragment.
 
+use super::ldmatrix::Ldmatrix;
 use super::memory::{Cursor, WIDEST_ACCESS};
 use super::places::{Place, PlaceExpand};
-use super::registers::{Field, Packing, Share};
+use super::registers::{Packing, Share};
 use super::storage::{Arrangement, Storage};
+use crate::Order;
 use crate::element::convert;
-use crate::emit::{self, Word};
-use crate::matrix::{Axis, GROUP_LANES, Layout, QUAD_LANES, Role, lane_offset};
-use crate::{Architecture, Order, Target};
+use crate::emit::Word;
+use crate::matrix::{Axis, Layout};
 use cubecl::ir::dialect::matrix::{LoadOp, StoreOp};
 use cubecl::ir::prelude::Value;
 use cubecl::ir::types::MatrixLayout;
 use cubecl::prelude::*;
-use cubecl_cpp::cuda::ptx::GenericToSharedOp;
 
 impl Storage {
     pub fn load(&self, scope: &Scope, source: Cursor) {
         match self.arrangement {
             Arrangement::Lanes(layout) => {
-                let mut fields = self.read_by_ldmatrix(scope, layout, source).unwrap_or_else(|| {
-                    let read = |(cursor, slots): (Cursor, Vec<usize>)| {
-                        cursor.read(scope, slots.len() as u32).into_iter().zip(slots)
-                    };
-                    self.runs(scope, layout, source).flat_map(read).collect()
-                });
+                let read =
+                    |(cursor, slots): (Cursor, Vec<_>)| cursor.read(scope, slots.len() as u32).into_iter().zip(slots);
+                let mut fields = match Ldmatrix::new(scope, layout, self.identity, source) {
+                    Some(ldmatrix) => ldmatrix.read(scope, self.wave.lane(scope)),
+                    None => self.runs(scope, layout, source).into_iter().flat_map(read).collect(),
+                };
                 fields.sort_by_key(|&(_, slot)| slot);
                 let fields = fields.into_iter().map(|(field, _)| field).collect();
                 self.write(scope, &Share { layout, kind: self.identity.kind, fields });
@@ -84,7 +84,7 @@ impl Storage {
     }
 
     /// The widest accesses that cover this lane's elements: where each starts, and the slots that it fills.
-    fn runs(&self, scope: &Scope, layout: Layout, corner: Cursor) -> impl Iterator<Item = (Cursor, Vec<usize>)> {
+    fn runs(&self, scope: &Scope, layout: Layout, corner: Cursor) -> Vec<(Cursor, Vec<usize>)> {
         let origin = corner.at(scope, self.lane_origin(scope, layout));
         let width = corner.width(scope, corner.order.arrange(layout.axes)[1].run);
         let locals: Vec<_> = Layout { order: corner.order, ..layout }.locals().collect();
@@ -94,7 +94,7 @@ impl Storage {
                 run.iter().map(|&local| layout.slot(local)).collect(),
             )
         };
-        locals.chunks(width as usize).map(run).collect::<Vec<_>>().into_iter()
+        locals.chunks(width as usize).map(run).collect()
     }
 
     /// The operands of a cooperative load or store of each tile.
@@ -102,57 +102,6 @@ impl Storage {
         let order = corner.order.arrange([MatrixLayout::RowMajor, MatrixLayout::ColMajor])[0];
         let start = |first: [u32; 2]| corner.at(scope, first.map(Word::from)).item_pointer(scope);
         self.tiles(tile).map(|(matrix, first)| (matrix, start(first), corner.component_stride(scope), order)).collect()
-    }
-
-    /// NVIDIA's `ldmatrix` fills up to four registers, each from a block of 8 lines of 16 bytes. Lanes 0 to 7 give the
-    /// addresses of the first block's lines, lanes 8 to 15 the second's, and so on. It can transpose 16-bit elements.
-    fn read_by_ldmatrix(&self, scope: &Scope, layout: Layout, source: Cursor) -> Option<Vec<(Field, usize)>> {
-        let (packing, [lines, along]) = (Packing(self.identity.kind), layout.order.arrange(layout.axes));
-        let (size, transposed) = (packing.0.size() as u32, source.order != layout.order);
-        let fits = matches!(Target::current().architecture, Architecture::Sm(75..))
-            && source.is_shared(scope)
-            && source.item_bytes(scope) == WIDEST_ACCESS
-            && (lines.run, lines.lanes, along.run * size, along.lanes) == (1, GROUP_LANES, 4, QUAD_LANES)
-            && (size == 2 || !transposed);
-        if !fits {
-            return None;
-        }
-        // The registers of one `mma` operand must be neighbours: A's go across lines first, and B's along them.
-        let blocks = [lines.held(), along.held() / along.run];
-        let group = blocks.map(|count| 2 - count % 2);
-        let first = usize::from(self.identity.role == Role::B);
-        let step = |axis: usize| if axis == first { 1 } else { group[first] };
-        let turns = [0, 1].map(|axis| {
-            let block_lanes = (group[axis] - 1) * step(axis) * 8;
-            let (run, lanes) =
-                if axis == usize::from(transposed) { (1, 7) } else { ([lines, along][axis].period(), 0) };
-            lane_offset::expand(scope, self.wave.lane(scope), Axis { len: 0, run, lanes: lanes | block_lanes })
-        });
-        let (origin, count) = (source.at(scope, layout.order.arrange(turns)), group[0] * group[1]);
-        let registers = if count == 1 { "{$0}" } else { "$0" };
-        let text = format!(
-            "ldmatrix.sync.aligned.m8n8.x{count}{}.shared.b16 {registers}, [$1];",
-            if transposed { ".trans" } else { "" }
-        );
-        let ty = emit::vector_type(scope, emit::unsigned(scope, 4), count as usize);
-
-        let mut fields = Vec::new();
-        for line in (0..blocks[0]).step_by(group[0] as usize) {
-            for word in (0..blocks[1]).step_by(group[1] as usize) {
-                let local = |register: u32, element: u32| {
-                    let [down, across] = [0, 1].map(|axis| register / step(axis) % group[axis]);
-                    layout.order.arrange([line + down, (word + across) * along.run + element])
-                };
-                let start = origin.at(scope, layout.position(local(0, 0)).map(Word::from)).item_pointer(scope);
-                let address = scope.register_with_result(&GenericToSharedOp::new(scope.ctx_mut(), start));
-                let words = emit::split(scope, emit::wave_ptx(scope, ty, text.clone(), &[address], true));
-                let registers: Vec<_> =
-                    words.iter().map(|&word| reinterpret_value(scope, word, packing.register_type(scope))).collect();
-                let slots = (0..).map(|i| layout.slot(local(i / along.run, i % along.run)));
-                fields.extend(packing.unpack(&registers).into_iter().zip(slots));
-            }
-        }
-        Some(fields)
     }
 
     /// Takes the values of `source`, or of its transpose if `order` is column-major.

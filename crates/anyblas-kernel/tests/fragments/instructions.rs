@@ -53,12 +53,17 @@ fn paired_arithmetic_is_one_packed_instruction() {
 fn matrix_opcode(tile: Combination, target: &Target) -> String {
     let Combination { msize: m, nsize: n, ksize: k, .. } = tile;
     match (target.architecture, tile.atype) {
-        (Architecture::Gfx(_), _) => {
-            let (family, sum) = (
-                if target.wave_size == 64 { "mfma" } else { "wmma" },
-                tile.ctype.to_string().replace("fp", "f").replace("sint", "i"),
-            );
-            format!("v_{family}_{sum}_{m}x{n}x{k}")
+        (Architecture::Gfx(number), input) => {
+            let (family, bytes) = if target.wave_size == 64 { ("mfma", "i8") } else { ("wmma", "iu8") };
+            let [sum, input] = [tile.ctype, input].map(|kind| match kind {
+                Sint32 => "i32".into(),
+                Sint8 | Uint8 => bytes.into(),
+                Tf32 => "xf32".into(),
+                E4m3 | E4m3Fnuz => "fp8_fp8".into(),
+                E5m2 | E5m2Fnuz => "bf8_bf8".into(),
+                _ => kind.to_string().replace("fp", "f"),
+            });
+            format!("v_{family}_{sum}_{m}x{n}x{k}{}{input}", if number > 0x90a { "_" } else { "" })
         }
         // Later hardware builds the larger f64 shapes from its own.
         (_, Fp64) => "DMMA".into(),
@@ -81,6 +86,15 @@ fn each_listed_combination_issues_its_instruction() {
         let code = opcodes(&Sample::product(*tile), target);
         assert!(count(&code, &[&matrix_opcode(*tile, target)]) > 0, "{tile} on {target}: {code:?}");
     });
+}
+
+#[test]
+fn wmma_is_told_whether_bytes_are_signed() {
+    for (name, input) in ["gfx1100", "gfx1200"].into_iter().flat_map(|name| [(name, Sint8), (name, Uint8)]) {
+        let sample = Sample::product(Combination::new(input, Sint32, 16, 16, 16));
+        let code = compile(&sample, &name.parse().unwrap()).unwrap().disassemble().unwrap();
+        assert_eq!(code.contains("neg_lo:[1,1,0]"), input == Sint8, "{input} on {name}");
+    }
 }
 
 #[test]
