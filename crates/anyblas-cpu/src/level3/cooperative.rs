@@ -8,7 +8,7 @@
 //! and a unit is the same whoever runs it, so the bits do not depend on scheduling.
 
 use super::pack::Panels;
-use super::plan::Plan;
+use super::plan::{Cooperation, Plan};
 use super::product::{Block, Product};
 use crate::host::Shared;
 use crate::team;
@@ -34,41 +34,42 @@ impl Queue {
 }
 
 /// Elements of workspace for the queues, for the two shared panels of B, and for each thread's own A and B.
-fn lens<T: Field>(plan: &Plan, product: &Product<T>) -> [usize; 4] {
+fn lens<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>) -> [usize; 4] {
     let [a_len, b_len] = plan.room(product.kernels);
-    let queues = (plan.part_count() + 1) * size_of::<Queue>() / size_of::<T>();
-    if plan.shares_b { [queues, b_len, a_len, 0] } else { [queues, 0, a_len, b_len] }
+    let queues = (plan.parts.volume() + 1) * size_of::<Queue>() / size_of::<T>();
+    if terms.shares_b { [queues, b_len, a_len, 0] } else { [queues, 0, a_len, b_len] }
 }
 
 /// Elements of workspace.
-pub fn room<T: Field>(plan: &Plan, product: &Product<T>) -> usize {
-    let [queues, shared_b, own_a, own_b] = lens(plan, product);
+pub fn room<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>) -> usize {
+    let [queues, shared_b, own_a, own_b] = lens(plan, terms, product);
     queues + 2 * shared_b + plan.threads * (own_a + own_b)
 }
 
-pub unsafe fn run<T: Field>(plan: &Plan, product: &Product<T>, room: *mut T) {
-    let [queues_len, shared_b, own_a, own_b] = lens(plan, product);
+pub unsafe fn run<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>, room: *mut T) {
+    let [queues_len, shared_b, own_a, own_b] = lens(plan, terms, product);
     // SAFETY: the workspace starts on a cache line with room for the queues, and zeros are fresh ones.
     let queues = unsafe {
         room.write_bytes(0, queues_len);
-        std::slice::from_raw_parts(room.cast::<Queue>(), plan.part_count() + 1)
+        std::slice::from_raw_parts(room.cast::<Queue>(), plan.parts.volume() + 1)
     };
     let (finished, room) = (AtomicUsize::new(0), Shared(room.wrapping_add(queues_len)));
     team::run(plan.threads, plan.threads, |member| {
         let a_room = room.get().wrapping_add(2 * shared_b + member * (own_a + own_b));
-        let b_rooms = if plan.shares_b {
+        let b_rooms = if terms.shares_b {
             [0, shared_b].map(|at| room.get().wrapping_add(at))
         } else {
             [a_room.wrapping_add(own_a); 2]
         };
         let (pieces, parts) = (&queues[0], &queues[1..]);
         // SAFETY: the caller's terms.
-        unsafe { Member { plan, product, pieces, parts, finished: &finished, member, a_room, b_rooms }.work() }
+        unsafe { Member { plan, terms, product, pieces, parts, finished: &finished, member, a_room, b_rooms }.work() }
     });
 }
 
 struct Member<'a, T: 'static> {
     plan: &'a Plan,
+    terms: Cooperation,
     product: &'a Product<T>,
     /// The pieces of a shared panel of B.
     pieces: &'a Queue,
@@ -89,7 +90,7 @@ impl<T: Field> Member<'_, T> {
         for (index, step) in product.steps(plan, &whole).filter_map(|step| product.trim(step)).enumerate() {
             // SAFETY: the caller's terms. This member has seen the step before the last end, which freed the panel.
             unsafe {
-                let b = plan.shares_b.then(|| self.pack_pieces(index, &step, &mut due)).flatten();
+                let b = self.terms.shares_b.then(|| self.pack_pieces(index, &step, &mut due)).flatten();
                 team::wait_until(|| self.finished.load(Acquire) >= due);
                 let mut next = Some(self.member);
                 while let Some(part) = next {
@@ -118,12 +119,12 @@ impl<T: Field> Member<'_, T> {
     }
 
     fn units(&self, part: &Block) -> usize {
-        part.rows.len().div_ceil(self.plan.block.rows) * part.columns.len().div_ceil(self.plan.unit_columns)
+        part.rows.len().div_ceil(self.plan.block.rows) * part.columns.len().div_ceil(self.terms.unit_columns)
     }
 
     /// Whoever starts a part stays until it is all taken, so only one that is not started must be joined.
     fn is_worth_joining(&self, taken: usize, units: usize) -> bool {
-        taken < units && (taken == 0 || units - taken >= self.plan.units_worth_joining)
+        taken < units && (taken == 0 || units - taken >= self.terms.units_worth_joining)
     }
 
     fn part_to_join(&self, index: usize, step: &Block) -> Option<usize> {
@@ -137,24 +138,19 @@ impl<T: Field> Member<'_, T> {
     }
 
     unsafe fn multiply_units(&self, index: usize, step: &Block, part: usize, shared_b: Option<Panels<T>>) {
-        let Self { plan, product, .. } = *self;
+        let Self { plan, product, terms: Cooperation { unit_columns, .. }, .. } = *self;
         let (queue, part) = (&self.parts[part], plan.part(step, part));
-        let (units, across) = (self.units(&part), part.columns.len().div_ceil(plan.unit_columns));
+        let (units, across) = (self.units(&part), part.columns.len().div_ceil(unit_columns));
         let (mut count, mut packed) = (0, None);
         while let Some(unit) =
             queue.take(index, |unit| if count == 0 { self.is_worth_joining(unit, units) } else { unit < units })
         {
             count += 1;
-            let (row, column) = (
-                part.rows.start + unit / across * plan.block.rows,
-                part.columns.start + unit % across * plan.unit_columns,
-            );
+            let (row, column) =
+                (part.rows.start + unit / across * plan.block.rows, part.columns.start + unit % across * unit_columns);
             let rows = row..part.rows.end.min(row + plan.block.rows);
-            let block = Block {
-                rows,
-                columns: column..part.columns.end.min(column + plan.unit_columns),
-                depth: step.depth.clone(),
-            };
+            let block =
+                Block { rows, columns: column..part.columns.end.min(column + unit_columns), depth: step.depth.clone() };
             if product.is_empty(&block) {
                 continue;
             }

@@ -1,60 +1,75 @@
 //! What a product costs a core, in cycles. Only the ratios matter, and they are much the same on all recent cores.
 
 use super::kernels::{DOT_COLUMNS, Kernels};
-use super::plan::{Sides, knob};
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
 use anyblas_core::{Field, Matrix};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Bytes that a core moves in a cycle from beyond its own caches.
-pub const BYTES_PER_CYCLE: f32 = 8.0;
+/// Work that repays handing a part to a thread that is awake.
+const CYCLES_PER_THREAD: f32 = 8e3;
+/// Bytes that a core moves in a cycle within its own caches, and from beyond them.
+const NEAR_BYTES_PER_CYCLE: f32 = 32.0;
+const FAR_BYTES_PER_CYCLE: f32 = 8.0;
+/// Passes over an operand that transposing it is worth.
+const TRANSPOSITION: f32 = 3.0;
+/// The same for a C that is staged and then written across its lines.
+const SCATTERING: f32 = 8.0;
+/// How much longer a term takes in a dot product, which loads more for each multiply-add.
+const DOT_SLOWDOWN: f32 = 1.5;
+/// Summing across a register and storing the one element.
+const DOT_END_CYCLES: f32 = 8.0;
 
-impl<T: Field> Product<T> {
-    #[inline(always)]
-    pub fn sides(&self) -> Sides {
-        Sides { rows: self.c.layout.rows, columns: self.c.layout.columns, depth: self.a.layout.columns }
-    }
+/// How many of the threads pay for this much work.
+#[inline]
+pub fn threads_for(cycles: f32, threads: usize) -> usize {
+    ((cycles / CYCLES_PER_THREAD) as usize).clamp(1, threads)
+}
 
-    /// Roughly how long one core takes, this way round.
-    pub fn cycles(&self) -> f32 {
-        self.cycles_in_tiles().min(self.cycles_as_dots())
-    }
-
-    /// No lane is idle, but loads hold up the multiply-adds, and each element of C costs a sum across a register.
-    pub fn cycles_as_dots(&self) -> f32 {
-        let Self { kernels, a, bt, c, .. } = self;
-        if bt.layout.column_stride != 1 || ![a, bt, c].iter().all(|x| is_plain(&x.layout)) {
-            return f32::INFINITY;
-        }
-        let sides = self.sides();
-        let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
-        let terms = (sides.rows.next_multiple_of(kernels.dot_rows.div_ceil(2))
-            * sides.columns.next_multiple_of(DOT_COLUMNS)) as f32
-            * depth;
-        let elements = (rows * if a.layout.column_stride == 1 { 1.0 } else { 4.0 } + columns) * depth;
-        knob("DOTC", 150) as f32 / 100.0 * terms * kernels.cycles_per_term()
-            + 8.0 * rows * columns
-            + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
-    }
-
-    /// Whole registers of multiply-adds, the operands' traffic, and a
-    /// transposition of A or C if their columns are not dense.
-    pub fn cycles_in_tiles(&self) -> f32 {
-        let sides = self.sides();
-        let [rows, columns, depth] = [sides.rows, sides.columns, sides.depth].map(|side| side as f32);
-        let terms = self.kernels.whole_registers(sides.rows) as f32 * columns * depth;
-        let share = if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 };
-        let passes = |x: &Matrix, if_not_dense: f32| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
-        let elements = rows * depth * passes(&self.a, 3.0) + columns * depth + rows * columns * passes(&self.c, 8.0);
-        terms * share * self.kernels.cycles_per_term() + elements * size_of::<T>() as f32 / (4.0 * BYTES_PER_CYCLE)
-    }
+/// Bringing in one element from beyond a core's own caches.
+pub fn fetch_cycles<T>() -> f32 {
+    size_of::<T>() as f32 / FAR_BYTES_PER_CYCLE
 }
 
 impl<T: Field> Kernels<T> {
     /// A core does two registers of real multiply-adds in a cycle.
     pub fn cycles_per_term(&self) -> f32 {
         (if T::TYPE.is_complex() { 1.0 } else { 0.5 }) / self.lanes as f32
+    }
+}
+
+impl<T: Field> Product<T> {
+    /// Roughly how long one core takes, this way round.
+    pub fn cycles(&self) -> f32 {
+        self.cycles_in_tiles().min(self.cycles_as_dots())
+    }
+
+    /// Rows are paid for in whole registers.
+    pub fn cycles_in_tiles(&self) -> f32 {
+        let [rows, columns, depth] = self.sides().as_floats();
+        let share = if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 };
+        let terms = share * self.kernels.whole_registers(self.sides().rows) as f32 * columns * depth;
+        let passes = |x: &Matrix, if_not_dense| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
+        let moved =
+            (rows * passes(&self.a, TRANSPOSITION) + columns) * depth + rows * columns * passes(&self.c, SCATTERING);
+        self.cycles_for(terms, moved)
+    }
+
+    /// No lane is idle, but the operands must be plain and the columns of B dense.
+    pub fn cycles_as_dots(&self) -> f32 {
+        let (Self { kernels, a, bt, c, .. }, sides) = (self, self.sides());
+        if bt.layout.column_stride != 1 || ![a, bt, c].iter().all(|x| is_plain(&x.layout)) {
+            return f32::INFINITY;
+        }
+        let [rows, columns, depth] = sides.as_floats();
+        let dots =
+            sides.rows.next_multiple_of(kernels.dot_rows.div_ceil(2)) * sides.columns.next_multiple_of(DOT_COLUMNS);
+        let moved = (rows * if a.layout.column_stride == 1 { 1.0 } else { TRANSPOSITION } + columns) * depth;
+        self.cycles_for(DOT_SLOWDOWN * dots as f32 * depth, moved) + DOT_END_CYCLES * rows * columns
+    }
+
+    fn cycles_for(&self, terms: f32, moved: f32) -> f32 {
+        terms * self.kernels.cycles_per_term() + moved * size_of::<T>() as f32 / NEAR_BYTES_PER_CYCLE
     }
 }
 

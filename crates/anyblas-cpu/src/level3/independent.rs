@@ -21,7 +21,7 @@ pub struct Independent<'a> {
 impl<'a> Independent<'a> {
     #[inline]
     pub fn new<T: Field>(plan: &'a Plan, product: &Product<T>, symmetrize: bool) -> Self {
-        let ([a_len, b_len], part) = (plan.room(product.kernels), plan.largest_part(product));
+        let ([a_len, b_len], part) = (plan.room(product.kernels), plan.largest_part(product.sides()));
         // An odd number of registers keeps the columns of a tile out of one another's cache sets.
         let stage_stride = product.kernels.whole_registers(part.rows) | product.kernels.lanes;
         let stage_len = if plan.stages_c { stage_stride * part.columns } else { 0 };
@@ -41,7 +41,7 @@ impl<'a> Independent<'a> {
         let share = |index: usize| room.get().wrapping_add(index * self.share_len);
         let is_deep = plan.parts.depth > 1;
         // SAFETY: the caller's terms. Parts have their own elements of C, or else their own stage.
-        team::run_as_members(plan.threads, plan.part_count(), |member, index| unsafe {
+        team::run_as_members(plan.threads, plan.parts.volume(), |member, index| unsafe {
             let (part, share) = (plan.part(&whole, index), share(if is_deep { index } else { member }));
             if !part.rows.is_empty() && !part.columns.is_empty() {
                 self.multiply(product, &part, share);

@@ -1,10 +1,11 @@
 //! The `matmul` primitive: the rules for α, batches, and the choice of who runs a plan.
 
+use super::cost::threads_for;
 use super::independent::Independent;
 use super::kernels::{Kernels, Storing};
-use super::plan::{CYCLES_PER_THREAD, Plan};
+use super::plan::Plan;
 use super::product::Product;
-use super::{cooperative, has_dense_columns, tiny};
+use super::{cooperative, has_dense_columns, planner, tiny};
 use crate::host::{Shared, pointer, value};
 use crate::workspace::with_scratch;
 use crate::{Cpu, team};
@@ -40,15 +41,15 @@ unsafe fn multiply<T: Field>(cpu: Cpu, job: &Matmul, mut batch: Product<T>) -> R
     unsafe {
         if count == 1 {
             batch.select(0);
-            let plan = Plan::new(&mut batch, cpu.threads(), symmetrize);
+            let plan = planner::choose(&mut batch, cpu.threads(), symmetrize);
             let runner = Independent::new(&plan, &batch, symmetrize);
             with_scratch(room(&plan, &runner, &batch), |room| run_plan(&plan, &runner, &batch, symmetrize, room))?;
             return Ok(plan.strategy);
         }
         // Whole products are the cheapest parts, if there are enough to go round.
-        let worthwhile = ((batch.cycles() * count as f32 / CYCLES_PER_THREAD) as usize).clamp(1, cpu.threads());
+        let worthwhile = threads_for(batch.cycles() * count as f32, cpu.threads());
         let is_even = count % worthwhile == 0 || count >= 4 * worthwhile;
-        let plan = Plan::new(&mut batch, if is_even { 1 } else { cpu.threads() }, symmetrize);
+        let plan = planner::choose(&mut batch, if is_even { 1 } else { cpu.threads() }, symmetrize);
         let threads = if plan.threads == 1 { worthwhile.min(count) } else { 1 };
         let runner = Independent::new(&plan, &batch, symmetrize);
         let (len, parts) = (room(&plan, &runner, &batch), count.min(4 * threads));
@@ -68,19 +69,17 @@ unsafe fn multiply<T: Field>(cpu: Cpu, job: &Matmul, mut batch: Product<T>) -> R
 
 #[inline(always)]
 fn room<T: Field>(plan: &Plan, runner: &Independent, product: &Product<T>) -> usize {
-    if plan.cooperates { cooperative::room(plan, product) } else { runner.room() }
+    plan.cooperation.map_or(runner.room(), |terms| cooperative::room(plan, terms, product))
 }
 
 #[inline(always)]
 unsafe fn run_plan<T: Field>(plan: &Plan, runner: &Independent, product: &Product<T>, symmetrize: bool, room: *mut T) {
     // SAFETY: the caller's terms.
     unsafe {
-        if !plan.cooperates {
-            return runner.run(product, room);
-        }
-        cooperative::run(plan, product, room);
+        let Some(terms) = plan.cooperation else { return runner.run(product, room) };
+        cooperative::run(plan, terms, product, room);
         if symmetrize {
-            cooperative::run(plan, &product.mirror_image(), room);
+            cooperative::run(plan, terms, &product.mirror_image(), room);
         }
     }
 }

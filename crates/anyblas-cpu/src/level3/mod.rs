@@ -11,6 +11,7 @@ mod kernels;
 mod matmul;
 mod pack;
 mod plan;
+mod planner;
 mod product;
 mod solve;
 mod tiny;

@@ -2,7 +2,7 @@
 
 use super::kernels::{DOT_COLUMNS, Kernels, Tile};
 use super::pack::{Packer, Panels};
-use super::plan::Plan;
+use super::plan::{Plan, Sides};
 use super::{has_dense_columns, is_plain, within};
 use crate::host::pointer;
 use crate::split::chunks;
@@ -46,6 +46,11 @@ impl<T: Field> Product<T> {
     #[inline(always)]
     pub fn whole(&self) -> Block {
         Block { rows: 0..self.c.layout.rows, columns: 0..self.c.layout.columns, depth: 0..self.a.layout.columns }
+    }
+
+    #[inline(always)]
+    pub fn sides(&self) -> Sides {
+        Sides { rows: self.c.layout.rows, columns: self.c.layout.columns, depth: self.a.layout.columns }
     }
 
     /// The same product, as Cᵀ = αBᵀAᵀ + βCᵀ.

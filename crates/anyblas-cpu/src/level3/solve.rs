@@ -1,11 +1,13 @@
 //! The `solve_block` primitive. Registers run across the right-hand sides, a tile's height of them at a time, so the
 //! product's tiles do nearly all of the work and threads need nothing from one another.
 
+use super::cost::threads_for;
 use super::has_dense_columns;
 use super::kernels::{Kernels, Storing, Substitution, Tile};
 use super::pack::{Packer, Panels};
-use super::plan::{CYCLES_PER_THREAD, SMALL_SIDE, knob};
+use super::planner::SMALL_SIDE;
 use crate::host::{Shared, pointer, value};
+use crate::simd::LINE;
 use crate::split::chunks;
 use crate::workspace::with_scratch;
 use crate::{Cpu, team};
@@ -18,10 +20,10 @@ use std::ops::Range;
 #[inline]
 pub fn solve_block_side(job: &SolveBlock) -> usize {
     let (rows, size) = (job.b.layout.rows, job.b.scalar.size());
-    if rows <= SMALL_SIDE || job.b.layout.columns * size < 64 {
+    if rows <= SMALL_SIDE || job.b.layout.columns * size < LINE {
         return SMALL_SIDE;
     }
-    rows.div_ceil(rows.div_ceil(knob("SIDE", if size == 16 { 192 } else { 256 }))).next_multiple_of(16)
+    rows.div_ceil(rows.div_ceil(if size == 16 { 192 } else { 256 })).next_multiple_of(16)
 }
 
 /// Runs a [`SolveBlock`], on the terms of the primitive.
@@ -35,13 +37,13 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
     let (side, count, bt) = (job.b.layout.rows, job.b.layout.columns, job.b.transpose());
     let is_small = side <= SMALL_SIDE;
     let cycles = (side * (side + 4 * kernels.columns) / 2) as f32 * count as f32 * kernels.cycles_per_term();
-    let threads = ((cycles / CYCLES_PER_THREAD) as usize).clamp(1, cpu.threads());
+    let threads = threads_for(cycles, cpu.threads());
     // SAFETY: α is on the host.
     let alpha = unsafe { value(&job.alpha) };
     let solver = Solver { kernels, alpha, a: &job.a, bt: &bt, packs_b: !is_small || !has_dense_columns(&bt.layout) };
 
     let packer = Packer { kernels, matrix: &job.a, depth: 0..side, width: kernels.columns, by_rows: false };
-    let packs_a = !is_small && count > kernels.rows * knob("SPACK", 2);
+    let packs_a = !is_small && count > 2 * kernels.rows;
     let a_len = if packs_a { Packer::room(kernels, side, side, kernels.columns, true) } else { 0 };
     let b_len = if solver.packs_b { kernels.rows * (side + 1) } else { 0 };
     with_scratch::<T, _>(a_len + threads * b_len, |room| {

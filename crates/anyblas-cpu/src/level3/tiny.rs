@@ -2,7 +2,7 @@
 
 use super::kernels::{Kernels, Storing, Tile};
 use super::pack::{Panels, copying};
-use super::plan::SMALL_SIDE;
+use super::planner::SMALL_SIDE;
 use super::product::is_triangular;
 use super::{has_dense_columns, is_plain};
 use crate::host::pointer;

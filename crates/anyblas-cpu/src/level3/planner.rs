@@ -1,0 +1,241 @@
+//! Chooses a product's plan from its costs and the size of the caches.
+
+use super::cost::{fetch_cycles, level_2_bytes, threads_for};
+use super::plan::{Cooperation, Plan, Sides};
+use super::product::Product;
+use super::{has_dense_columns, is_plain};
+use anyblas_core::{Field, Matrix};
+
+/// Up to this side, everything is in the level-1 cache or near it, and planning would cost more than it saves.
+pub const SMALL_SIDE: usize = 48;
+/// An operand that meets at most this many lines of the other is read too few times to repay packing it.
+const FEW_USES: usize = 32;
+/// With this many, packing it costs too little to be worth avoiding.
+const MANY_USES: usize = 256;
+/// Between the two, it is read in place if it spans no more than the smallest level-2 cache.
+const NEAR_BYTES: usize = 256 << 10;
+/// The depth of a step where an operand streams from memory: the lines that the processor's prefetcher follows at once.
+const STREAMS: usize = 32;
+/// The tiles down a block of a streaming A, which then stays in the level-1 cache for all the columns.
+const STREAMED_TILES: usize = 4;
+/// The block of A that dot products keep in the level-1 cache.
+const DOTS_BYTES: usize = 32 << 10;
+/// A packed panel of B lives in the shared cache. With a stage and a block of A it stays within a thread's 16 MiB.
+const PANEL_BYTES: usize = 8 << 20;
+const STAGE_BYTES: usize = 4 << 20;
+/// A thread's work above which meeting the others at every step costs less than waiting for the slowest at the end.
+const COOPERATION_CYCLES: f32 = 1e5;
+/// The work that a cooperating thread takes at a time: far more than an atomic operation on a contended line.
+const UNIT_CYCLES: f32 = 2e4;
+/// Work that makes a part's own packing too small to matter, so that it may be cut again to even out the load.
+const SPARE_PART_CYCLES: f32 = 2e6;
+
+/// Chooses a plan, and transposes the product if that is cheaper.
+#[inline]
+pub fn choose<T: Field>(product: &mut Product<T>, threads: usize, symmetrize: bool) -> Plan {
+    let is_small = product.sides().longest() <= SMALL_SIDE;
+    if if is_small { !has_dense_columns(&product.c.layout) } else { product.transpose().cycles() < product.cycles() } {
+        *product = product.transpose();
+    }
+    let Product { a, bt, c, .. } = &*product;
+    let must_pack = |x: &Matrix| x.scalar != T::TYPE || !is_plain(&x.layout) || product.overwrites(x);
+    let must_pack_as_a = |x: &Matrix| must_pack(x) || !has_dense_columns(&x.layout);
+    let plan = Plan {
+        strategy: "small",
+        threads: 1,
+        parts: Sides::ONE,
+        grain: Sides::ONE,
+        is_bottom_heavy: false,
+        block: product.sides(),
+        uses_dots: false,
+        // A mirror image exchanges the operands.
+        packs_a: must_pack_as_a(a) || symmetrize && must_pack_as_a(bt),
+        packs_b: must_pack(bt),
+        stages_c: c.scalar != T::TYPE || !has_dense_columns(&c.layout),
+        cooperation: None,
+    };
+    if is_small { plan } else { Planner { product, sides: product.sides(), plan }.refine(threads, symmetrize) }
+}
+
+struct Planner<'a, T: 'static> {
+    product: &'a Product<T>,
+    sides: Sides,
+    plan: Plan,
+}
+
+impl<T: Field> Planner<'_, T> {
+    fn refine(mut self, threads: usize, symmetrize: bool) -> Plan {
+        let streams = self.choose_packing(symmetrize);
+        self.choose_grain();
+        self.choose_largest_block(streams);
+
+        let cycles = self.product.cycles();
+        self.plan.threads = threads_for(cycles, threads);
+        let share = cycles / self.plan.threads as f32;
+        let may_cooperate = !(self.plan.stages_c || self.plan.uses_dots || streams) && share > COOPERATION_CYCLES;
+        if self.plan.threads > 1 {
+            self.choose_parts(self.parts_per_thread(share, may_cooperate), may_cooperate);
+        }
+        if self.plan.stages_c || streams {
+            self.shrink_parts();
+        }
+
+        let (part, kernels) = (self.plan.largest_part(self.sides), self.product.kernels);
+        self.plan.block.rows = even_run(part.rows, self.plan.block.rows, kernels.rows);
+        if may_cooperate && self.plan.threads > 1 && self.plan.parts.depth == 1 {
+            self.cooperate(part);
+        } else {
+            self.plan.block.columns = even_run(part.columns, self.plan.block.columns, kernels.columns);
+        }
+        let strategy = match self.plan {
+            Plan { parts: Sides { depth: 2.., .. }, .. } => "deep",
+            Plan { cooperation: Some(_), .. } => "large",
+            Plan { uses_dots: true, .. } => "dots",
+            _ if streams => "skinny",
+            _ => "blocked",
+        };
+        Plan { strategy, ..self.plan }
+    }
+
+    /// Packs what pays, beside what must be. Returns whether a strided operand is left to stream from memory.
+    fn choose_packing(&mut self, symmetrize: bool) -> bool {
+        let (Product { kernels, a, bt, .. }, Sides { rows, columns, depth }) = (self.product, self.sides);
+        let plan = &mut self.plan;
+        if self.product.cycles_as_dots() < self.product.cycles_in_tiles() {
+            (plan.uses_dots, plan.packs_a) = (true, a.scalar != T::TYPE || a.layout.column_stride != 1);
+            return false;
+        }
+        let pays = |x: &Matrix, uses: usize| {
+            let span = x.layout.column_stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
+            uses > if span <= NEAR_BYTES { MANY_USES } else { FEW_USES }
+        };
+        // Dense columns of B are read in place at full speed.
+        let is_b_strided = bt.layout.column_stride != 1 || symmetrize && a.layout.column_stride != 1;
+        plan.packs_a |= pays(a, columns);
+        plan.packs_b |= is_b_strided && rows > kernels.rows && pays(bt, rows);
+        let is_far = |lines: usize| lines > STREAMED_TILES * kernels.rows && lines * depth > cache::<T>() / 2;
+        self.product.triangle().is_none()
+            && (!plan.packs_a && is_far(rows) || !plan.packs_b && is_b_strided && is_far(columns))
+    }
+
+    /// Where a structured operand's panel crosses the diagonal, it must not straddle two steps of the depth.
+    fn choose_grain(&mut self) {
+        let Product { kernels, a, bt, c, .. } = self.product;
+        let usual = Sides { rows: kernels.lanes, columns: kernels.columns, depth: kernels.lanes };
+        self.plan.grain = match (is_plain(&a.layout), is_plain(&bt.layout)) {
+            (false, _) => Sides { rows: kernels.rows, depth: kernels.rows, ..usual },
+            (_, false) => Sides { depth: 4 * kernels.columns, ..usual },
+            _ => usual,
+        };
+        self.plan.is_bottom_heavy = a.layout.highest == 0 || c.layout.highest == 0;
+    }
+
+    /// A block of A takes half of the level-2 cache. A deeper one spreads the cost of updating C, but has fewer rows to
+    /// spread the cost of fetching B.
+    fn choose_largest_block(&mut self, streams: bool) {
+        let (kernels, plan, size) = (self.product.kernels, &mut self.plan, size_of::<T>());
+        let deepest = match size {
+            _ if streams => STREAMS,
+            4 => 512,
+            8 => 384,
+            _ => 256,
+        };
+        let deepest = if plan.uses_dots { deepest.max(DOTS_BYTES / size / self.sides.rows) } else { deepest };
+        let depth = even_run(self.sides.depth, deepest, plan.grain.depth);
+        let rows = if streams && !plan.packs_a { STREAMED_TILES * kernels.rows } else { cache::<T>() / 2 / depth };
+        let columns = if plan.packs_b { PANEL_BYTES / size / (depth + 2 * kernels.lanes) } else { self.sides.columns };
+        plan.block = Sides { rows, columns, depth };
+    }
+
+    /// Threads that cannot join one another's parts even out their load by taking several.
+    fn parts_per_thread(&self, share: f32, cooperates: bool) -> usize {
+        let Product { a, c, .. } = self.product;
+        let spare = ((share / SPARE_PART_CYCLES) as usize).clamp(1, 4);
+        match (cooperates && !self.product.overwrites(a), is_plain(&c.layout)) {
+            (true, true) => 1,
+            // Half of the parts of a triangle are empty.
+            (true, false) => 2,
+            (false, true) => spare,
+            (false, false) => 4,
+        }
+    }
+
+    /// Chooses the cuts that let the slowest thread finish first.
+    fn choose_parts(&mut self, per_thread: usize, cooperates: bool) {
+        let Self { product, sides, plan } = *self;
+        let Plan { threads, grain, .. } = plan;
+        // What a kernel reads in place arrives while it computes.
+        let [a_cost, b_cost] =
+            [plan.packs_a, plan.packs_b].map(|packs| fetch_cycles::<T>() * if packs { 1.0 } else { 0.5 });
+        let time = |parts: Sides| {
+            let part = Plan { parts, ..plan }.largest_part(sides);
+            let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);
+            let step = rows * columns * product.kernels.cycles_per_term() + rows * a_cost + blocks * columns * b_cost;
+            let merging = if parts.depth > 1 { parts.depth as f32 * rows * columns * fetch_cycles::<T>() } else { 0.0 };
+            parts.volume().div_ceil(threads) as f32 * depth * step + merging
+        };
+        // Parts must not overwrite what others still read. Cooperating parts have a copy of B by then.
+        let most_rows =
+            if product.overwrites(&product.bt) && !cooperates { 1 } else { sides.rows.div_ceil(grain.rows) };
+        let most_columns = if product.overwrites(&product.a) { 1 } else { sides.columns.div_ceil(grain.columns) };
+        let parts = threads * per_thread;
+        let grids =
+            (1..=most_rows.min(parts)).map(|rows| Sides { rows, columns: most_columns.min(parts / rows), depth: 1 });
+        let may_cut_depth = product.triangle().is_none() && sides.rows * sides.columns <= cache::<T>() / 4;
+        let deep =
+            may_cut_depth.then_some(Sides { depth: threads.min(sides.depth.div_ceil(grain.depth)), ..Sides::ONE });
+        let timed = grids.chain(deep).map(|parts| (time(parts), parts));
+        let parts = timed.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Sides::ONE, |(_, parts)| parts);
+        self.plan =
+            Plan { parts, threads: threads.min(parts.volume()), stages_c: plan.stages_c || parts.depth > 1, ..plan };
+    }
+
+    /// Halves the parts, as far as overwriting allows, until one's C stays in the cache between steps. A part that packs
+    /// both operands gains more from its size than from that.
+    fn shrink_parts(&mut self) {
+        let Self { product, sides, plan } = self;
+        let elements = if plan.packs_a && plan.packs_b { STAGE_BYTES / size_of::<T>() } else { cache::<T>() / 4 };
+        while plan.parts.depth == 1 {
+            let part = plan.largest_part(*sides);
+            let may_cut_rows = !product.overwrites(&product.bt) && part.rows > plan.grain.rows;
+            let may_cut_columns = !product.overwrites(&product.a) && part.columns > plan.grain.columns;
+            match (may_cut_rows, may_cut_columns) {
+                _ if part.rows * part.columns <= elements => break,
+                (false, false) => break,
+                (true, false) => plan.parts.rows *= 2,
+                (true, true) if part.rows >= part.columns => plan.parts.rows *= 2,
+                (_, true) => plan.parts.columns *= 2,
+            }
+        }
+    }
+
+    fn cooperate(&mut self, part: Sides) {
+        let Self { product, sides, plan } = self;
+        let (kernels, block) = (product.kernels, plan.block);
+        // A panel in one's own cache is nearer than a shared one, but would be packed again for each block of A.
+        let shares_b = plan.packs_b && (product.overwrites(&product.bt) || part.rows > block.rows);
+        plan.block.columns =
+            if shares_b { even_run(sides.columns, block.columns, kernels.columns) } else { sides.columns };
+
+        let panel_cycles = (block.rows * block.depth * kernels.columns) as f32 * kernels.cycles_per_term();
+        // Packing needs a few panels to read whole cache lines.
+        let fewest_panels = if plan.packs_b && !shares_b { 4 } else { 1 };
+        let unit_columns = kernels.columns * fewest_panels.max((UNIT_CYCLES / panel_cycles) as usize);
+        // While a helper packs, the owner goes on, and then they halve what is left.
+        let columns_worth_joining = (3.0 * fetch_cycles::<T>() / kernels.cycles_per_term()) as usize;
+        // A helper would pack an A that the owner has begun to overwrite.
+        let units_worth_joining =
+            if product.overwrites(&product.a) { usize::MAX } else { columns_worth_joining / unit_columns };
+        plan.cooperation = Some(Cooperation { shares_b, unit_columns, units_worth_joining });
+    }
+}
+
+/// Elements in the level-2 cache.
+fn cache<T>() -> usize {
+    level_2_bytes() / size_of::<T>()
+}
+
+/// The length of the fewest equal runs of about `most` that cover `len`, as a multiple of `grain` unless one does.
+fn even_run(len: usize, most: usize, grain: usize) -> usize {
+    if len <= most { len } else { len.div_ceil(len.div_ceil(most.max(1))).next_multiple_of(grain) }
+}
