@@ -94,6 +94,15 @@ impl Array {
         })
     }
 
+    /// A copy with zero for each part that is NaN.
+    pub fn without_nan(&self) -> Self {
+        let clean = |part: f64| if part.is_nan() { 0.0 } else { part };
+        Self::of(
+            self.scalar,
+            (0..self.len()).map(|index| self.get(index)).map(|value| c64::new(clean(value.re), clean(value.im))),
+        )
+    }
+
     /// The bytes of each element.
     pub fn elements(&self) -> impl Iterator<Item = &[u8]> {
         self.bytes.chunks(self.scalar.size())

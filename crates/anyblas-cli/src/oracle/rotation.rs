@@ -17,15 +17,18 @@ fn near(tolerance: &Tolerance, value: impl Into<Number>) -> Expected {
 
 /// `rotg`: a, b, c and s.
 pub fn givens(tolerance: &Tolerance, before: &impl Contents, places: &[Place]) -> Vec<Expected> {
-    let [a, b, c] = cells(tolerance, before);
+    let [given_a, given_b, c] = cells(tolerance, before);
+    // Double-double has no more bits than f64 near the bottom of the range.
+    let lift = if given_a.l1_norm().max(given_b.l1_norm()) < 2f64.powi(-500) { 2f64.powi(600) } else { 1.0 };
+    let (a, b) = (given_a * lift, given_b * lift);
     let (length, one) = (Wide::norm(&[a.re, a.im, b.re, b.im]), Wide::from(1.0));
     let over = |value: Number, divisor: Wide| Number { re: value.re / divisor, im: value.im / divisor };
-    let cells: [Number; 4] = if b == c64::ZERO {
+    let mut cells: [Number; 4] = if b == c64::ZERO {
         [a, b, c64::ONE, c64::ZERO].map(Number::from)
     } else if tolerance.case.routine.input.is_complex() {
         let size = Wide::norm(&[a.re, a.im]);
         let direction = if a == c64::ZERO { one.into() } else { over(a.into(), size) };
-        [direction.scale(length), b.into(), (size / length).into(), over(direction * b.conj(), length)]
+        [direction.scale(length), given_b.into(), (size / length).into(), over(direction * b.conj(), length)]
     } else {
         let a_is_larger = a.re.abs() > b.re.abs();
         let r = if (if a_is_larger { a } else { b }).re < 0.0 { -length } else { length };
@@ -37,8 +40,9 @@ pub fn givens(tolerance: &Tolerance, before: &impl Contents, places: &[Place]) -
         };
         [r, z, cosine, sine].map(Number::from)
     };
+    cells[0] = cells[0].scale(lift.recip().into());
     // The others are quotients by r, and so share what r loses if it is subnormal.
-    let lost = (tolerance.underflow / length.high).min(1.0);
+    let lost = (tolerance.underflow * lift / length.high).min(1.0);
     let mut expected = cells.map(|cell| near(tolerance, cell));
     expected.iter_mut().for_each(|cell| cell.bound += lost * modulus(cell.value()));
     // The cosine is real, and fills only the first part of a complex cell.

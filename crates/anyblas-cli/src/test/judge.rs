@@ -198,9 +198,9 @@ impl Judge {
         if let Some(reference) =
             self.reference.as_mut().filter(|it| it.subject.supports(case) && is_common_ground(trial))
         {
-            // Reading past its arrays is not what a reference is tested for.
-            let (their_outcome, their_arrays) =
-                reference.perform(&Trial { at_end: false, ..*trial }, &inputs.arrays)?;
+            // Reading what it should not is no fault in a reference, so it gets room after its arrays and no NaN.
+            let harmless = inputs.arrays.each_ref().map(Array::without_nan);
+            let (their_outcome, their_arrays) = reference.perform(&Trial { at_end: false, ..*trial }, &harmless)?;
             let theirs = expect(case, terms, &inputs.arrays, &their_arrays, &places)
                 .into_iter()
                 .zip(result(their_outcome?, &their_arrays));
@@ -249,13 +249,13 @@ impl Judge {
     }
 }
 
-/// Whether a trial can be held against another library. Libraries differ on NaN, on the ends of the range and on
-/// increments below 1 in level 1, and some multiply in f32 in `dsdot`. Such trials keep the built-in reference.
+/// Whether a trial can be held against another library. Libraries differ on NaN, on the ends of the range, on
+/// increments below 1 in level 1, on `dsdot`'s products and on `rotmg`. Such trials keep the built-in reference.
 fn is_common_ground(Trial { case, pattern, .. }: &Trial) -> bool {
     let odd_increment = case.placings.iter().any(|placing| placing.increment <= 0);
     pattern.is_ordinary()
         && !(case.routine.level() == 1 && (odd_increment || case.n == 0))
-        && case.routine.formula() != Formula::WideDot
+        && !matches!(case.routine.formula(), Formula::WideDot | Formula::ModifiedGivens)
 }
 
 /// The worst error as a share of its bound, if no error is past its bound.
