@@ -16,14 +16,21 @@ pub(crate) enum Engine {
 }
 
 /// Evaluates an expression with the device's back end as its own type, so that the CPU's entry points inline.
+/// Only the CPU's calls are short enough to notice a jump, so the others are laid out of its way.
 macro_rules! with_backend {
     ($device:expr, $backend:ident => $body:expr) => {
         match &$device.engine {
             #[cfg(feature = "gpu")]
-            $crate::device::Engine::Cpu(_) if let Some($backend) = $device.router.as_deref() => $body,
+            $crate::device::Engine::Cpu(_) if let Some($backend) = $device.router.as_deref() => {
+                std::hint::cold_path();
+                $body
+            }
             $crate::device::Engine::Cpu($backend) => $body,
             #[cfg(feature = "gpu")]
-            $crate::device::Engine::Gpu($backend) => $body,
+            $crate::device::Engine::Gpu($backend) => {
+                std::hint::cold_path();
+                $body
+            }
         }
     };
 }

@@ -54,12 +54,12 @@ fn blas(scalar: char, level: u8, cblas: bool, run: Run) {
     }
 
     // Levels 2 and 3 pass each routine's error exits, and then its results in each layout.
-    let expected = match level {
-        1 => report.matches("Test of subprogram").count(),
-        _ => input.matches(" T PUT F").count() * if cblas { 3 } else { 2 },
+    let (passed, expected) = match level {
+        1 => ("PASS", report.matches("Test of subprogram").count()),
+        _ => ("PASSED", input.matches(" T PUT F").count() * if cblas { 3 } else { 2 }),
     };
     let failed = ["FAIL", "*****", "SUSPECT"].iter().any(|word| report.replace("FAILURES", "").contains(word));
-    assert!(!failed && expected > 0 && report.matches("PASS").count() >= expected, "{report}");
+    assert!(!failed && expected > 0 && report.matches(passed).count() == expected, "{report}");
 }
 
 fn lapack(scalar: char) {

@@ -91,3 +91,43 @@ impl Image {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Storage, Triangle};
+    use anyblas_core::{ScalarType, Source};
+    use std::collections::BTreeSet;
+
+    const HOST: Address = 1 << 20;
+
+    /// Windows of 3 elements cut columns anywhere, as windows of megabytes do in a large matrix.
+    #[test]
+    fn windows_carry_each_stored_element_once_to_where_the_copy_has_it() {
+        let layout = |storage: Storage| storage.place().unwrap().layout;
+        let layouts = [
+            layout(Storage::strided(7, 5, 1, 9)),
+            layout(Storage::strided(7, 1, -2, 0)),
+            layout(Storage::band(7, 12, 1, 2, 6)),
+            layout(Storage::packed(7, Triangle::Upper)),
+            Layout { unit: true, ..layout(Storage::packed(7, Triangle::Lower)) },
+            Layout { unit: true, ..layout(Storage::band(7, 7, 0, 0, 1)) },
+            Layout { unit: true, lowest: 0, ..layout(Storage::strided(7, 7, 1, 8)) },
+        ];
+        for layout in layouts.into_iter().flat_map(|layout| [layout, layout.transpose()]) {
+            let host = Matrix::new(HOST, ScalarType::F32, layout);
+            let (image, mut carried) = (Image::of(host), vec![]);
+            for start in (0..image.bytes()).step_by(12) {
+                image.runs(start..image.bytes().min(start + 12), |address, place, len| {
+                    let pair = |byte| ((address.addr() + byte) as Address, start + (place + byte) as Address);
+                    carried.extend((0..len).step_by(4).map(pair));
+                });
+            }
+            let cells = (0..layout.rows).flat_map(|i| (0..layout.columns).map(move |j| (i, j)));
+            let stored = cells.filter(|&(i, j)| matches!(layout.source(i, j), Source::Memory { .. }));
+            let expected = BTreeSet::from_iter(stored.map(|(i, j)| (host.at(i, j), image.at(0).at(i, j))));
+            carried.sort_unstable();
+            assert_eq!(carried, Vec::from_iter(expected), "{layout:?}");
+        }
+    }
+}

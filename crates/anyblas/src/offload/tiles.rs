@@ -22,7 +22,8 @@ pub fn largest_side(budget: u64, scalar: ScalarType) -> usize {
     (budget as usize / (OUTPUT_SLOTS + LEAST_INPUT_SLOTS) / scalar.size()).isqrt().clamp(1, SIDES.end)
 }
 
-fn cuts(len: usize, side: usize) -> impl DoubleEndedIterator<Item = Range<usize>> + Clone {
+/// A length of 0 has one empty piece, so that a product of depth 0 still scales C.
+fn cuts(len: usize, side: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     (0..len.div_ceil(side).max(1)).map(move |index| index * side..len.min((index + 1) * side))
 }
 
@@ -86,8 +87,9 @@ impl Slots {
         if let Some(slot) = self.contents.iter().position(|held| held.is_some_and(|held| held.is_copy_of(&image))) {
             return (self.address(slot), true);
         }
-        let mut slots = (self.next..).map(|slot| slot % self.contents.len());
-        let slot = slots.find(|&slot| !busy.contains(&self.address(slot))).expect("the search has no end");
+        let mut slots = (0..self.contents.len()).map(|step| (self.next + step) % self.contents.len());
+        let slot =
+            slots.find(|&slot| !busy.contains(&self.address(slot))).expect("there are more slots than tiles in use");
         (self.contents[slot], self.next) = (Some(image), slot + 1);
         (self.address(slot), false)
     }
@@ -117,7 +119,7 @@ impl<'a> Pipeline<'a> {
         let bytes = |rows: usize, columns: usize| {
             ((rows.min(side) * columns.min(side) * job.c.scalar.size()) as u64).max(1).next_multiple_of(ALIGNMENT)
         };
-        let [down, across, deep] = [m, n, k].map(|len| len.div_ceil(side));
+        let [down, across, deep] = [m, n, k].map(|len| cuts(len, side).len());
         let mut outputs = Slots::new(OUTPUT_SLOTS.min(down * across), bytes(m, n));
         let affordable = link.budget.saturating_sub(outputs.end()) / bytes(m.max(n), k);
         let least = if down * across * deep > 1 { LEAST_INPUT_SLOTS } else { 2 };

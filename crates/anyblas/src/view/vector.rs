@@ -7,6 +7,9 @@ use anyblas_core::{self as raw, Address, DeviceName, Result, Scalar};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+/// A length and a stride below this span fewer than 2^63 bytes of any type.
+const SURELY_IN_RANGE: usize = 1 << 29;
+
 /// A vector in a device's memory. Use it as [`Vector`] or [`VectorMut`].
 #[derive(Clone, Copy, Debug)]
 pub struct VectorView<R> {
@@ -44,6 +47,11 @@ impl<T: Scalar, R: Deref<Target = T>> VectorView<R> {
     /// The terms of [`MatrixView::from_raw`](crate::MatrixView::from_raw).
     #[inline(always)]
     pub unsafe fn from_raw(owner: DeviceName, address: Address, len: usize, stride: isize) -> Result<Self> {
+        // Most vectors are too short to pass any limit, and one comparison spares a tiny call the exact checks.
+        if (len | stride as usize) < SURELY_IN_RANGE {
+            return Ok(Self::wrap(raw::Vector { address, scalar: T::TYPE, len, stride, conjugate: false }, owner));
+        }
+        std::hint::cold_path();
         Self::new(Region::unbounded::<T>(owner, address), 0, len, stride)
     }
 
