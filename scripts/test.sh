@@ -20,7 +20,7 @@ ruff check .
 ruff format --check .
 mypy --strict scripts
 cargo clippy --release --locked --workspace --all-targets -- -D warnings
-cargo clippy --release --locked --no-default-features -p anyblas -p anyblas-cli -- -D warnings
+cargo clippy --release --locked --no-default-features -p anyblas -p anyblas-cli -p anyblas-c -- -D warnings
 
 # One build of everything, since the tests' own dependencies would otherwise make the kernel compiler build twice.
 step "Build"

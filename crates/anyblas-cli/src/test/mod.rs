@@ -122,7 +122,9 @@ fn test(options: &Options, device: &Device, routine: Routine, show: &impl Fn(Str
     if device.name().backend == Backend::Cpu {
         test_apart(routine, listen)
     } else {
-        test_here(options, device, routine, listen)
+        // A stream compiles one product's kernels at a time, so each routine has its own.
+        // SAFETY: all of a routine's buffers are made and used on this stream.
+        test_here(options, &unsafe { device.new_stream() }?, routine, listen)
     }?;
     show(tally.describe(options.verbose));
     Ok(tally)

@@ -12,9 +12,10 @@ mod tests;
 
 use crate::Accelerator;
 use crate::convert::convert;
+use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Batch, Layout, Matrix, Result, ScalarType};
-use anyblas_kernel::{Architecture, Gpu};
+use anyblas_kernel::Architecture;
 pub use list::list_kernels;
 use panels::{Method, Panel};
 use product::{Structure, Types};
@@ -41,11 +42,6 @@ impl Machine {
     /// The time of a load from memory, and what one more launch adds.
     const LATENCY: f64 = 700.0;
     const LAUNCH: f64 = 2500.0;
-
-    /// Vulkan need not tell how many there are.
-    fn multiprocessors(gpu: &Gpu) -> u32 {
-        gpu.properties().multiprocessors.unwrap_or(32)
-    }
 }
 
 /// The share of a general product's work that a job has. A symmetric input has all of it, but ranks plans the same.
@@ -125,7 +121,7 @@ unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strat
     product::Product::new(job, &whole)?;
     let portable = portable::Plan::candidates(gpu, job, &whole).min_by(|a, b| a.time.total_cmp(&b.time));
     let hopper = (device.native && gpu.target().architecture == Architecture::Sm(90) && job.shape().2 > 0)
-        .then(|| hopper::Plan::candidates(job, Machine::multiprocessors(gpu)).min_by(|a, b| a.time.total_cmp(&b.time)))
+        .then(|| hopper::Plan::candidates(job, multiprocessors(gpu)).min_by(|a, b| a.time.total_cmp(&b.time)))
         .flatten();
     // SAFETY: the caller's terms, and each plan is the job's.
     unsafe {

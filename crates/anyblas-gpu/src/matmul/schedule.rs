@@ -202,8 +202,9 @@ impl Schedule {
 
         let mut wanted = !product.is_idle(types) && self.guard.admits(member, row, column);
         if comptime!(types.structure == Structure::Output) {
-            let (start, end) = product.output.columns_of(row, tile.rows);
-            wanted = wanted && start < column + tile.columns && column < end;
+            let first = product.output.diagonal(row + comptime!(tile.rows - 1), column);
+            let last = product.output.diagonal(row, column + comptime!(tile.columns - 1));
+            wanted = wanted && first <= product.output.highest && product.output.lowest <= last;
         }
 
         let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);

@@ -4,7 +4,7 @@
 use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
-use super::{Machine, hopper, portable};
+use super::{hopper, portable};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{
@@ -198,7 +198,7 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
             let case = Case::new(gpu, types, 400, seed);
             let job = Matmul { precision, ..case.job };
             // With few multiprocessors, each block takes several units.
-            for multiprocessors in [Machine::multiprocessors(gpu), 10] {
+            for multiprocessors in [crate::threads::multiprocessors(gpu), 10] {
                 for plan in hopper::Plan::candidates(&job, multiprocessors) {
                     case.check_with_budgets(gpu, &job, &plan, 1 << 20);
                 }

@@ -27,12 +27,6 @@ pub fn elect() -> bool {
     elected != 0
 }
 
-/// Waits for the kernel before this one, whose end this one's start may overlap, and lets the next one start.
-#[cube]
-pub fn follow_previous_kernel() {
-    gpu_asm!("griddepcontrol.wait; griddepcontrol.launch_dependents;");
-}
-
 #[cube]
 pub fn barrier_init(barrier: u32, #[comptime] arrivals: u32) {
     gpu_asm!("mbarrier.init.shared::cta.b64 [{}], {arrivals};", in(_) barrier);

@@ -4,10 +4,11 @@
 //! A complex product becomes a real one of twice the depth and twice the columns. The left input is taken as its
 //! interleaved parts. Each element of the right one becomes the block (re, −im; im, re).
 
-use super::instructions::{extreme, follow_previous_kernel};
+use super::instructions::extreme;
 use super::scheme::{ROW_BYTES, Scheme};
 use crate::number::*;
 use crate::operand::{Form, Operand};
+use crate::threads::{follow_previous_kernel, overlapping};
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
@@ -59,8 +60,8 @@ pub struct Pack {
 impl Kernel for Pack {
     type Arguments = (Operand, Planes);
 
-    fn block(&self, _: &Target) -> Block {
-        Block { overlaps_previous: true, ..Block::of(THREADS) }
+    fn block(&self, target: &Target) -> Block {
+        overlapping(THREADS, target)
     }
 
     fn define(&self, scope: &Scope, (source, planes): Expand<Self::Arguments>) {

@@ -8,6 +8,7 @@ use super::{pack, results};
 use crate::matmul::product::{Product, Types};
 use crate::matmul::schedule::{Schedule, Tile, Unit};
 use crate::number::{Real, compute_in, parts, real};
+use crate::threads::{follow_previous_kernel, overlapping};
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
@@ -136,8 +137,8 @@ arguments! {
 impl Kernel for Pipeline {
     type Arguments = (Product, Schedule, Maps);
 
-    fn block(&self, _: &Target) -> Block {
-        Block { min_resident: 1, overlaps_previous: true, ..Block::of(THREADS) }
+    fn block(&self, target: &Target) -> Block {
+        Block { min_resident: 1, ..overlapping(THREADS, target) }
     }
 
     fn define(&self, scope: &Scope, (product, schedule, maps): Expand<Self::Arguments>) {

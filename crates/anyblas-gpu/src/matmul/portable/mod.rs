@@ -17,6 +17,7 @@ use super::{Machine, work_share};
 use crate::convert::Convert;
 use crate::number::{bytes, is_double, parts};
 use crate::operand::{Form, Operand};
+use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Batch, ErrorKind, Layout, Matrix, Result};
 use anyblas_kernel::Gpu;
@@ -65,8 +66,7 @@ impl Plan {
             |side: usize| is_regular(&inputs(job)[side], [[rows, columns][side], depth], kernel.along_depth[side]);
         let packs = [0, 1].map(|side| kernel.feed != Feed::General && !regular(side));
         kernel.along_depth = [0, 1].map(|side| kernel.along_depth[side] && !packs[side]);
-        let plan =
-            Self { kernel, packs, blocks: Machine::multiprocessors(gpu) * kernel.resident(), slices: true, time: 0.0 };
+        let plan = Self { kernel, packs, blocks: multiprocessors(gpu) * kernel.resident(), slices: true, time: 0.0 };
         let copies = plan.packed_bytes(job, panel).into_iter().filter(|&bytes| bytes > 0);
         let packing: f64 = copies.map(|bytes| 2.0 * bytes as f64 / Machine::MEMORY_BANDWIDTH + Machine::LAUNCH).sum();
         Self { time: plan.slicing(panel).1 + packing + Machine::LAUNCH, ..plan }

@@ -14,6 +14,8 @@ const FRAGMENT_COLUMNS: u32 = 32;
 /// The waves of a block, down and across, and the tile of each. A wave's tile shrinks until its sums fit in registers.
 type Shape = ([u32; 2], [u32; 2]);
 const LARGE: Shape = ([2, 2], [64, 64]);
+/// Matrix cores outrun the L2 cache with a smaller tile than this, but it needs much shared memory.
+const WIDE: Shape = ([2, 4], [64, 64]);
 const SMALL: Shape = ([2, 2], [16, 16]);
 const SHAPES: [Shape; 5] = [LARGE, ([2, 2], [32, 32]), ([4, 1], [32, 16]), ([1, 4], [16, 32]), SMALL];
 
@@ -53,7 +55,8 @@ impl Tiled {
         // Waves this narrow are a CPU's. It gains nothing from other tiles, and is slow to compile each.
         let shapes = if target.wave_size <= 8 { &[SMALL][..] } else { &SHAPES };
         let general = shapes.iter().map(|&shape| (shape, false));
-        let shapes = general.chain([(shapes[0], true)]);
+        let wide = types.input.is_half() && target.shared_bytes >= 160 << 10;
+        let shapes = general.chain([(if wide { WIDE } else { shapes[0] }, true)]);
         shapes.filter_map(move |(shape, regular)| Self::fit(target, types, along_depth, shape, regular))
     }
 
