@@ -109,6 +109,13 @@ impl Layout {
         }
     }
 
+    /// The layout of a copy of a linear one, contiguous in the same direction and with no gaps.
+    pub fn dense(self) -> Self {
+        let by_columns = self.row_stride.abs() <= self.column_stride.abs();
+        let (row_stride, column_stride) = if by_columns { (1, self.rows as isize) } else { (self.columns as isize, 1) };
+        Self { row_stride, column_stride, ..self }
+    }
+
     /// How many elements after element (0, 0) element (`row`, `column`) lies.
     #[inline]
     pub const fn offset(&self, row: usize, column: usize) -> isize {

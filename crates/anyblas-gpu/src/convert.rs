@@ -3,6 +3,7 @@
 use crate::catalogue::Catalogue;
 use crate::number::{compute_in, store};
 use crate::operand::{Form, Operand};
+use crate::threads::{follow_previous_kernel, overlapping};
 use anyblas_core::{Matrix, Result, ScalarType};
 use anyblas_kernel::prelude::*;
 use itertools::iproduct;
@@ -28,8 +29,8 @@ pub struct Convert {
 impl Kernel for Convert {
     type Arguments = Operands;
 
-    fn block(&self, _: &Target) -> Block {
-        Block::of(ROWS)
+    fn block(&self, target: &Target) -> Block {
+        overlapping(ROWS, target)
     }
 
     fn define(&self, scope: &Scope, operands: Expand<Operands>) {
@@ -41,6 +42,7 @@ impl Kernel for Convert {
 #[cube]
 fn copy_tiles(operands: &Operands, #[comptime] forms: Convert) {
     let (from, to) = (&operands.from, &operands.to);
+    follow_previous_kernel();
     for member in range_stepped(CUBE_POS_Z, operands.count, CUBE_COUNT_Z) {
         let (source, target) = (from.member(member), to.member(member));
         for first in range_stepped(CUBE_POS_Y * COLUMNS, to.columns, CUBE_COUNT_Y * COLUMNS) {

@@ -34,6 +34,12 @@ fn out_of_memory<T>(len: usize, device: DeviceName) -> Error {
 impl Device {
     /// A new buffer of `len` zeros.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.allocate(len, false)
+    }
+
+    /// Zeros. A GPU keeps `temporary` memory for its stream to use again, so dropping that does not wait.
+    #[cfg_attr(not(feature = "gpu"), allow(unused_variables, reason = "the CPU never waits"))]
+    pub(crate) fn allocate<T: Pod>(&self, len: usize, temporary: bool) -> Result<Buffer<T>> {
         let failure = || out_of_memory::<T>(len, self.name());
         let bytes =
             size_of::<T>().checked_mul(len).filter(|&bytes| bytes <= isize::MAX as usize).ok_or_else(failure)?;
@@ -45,7 +51,8 @@ impl Device {
             }
             #[cfg(feature = "gpu")]
             Engine::Gpu(device) => {
-                let (gpu, memory) = (device.gpu(), device.gpu().allocate(bytes as u64)?);
+                let gpu = device.gpu();
+                let memory = if temporary { gpu.temporary(bytes as u64) } else { gpu.allocate(bytes as u64) }?;
                 // SAFETY: these are the bytes of `memory`.
                 unsafe { gpu.zero(memory.address(), bytes as u64)? };
                 (memory.address(), Allocation::Gpu(gpu.clone(), memory))

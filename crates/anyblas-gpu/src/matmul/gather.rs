@@ -3,6 +3,7 @@
 use super::product::{Product, Run, Types};
 use super::schedule::{Schedule, Tile};
 use crate::number::{Number, compute_in, zero};
+use crate::threads::{follow_previous_kernel, overlapping};
 use anyblas_core::Result;
 use anyblas_kernel::prelude::*;
 
@@ -38,8 +39,8 @@ impl Gather {
 impl Kernel for Gather {
     type Arguments = (Product, Schedule);
 
-    fn block(&self, _: &Target) -> Block {
-        Block::of(THREADS)
+    fn block(&self, target: &Target) -> Block {
+        overlapping(THREADS, target)
     }
 
     fn define(&self, scope: &Scope, (product, schedule): Expand<Self::Arguments>) {
@@ -51,6 +52,7 @@ impl Kernel for Gather {
 #[cube]
 fn gather(product: &Product, schedule: &Schedule, #[comptime] variant: Gather) {
     let (tile, types, len) = comptime!((variant.tile, variant.types, variant.run()));
+    follow_previous_kernel();
     let unit = schedule.unit(product, schedule.whole + CUBE_POS_X * schedule.slices, tile, types);
     let thread = CUBE_POS_Y * THREADS + UNIT_POS;
     let (row, column) = (thread / tile.columns * len, thread % tile.columns);

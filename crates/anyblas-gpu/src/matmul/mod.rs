@@ -14,7 +14,7 @@ use crate::Accelerator;
 use crate::convert::convert;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Address, Batch, Layout, Matrix, Result, ScalarType};
+use anyblas_core::{Batch, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::Architecture;
 pub use list::list_kernels;
 use panels::{Method, Panel};
@@ -67,14 +67,6 @@ pub unsafe fn matmul(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     }
 }
 
-/// A matrix like `model`, and contiguous in the same direction, with no gaps.
-fn dense_like(model: &Matrix, address: Address, scalar: ScalarType) -> Matrix {
-    let Layout { rows, columns, row_stride, column_stride, .. } = model.layout;
-    let (row_stride, column_stride) =
-        if row_stride.abs() <= column_stride.abs() { (1, rows as isize) } else { (columns as isize, 1) };
-    Matrix::new(address, scalar, Layout { row_stride, column_stride, ..model.layout })
-}
-
 /// Multiplies from a copy of B, some columns at a time.
 unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     let (rows, columns, _) = job.shape();
@@ -84,7 +76,7 @@ unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     let mut strategy = "";
     for first in (0..columns).step_by(width) {
         let c = job.c.block(0..rows, first..columns.min(first + width));
-        let b = dense_like(&c, memory.address(), c.scalar);
+        let b = Matrix::new(memory.address(), c.scalar, c.layout.dense());
         // SAFETY: `b` lies in `memory`, which outlasts the work given before it is dropped.
         unsafe {
             convert(&device.gpu, &c, &b, 1)?;
@@ -98,7 +90,10 @@ unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
 unsafe fn summed_in_f32(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     let elements = job.c.layout.rows * job.c.layout.columns;
     let memory = device.gpu.temporary((4 * elements * job.count) as u64)?;
-    let c = Matrix { batch: Batch::Stride(elements as isize), ..dense_like(&job.c, memory.address(), ScalarType::F32) };
+    let c = Matrix {
+        batch: Batch::Stride(elements as isize),
+        ..Matrix::new(memory.address(), ScalarType::F32, job.c.layout.dense())
+    };
     // SAFETY: `c` lies in `memory`, which outlasts the work given before it is dropped.
     unsafe {
         if job.beta != anyblas_core::Factor::ZERO {

@@ -93,7 +93,7 @@ pub trait Method {
 }
 
 /// Cuts the batch first, then the depth, since neither packs anything twice, and then the larger input's rows.
-fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
+pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
     let (tile, (rows, columns, depth)) = (method.tile(), job.shape());
     let totals = [job.count, rows, columns, depth];
     let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];

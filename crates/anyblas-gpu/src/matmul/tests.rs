@@ -206,3 +206,60 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
         }
     });
 }
+
+#[test]
+fn the_workspace_stays_under_a_gibibyte_and_the_panels_cover_the_job() {
+    let shapes = [[32768; 3], [100_000, 3000, 70_000], [3000, 3000, 4_000_000], [1_000_000, 5000, 300]];
+    for ([m, n, k], scalar) in iproduct!(shapes, [ScalarType::F32, ScalarType::C32, ScalarType::C64]) {
+        let [a, b, c] = [(m, k), (k, n), (m, n)]
+            .map(|(rows, columns)| Matrix::new(0, scalar, Layout::strided(rows, columns, columns as isize, 1)));
+        let job = Matmul {
+            alpha: Factor::ONE,
+            a,
+            b,
+            beta: Factor::ZERO,
+            c,
+            symmetrize: false,
+            count: 1,
+            precision: Precision::Full,
+        };
+        for plan in hopper::Plan::candidates(&job, 132) {
+            let panels = super::panels::cut(&plan, &job, super::PLANES_BUDGET).unwrap();
+            assert!(panels.iter().all(|panel| plan.workspace_bytes(&job, panel) <= 1 << 30), "{plan:?}");
+            let volume = |panel: &Panel| panel.rows.len() * panel.columns.len() * panel.depth.len();
+            assert_eq!(panels.iter().map(volume).sum::<usize>(), m * n * k);
+        }
+    }
+}
+
+/// A tile's loads from shared memory queue behind other warps' loads of C, which is when releasing a stage too early shows.
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn a_busy_f64_product_gives_the_same_bits_every_time() {
+    in_parallel(0..8, |seed| {
+        let (gpu, side) = (gpu().new_stream().unwrap(), 1500);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let scalar = [ScalarType::F64, ScalarType::C64][seed as usize % 2];
+        let operands =
+            [(); 3].map(|()| Batched::new(&gpu, scalar, Layout::strided(side, side, side as isize, 1), &mut random));
+        let [a, b, c] = operands.each_ref().map(|operand| operand.matrix);
+        let job = |alpha| Matmul {
+            alpha,
+            a,
+            b,
+            beta: Factor::ONE,
+            c,
+            symmetrize: false,
+            count: COUNT,
+            precision: Precision::Full,
+        };
+        let plan = hopper::Plan::candidates(&job(Factor::ONE), crate::threads::multiprocessors(&gpu)).next().unwrap();
+        let before = gpu.download::<u64>(&operands[2].memory).unwrap();
+        for alpha in [Factor::ONE, Factor::MINUS_ONE].repeat(20) {
+            // SAFETY: `operands` owns the job's memory.
+            assert!(unsafe { plan.run(&gpu, &job(alpha), 1 << 30) }.unwrap());
+        }
+        let after = gpu.download::<u64>(&operands[2].memory).unwrap();
+        assert_eq!(before.iter().zip(after).filter(|(before, after)| *before != after).count(), 0);
+    });
+}

@@ -87,9 +87,9 @@ impl Operation<'_> {
     /// The recursion stores partial sums in B, where a half type would round them.
     unsafe fn solve_in_f32(self, backend: &impl Primitives, job: SolveBlock) -> Result<Strategy> {
         let widen = |from: raw::Matrix| -> Result<_> {
-            let Layout { rows, columns, lowest, highest, .. } = from.layout;
-            let copy = self.device.zeros::<f32>(rows.saturating_mul(columns))?;
-            let layout = Layout { lowest, highest, ..Layout::strided(rows, columns, 1, rows as isize) };
+            let Layout { rows, columns, .. } = from.layout;
+            let copy = self.device.allocate::<f32>(rows.saturating_mul(columns), true)?;
+            let layout = Layout { unit: false, ..from.layout.dense() };
             let to = raw::Matrix::new(copy.address(), ScalarType::F32, layout);
             // SAFETY: `from` is the caller's, and `to` lies in a new buffer of its size.
             unsafe { backend.map(&Map::Convert { from, to }) }.map(|_| (copy, to))

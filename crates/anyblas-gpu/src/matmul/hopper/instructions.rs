@@ -50,9 +50,9 @@ pub fn barrier_wait(barrier: u32, phase: u32) {
     );
 }
 
-/// Makes this thread's shared-memory writes visible to the copy engine.
+/// Orders this thread's earlier accesses to shared memory before what the copy engine does later.
 #[cube]
-pub fn publish_to_copy_engine() {
+pub fn fence_copy_engine() {
     gpu_asm!("fence.proxy.async.shared::cta;");
 }
 

@@ -194,7 +194,7 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
     if UNIT_POS < comptime!(variant.stages()) {
         barrier_init(ring.filled() + 16 * UNIT_POS, 1u32);
         barrier_init(ring.emptied() + 16 * UNIT_POS, MULTIPLYING_WARPS);
-        publish_to_copy_engine();
+        fence_copy_engine();
     }
     sync_cube();
     follow_previous_kernel();
@@ -278,6 +278,10 @@ fn multiply_units(
                 }
                 barrier_wait(ring.filled(), ring.phase);
                 multiply_step(&mut sums, ring.tile(), warp, variant);
+                if comptime!(variant.scheme.is_double()) {
+                    // The barrier alone would let the next copy overwrite the stage under loads that are still queued.
+                    fence_copy_engine();
+                }
                 sync_plane();
                 if UNIT_POS % 32 == 0 {
                     barrier_arrive(ring.emptied());

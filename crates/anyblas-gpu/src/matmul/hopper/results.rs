@@ -108,7 +108,7 @@ fn store_in_bulk(
         wait_for_stores(comptime!(u32::from(patches % 2 == 0)));
         sync_plane();
         fill_patch(patch, sums, alpha, first, part);
-        publish_to_copy_engine();
+        fence_copy_engine();
         sync_plane();
         if elect() {
             store_box(output.address(), (column + across, row + down, member), patch);

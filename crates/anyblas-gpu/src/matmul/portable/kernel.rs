@@ -8,6 +8,7 @@ use crate::matmul::product::Product;
 use crate::matmul::schedule::Schedule;
 use crate::number::{Words, compute_in, parts};
 use crate::operand::Operand;
+use crate::threads::{follow_previous_kernel, overlapping};
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
@@ -15,8 +16,8 @@ impl Kernel for Tiled {
     /// The pair is the inputs as the kernel reads them: the product's own, or packed copies.
     type Arguments = (Product, Schedule, (Operand, Operand));
 
-    fn block(&self, _: &Target) -> Block {
-        Block { min_resident: self.resident(), ..Block::of(self.threads()) }
+    fn block(&self, target: &Target) -> Block {
+        Block { min_resident: self.resident(), ..overlapping(self.threads(), target) }
     }
 
     fn define(&self, scope: &Scope, (product, schedule, (left, right)): Expand<Self::Arguments>) {
@@ -41,6 +42,7 @@ fn tiled<E: Element, Piece: CubePrimitive>(
     #[comptime] variant: Tiled,
 ) {
     let mut shared = Shared::<[Piece]>::new_slice(comptime!(variant.shared_pieces() as usize));
+    follow_previous_kernel();
     let units = select(schedule.guard.admits_any(), schedule.units, 0u32);
     for index in range_stepped(CUBE_POS_X, units, CUBE_COUNT_X) {
         let unit = schedule.unit(product, index, comptime!(variant.tile), comptime!(variant.types));
