@@ -24,9 +24,9 @@ const DOTS_BYTES: usize = 32 << 10;
 const PANEL_BYTES: usize = 8 << 20;
 const STAGE_BYTES: usize = 4 << 20;
 /// A thread's work above which meeting the others at every step costs less than waiting for the slowest at the end.
-const COOPERATION_CYCLES: f32 = 1e5;
+const COOPERATION_CYCLES: f32 = 2e4;
 /// The work that a cooperating thread takes at a time: far more than an atomic operation on a contended line.
-const UNIT_CYCLES: f32 = 2e4;
+const UNIT_CYCLES: f32 = 1e4;
 /// Work that makes a part's own packing too small to matter, so that it may be cut again to even out the load.
 const SPARE_PART_CYCLES: f32 = 2e6;
 

@@ -1,7 +1,7 @@
 //! The `solve_block` primitive. Registers run across the right-hand sides, a tile's height of them at a time, so the
 //! product's tiles do nearly all of the work and threads need nothing from one another.
 
-use super::cost::threads_for;
+use super::cost::{level_2_bytes, threads_for};
 use super::has_dense_columns;
 use super::kernels::{Kernels, Storing, Substitution, Tile};
 use super::pack::{Packer, Panels};
@@ -15,15 +15,15 @@ use anyblas_core::primitives::{SolveBlock, Strategy};
 use anyblas_core::{Field, Matrix, Result, Scalar, with_scalar};
 use std::ops::Range;
 
-/// The side of the diagonal blocks: their packed triangle stays in the level-2 cache. With too few right-hand sides to
-/// fill a register they are small, because products can run their registers down the columns instead.
+/// The side of the diagonal blocks: their triangle takes up to half of the level-2 cache. With too few right-hand sides
+/// to fill a register they are small, because products can run their registers down the columns instead.
 #[inline]
 pub fn solve_block_side(job: &SolveBlock) -> usize {
     let (rows, size) = (job.b.layout.rows, job.b.scalar.size());
     if rows <= SMALL_SIDE || job.b.layout.columns * size < LINE {
         return SMALL_SIDE;
     }
-    rows.div_ceil(rows.div_ceil(if size == 16 { 192 } else { 256 })).next_multiple_of(16)
+    rows.div_ceil(rows.div_ceil((level_2_bytes() / size).isqrt())).next_multiple_of(16)
 }
 
 /// Runs a [`SolveBlock`], on the terms of the primitive.
@@ -43,7 +43,8 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
     let solver = Solver { kernels, alpha, a: &job.a, bt: &bt, packs_b: !is_small || !has_dense_columns(&bt.layout) };
 
     let packer = Packer { kernels, matrix: &job.a, depth: 0..side, width: kernels.columns, by_rows: false };
-    let packs_a = !is_small && count > 2 * kernels.rows;
+    // Packing is repaid by reuse within a core. Others have to fetch the copy just as they would the original.
+    let packs_a = !is_small && count > 4 * threads * kernels.rows;
     let a_len = if packs_a { Packer::room(kernels, side, side, kernels.columns, true) } else { 0 };
     let b_len = if solver.packs_b { kernels.rows * (side + 1) } else { 0 };
     with_scratch::<T, _>(a_len + threads * b_len, |room| {
@@ -67,7 +68,7 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
             }
         });
     })?;
-    Ok(if packs_a { "packed" } else { "small" })
+    Ok(if packs_a { "packed" } else { "direct" })
 }
 
 struct Solver<'a, T> {
