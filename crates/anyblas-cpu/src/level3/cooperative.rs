@@ -106,12 +106,8 @@ impl<T: Field> Member<'_, T> {
         let (packer, pieces) = (self.product.b_packer(self.plan, step)?, self.plan.threads);
         let panels = packer.panels(self.b_rooms[index % 2]);
         while let Some(piece) = self.pieces.take(index, |piece| piece < pieces) {
-            let piece = team::share(step.columns.len(), packer.width, pieces, piece);
-            if !piece.is_empty() {
-                let columns = step.columns.start + piece.start..step.columns.start + piece.end;
-                // SAFETY: the caller's terms, and this piece of the panel is this member's alone.
-                unsafe { packer.pack(columns, panels.at(piece.start / packer.width, 0).cast_mut()) };
-            }
+            // SAFETY: the caller's terms, and this piece of the panel is this member's alone.
+            unsafe { packer.pack_share(step.columns.clone(), &panels, pieces, piece) };
             self.finished.fetch_add(1, Release);
         }
         *due += pieces;

@@ -4,6 +4,7 @@
 use super::kernels::{Copying, Kernels};
 use super::{is_plain, within};
 use crate::host::pointer;
+use crate::team;
 use anyblas_core::{Coverage, Field, Fill, Layout, Matrix};
 use std::ops::Range;
 
@@ -95,6 +96,15 @@ impl<T: Field> Packer<'_, T> {
             }
         }
         panels
+    }
+
+    /// Packs one of several pieces of the rows into its place among their panels.
+    pub unsafe fn pack_share(&self, rows: Range<usize>, panels: &Panels<T>, pieces: usize, piece: usize) {
+        let Range { start, end } = team::share(rows.len(), self.width, pieces, piece);
+        if start < end {
+            // SAFETY: the caller's terms, for some of the rows.
+            unsafe { self.pack(rows.start + start..rows.start + end, panels.at(start / self.width, 0).cast_mut()) };
+        }
     }
 
     /// Halves the rows until they are all of one kind, or are a single panel that the diagonal crosses. The depth is

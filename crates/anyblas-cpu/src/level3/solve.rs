@@ -15,6 +15,9 @@ use anyblas_core::primitives::{SolveBlock, Strategy};
 use anyblas_core::{Field, Matrix, Result, Scalar, with_scalar};
 use std::ops::Range;
 
+/// A thread's work above which evening out the load gains more than keeping each column of B on one core.
+const LONG_CYCLES: f32 = 1e5;
+
 /// The side of the diagonal blocks: their triangle takes up to half of the level-2 cache. With too few right-hand sides
 /// to fill a register they are small, because products can run their registers down the columns instead.
 #[inline]
@@ -51,18 +54,15 @@ unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Res
         let room = Shared(room);
         let a = || if packs_a { packer.panels(room.get()) } else { Panels::in_place(&job.a, 0, 0, kernels.columns) };
         if packs_a {
-            team::run(threads, side.div_ceil(4 * kernels.columns), |piece| {
-                let first = 4 * piece * kernels.columns;
-                // SAFETY: each piece has panels of its own.
-                unsafe { packer.pack(first..side.min(first + 4 * kernels.columns), a().at(4 * piece, 0).cast_mut()) };
-            });
+            // SAFETY: the caller's terms, and each piece has panels of its own.
+            team::run(threads, threads, |piece| unsafe { packer.pack_share(0..side, &a(), threads, piece) });
         }
-        // About a panel each, so that a slow thread takes fewer, and the same number for each thread otherwise.
-        let parts = if threads == 1 { 1 } else { count.div_ceil(kernels.rows).next_multiple_of(threads) };
+        // A long job has about a panel in each part, so that a slow thread takes fewer.
+        let is_long = threads > 1 && cycles > threads as f32 * LONG_CYCLES;
+        let parts = if is_long { count.div_ceil(kernels.rows).next_multiple_of(threads) } else { threads };
         team::run_as_members(threads, parts, |member, part| {
-            for columns in
-                chunks(if parts == 1 { 0..count } else { team::share(count, kernels.lanes, parts, part) }, kernels.rows)
-            {
+            let share = if parts == 1 { 0..count } else { team::share(count, kernels.lanes, parts, part) };
+            for columns in chunks(share, kernels.rows) {
                 // SAFETY: each part has its own columns of B, and each member its own workspace.
                 unsafe { solver.solve(&a(), columns, room.get().add(a_len + member * b_len)) };
             }

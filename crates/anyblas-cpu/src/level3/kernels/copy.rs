@@ -1,7 +1,7 @@
 //! Copies blocks of an operand into panels, widening and conjugating on the way.
 
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, Mask, inlined};
+use crate::simd::{Isa, Lanes, Mask, inlined, vectorize};
 use crate::split::chunks;
 use anyblas_core::{Address, Field, Fill, Layout, Matrix, Scalar};
 use num_traits::{One, Zero};
@@ -31,35 +31,31 @@ pub unsafe fn copy_columns<S: Isa, E: Scalar>(job: &Copying<E::Sum>) {
     // SAFETY: the terms of the kernels' table. Only the block is read, and the panels have room for what spills.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let &Copying { rows, column_stride: stride, conjugate, width, panel_stride, .. } = job;
-                let (lanes, signs) = (Lanes::<S, E::Sum>::LEN, Lanes::signs(isa, false, conjugate));
-                let conjugated =
-                    inlined!(|x: Lanes<S, E::Sum>| if E::TYPE.is_complex() { x.flip_signs(signs) } else { x });
-                for columns in chunks(0..job.columns, STREAMS) {
-                    let first = pointer::<E>(job.from).offset(columns.start as isize * stride);
-                    let mut panel = job.to.add(columns.start * width);
-                    for panel_rows in chunks(0..rows, width) {
-                        for part in (0..panel_rows.len().div_ceil(lanes)).rev() {
-                            let row = panel_rows.start + part * lanes;
-                            let (mut from, mut to) = (first.add(row), panel.add(part * lanes));
-                            let mask = (rows - row < lanes).then_some(Mask::first(isa, lanes.min(rows - row)));
-                            for _ in columns.clone() {
-                                isa.prefetch_far(from.wrapping_offset(STREAMS as isize * stride));
-                                match mask {
-                                    Some(mask) => conjugated(Lanes::load_masked(isa, mask, from)).store(to),
-                                    None => conjugated(Lanes::load(isa, from)).store(to),
-                                }
-                                (from, to) = (from.wrapping_offset(stride), to.wrapping_add(width));
+        vectorize!(isa, {
+            let &Copying { rows, column_stride: stride, conjugate, width, panel_stride, .. } = job;
+            let (lanes, signs) = (Lanes::<S, E::Sum>::LEN, Lanes::signs(isa, false, conjugate));
+            let conjugated = inlined!(|x: Lanes<S, E::Sum>| if E::TYPE.is_complex() { x.flip_signs(signs) } else { x });
+            for columns in chunks(0..job.columns, STREAMS) {
+                let first = pointer::<E>(job.from).offset(columns.start as isize * stride);
+                let mut panel = job.to.add(columns.start * width);
+                for panel_rows in chunks(0..rows, width) {
+                    for part in (0..panel_rows.len().div_ceil(lanes)).rev() {
+                        let row = panel_rows.start + part * lanes;
+                        let (mut from, mut to) = (first.add(row), panel.add(part * lanes));
+                        let mask = (rows - row < lanes).then_some(Mask::first(isa, lanes.min(rows - row)));
+                        for _ in columns.clone() {
+                            isa.prefetch_far(from.wrapping_offset(STREAMS as isize * stride));
+                            match mask {
+                                Some(mask) => conjugated(Lanes::load_masked(isa, mask, from)).store(to),
+                                None => conjugated(Lanes::load(isa, from)).store(to),
                             }
+                            (from, to) = (from.wrapping_offset(stride), to.wrapping_add(width));
                         }
-                        panel = panel.wrapping_add(panel_stride);
                     }
+                    panel = panel.wrapping_add(panel_stride);
                 }
-            },
-        );
+            }
+        });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Tile;
 use crate::host::scale;
-use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined};
+use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, vectorize};
 use anyblas_core::Field;
 
 /// The columns of a whole tile of dot products: the streams of B that are read at once.
@@ -17,49 +17,46 @@ pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize>(tile: &Tile<T>, a_stri
     // SAFETY: the terms of the kernels' table. A line past the tile's last repeats that one, and is not stored.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let (lanes, zero) = (Lanes::<S, T>::LEN, Lanes::<S, T>::zero(isa));
-                let mut products = [[Product::zero(isa); HEIGHT]; DOT_COLUMNS];
-                let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>| {
-                    let load = inlined!(|line: *const T| match mask {
-                        Some(mask) => Lanes::load_masked(isa, mask, line.add(at)),
-                        None => Lanes::load(isa, line.add(at)),
-                    });
-                    let mut rows = [zero; HEIGHT];
-                    for i in 0..HEIGHT {
-                        rows[i] = load(tile.a.offset(i.min(tile.rows - 1) as isize * a_stride));
-                    }
-                    for j in 0..DOT_COLUMNS {
-                        let line = tile.b.offset(j.min(tile.columns - 1) as isize * tile.b_stride);
-                        isa.prefetch(line.wrapping_add(at).wrapping_byte_add(LEAD_BYTES));
-                        let column = Parts::of(load(line));
-                        for i in 0..HEIGHT {
-                            products[j][i].accumulate(rows[i], column);
-                        }
-                    }
+        vectorize!(isa, {
+            let (lanes, zero) = (Lanes::<S, T>::LEN, Lanes::<S, T>::zero(isa));
+            let mut products = [[Product::zero(isa); HEIGHT]; DOT_COLUMNS];
+            let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>| {
+                let load = inlined!(|line: *const T| match mask {
+                    Some(mask) => Lanes::load_masked(isa, mask, line.add(at)),
+                    None => Lanes::load(isa, line.add(at)),
                 });
-                for register in 0..tile.depth / lanes {
-                    step(register * lanes, None);
+                let mut rows = [zero; HEIGHT];
+                for i in 0..HEIGHT {
+                    rows[i] = load(tile.a.offset(i.min(tile.rows - 1) as isize * a_stride));
                 }
-                if !tile.depth.is_multiple_of(lanes) {
-                    step(tile.depth / lanes * lanes, Some(Mask::first(isa, tile.depth % lanes)));
-                }
-                let [conjugate_a, conjugate_b] = tile.conjugate;
-                let mut sums = [[T::zero(); HEIGHT]; DOT_COLUMNS];
                 for j in 0..DOT_COLUMNS {
+                    let line = tile.b.offset(j.min(tile.columns - 1) as isize * tile.b_stride);
+                    isa.prefetch(line.wrapping_add(at).wrapping_byte_add(LEAD_BYTES));
+                    let column = Parts::of(load(line));
                     for i in 0..HEIGHT {
-                        sums[j][i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b).sum();
+                        products[j][i].accumulate(rows[i], column);
                     }
                 }
-                for (j, sums) in sums.iter().enumerate().take(tile.columns) {
-                    for (i, &sum) in sums.iter().enumerate().take(tile.rows) {
-                        let (c, sum) = (tile.c.offset(j as isize * tile.c_stride).add(i), scale(tile.alpha, sum));
-                        *c = if tile.beta.is_zero() { sum } else { sum + scale(tile.beta, *c) };
-                    }
+            });
+            for register in 0..tile.depth / lanes {
+                step(register * lanes, None);
+            }
+            if !tile.depth.is_multiple_of(lanes) {
+                step(tile.depth / lanes * lanes, Some(Mask::first(isa, tile.depth % lanes)));
+            }
+            let [conjugate_a, conjugate_b] = tile.conjugate;
+            let mut sums = [[T::zero(); HEIGHT]; DOT_COLUMNS];
+            for j in 0..DOT_COLUMNS {
+                for i in 0..HEIGHT {
+                    sums[j][i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b).sum();
                 }
-            },
-        );
+            }
+            for (j, sums) in sums.iter().enumerate().take(tile.columns) {
+                for (i, &sum) in sums.iter().enumerate().take(tile.rows) {
+                    let (c, sum) = (tile.c.offset(j as isize * tile.c_stride).add(i), scale(tile.alpha, sum));
+                    *c = if tile.beta.is_zero() { sum } else { sum + scale(tile.beta, *c) };
+                }
+            }
+        });
     }
 }

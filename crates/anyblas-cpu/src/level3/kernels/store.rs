@@ -2,7 +2,7 @@
 
 use crate::host::{pointer, scale};
 use crate::level3::{has_dense_columns, within};
-use crate::simd::{Isa, Lanes, Mask, Multiplier};
+use crate::simd::{Isa, Lanes, Mask, Multiplier, vectorize};
 use anyblas_core::{Field, Fill, Matrix, Scalar};
 use num_traits::Zero;
 use std::ops::Range;
@@ -32,10 +32,7 @@ pub unsafe fn store<S: Isa, E: Scalar>(job: &Storing<E::Sum>) {
     unsafe {
         let isa = S::assume();
         match job.sums {
-            Some(sums) if has_dense_columns(layout) => isa.run(
-                #[inline(always)]
-                move || store_columns::<S, E>(isa, job, sums),
-            ),
+            Some(sums) if has_dense_columns(layout) => vectorize!(isa, store_columns::<S, E>(isa, job, sums)),
             _ => scatter::<E>(job),
         }
         if const { E::TYPE.is_complex() } && layout.fill == Fill::ConjugateMirror {

@@ -1,7 +1,7 @@
 //! Forward substitution through a triangle as wide as a tile, with a right-hand side in each lane.
 
 use crate::host::{realize, scale};
-use crate::simd::{Isa, Lanes, Mask, Multiplier};
+use crate::simd::{Isa, Lanes, Mask, Multiplier, vectorize};
 use crate::split::chunks;
 use anyblas_core::Field;
 use num_traits::{Float, Zero};
@@ -29,42 +29,39 @@ pub unsafe fn substitute<S: Isa, T: Field, const WIDTH: usize>(job: &Substitutio
     // SAFETY: the terms of the kernels' table. Only rows below `side` are touched, and of A only its triangle.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let &Substitution { side, a, a_row_stride, a_column_stride, conjugate, x, x_row_stride, .. } = job;
-                let element = move |i: usize, j: usize| {
-                    let value = *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
-                    if conjugate { value.conj() } else { value }
-                };
-                let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
-                for i in 0..if job.unit { 0 } else { side.min(WIDTH) } {
-                    pivots[i] = Pivot::new(element(i, i), job.may_invert);
-                }
-                let alpha = Multiplier::factor(isa, job.alpha);
-                for columns in chunks(0..job.count, Lanes::<S, T>::LEN) {
-                    let (mask, is_whole) = (Mask::first(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
-                    let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
-                    let mut rows = [Lanes::zero(isa); WIDTH];
-                    for i in 0..WIDTH {
-                        if i < side {
-                            rows[i] = alpha.mul(Lanes::load_masked(isa, mask, row(i)));
-                        }
+        vectorize!(isa, {
+            let &Substitution { side, a, a_row_stride, a_column_stride, conjugate, x, x_row_stride, .. } = job;
+            let element = move |i: usize, j: usize| {
+                let value = *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
+                if conjugate { value.conj() } else { value }
+            };
+            let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
+            for i in 0..if job.unit { 0 } else { side.min(WIDTH) } {
+                pivots[i] = Pivot::new(element(i, i), job.may_invert);
+            }
+            let alpha = Multiplier::factor(isa, job.alpha);
+            for columns in chunks(0..job.count, Lanes::<S, T>::LEN) {
+                let (mask, is_whole) = (Mask::first(isa, columns.len()), columns.len() == Lanes::<S, T>::LEN);
+                let row = |i: usize| x.offset(i as isize * x_row_stride).add(columns.start);
+                let mut rows = [Lanes::zero(isa); WIDTH];
+                for i in 0..WIDTH {
+                    if i < side {
+                        rows[i] = alpha.mul(Lanes::load_masked(isa, mask, row(i)));
                     }
-                    for i in 0..WIDTH {
-                        if i < side {
-                            for j in 0..WIDTH {
-                                if j < i {
-                                    rows[i] = Multiplier::new(isa, -element(i, j)).mul_add(rows[j], rows[i]);
-                                }
+                }
+                for i in 0..WIDTH {
+                    if i < side {
+                        for j in 0..WIDTH {
+                            if j < i {
+                                rows[i] = Multiplier::new(isa, -element(i, j)).mul_add(rows[j], rows[i]);
                             }
-                            rows[i] = pivots[i].divide(isa, rows[i]);
-                            if is_whole { rows[i].store(row(i)) } else { rows[i].store_masked(mask, row(i)) }
                         }
+                        rows[i] = pivots[i].divide(isa, rows[i]);
+                        if is_whole { rows[i].store(row(i)) } else { rows[i].store_masked(mask, row(i)) }
                     }
                 }
-            },
-        );
+            }
+        });
     }
 }
 

@@ -4,7 +4,7 @@
 //! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
 
 use crate::level3::pack::Panels;
-use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, opaque};
+use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, opaque, vectorize};
 use anyblas_core::Field;
 use num_traits::Float;
 
@@ -78,22 +78,19 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
-                let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
-                let mask = Mask::first(isa, last_rows);
-                let steps = Steps::of(tile);
-                // A masked load takes a slot from the multiply-adds, so each case has its own loop.
-                if last_rows == Lanes::<S, T>::LEN {
-                    sums.advance::<false>(tile.depth, steps, None);
-                } else {
-                    sums.advance::<false>(tile.depth, steps, Some(mask));
-                }
-                sums.finish(tile, (last_rows < Lanes::<S, T>::LEN && !tile.may_spill).then_some(mask))
-            },
-        )
+        vectorize!(isa, {
+            let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+            let last_rows = tile.rows - (HEIGHT - 1) * Lanes::<S, T>::LEN;
+            let mask = Mask::first(isa, last_rows);
+            let steps = Steps::of(tile);
+            // A masked load takes a slot from the multiply-adds, so each case has its own loop.
+            if last_rows == Lanes::<S, T>::LEN {
+                sums.advance::<false>(tile.depth, steps, None);
+            } else {
+                sums.advance::<false>(tile.depth, steps, Some(mask));
+            }
+            sums.finish(tile, (last_rows < Lanes::<S, T>::LEN && !tile.may_spill).then_some(mask))
+        })
     }
 }
 
@@ -102,21 +99,18 @@ pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
-                let steps = Steps { a: (HEIGHT * Lanes::<S, T>::LEN) as isize, ..Steps::of(tile) };
-                if tile.b_step == 1 {
-                    sums.advance_in_rounds(tile, Steps { b: 1, ..steps });
-                } else {
-                    let columns = std::array::from_fn(|j| (j * size_of::<T>()) as isize);
-                    sums.advance_in_rounds(tile, Steps { b: WIDTH as isize, columns, ..steps });
-                }
-                sums.advance::<false>(tile.depth % UNROLL, steps, None);
-                sums.finish(tile, None)
-            },
-        )
+        vectorize!(isa, {
+            let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
+            let steps = Steps { a: (HEIGHT * Lanes::<S, T>::LEN) as isize, ..Steps::of(tile) };
+            if tile.b_step == 1 {
+                sums.advance_in_rounds(tile, Steps { b: 1, ..steps });
+            } else {
+                let columns = std::array::from_fn(|j| (j * size_of::<T>()) as isize);
+                sums.advance_in_rounds(tile, Steps { b: WIDTH as isize, columns, ..steps });
+            }
+            sums.advance::<false>(tile.depth % UNROLL, steps, None);
+            sums.finish(tile, None)
+        })
     }
 }
 

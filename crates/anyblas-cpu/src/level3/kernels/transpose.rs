@@ -2,7 +2,7 @@
 
 use super::MAX_LANES;
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, Mask};
+use crate::simd::{Isa, Lanes, Mask, vectorize};
 use crate::split::chunks;
 use anyblas_core::{Address, Field, Scalar};
 
@@ -23,19 +23,16 @@ pub unsafe fn transpose<S: Isa, E: Scalar>(strip: &Strip<E::Sum>) {
     // SAFETY: the terms of the kernels' table, for parts of the strip.
     unsafe {
         let isa = S::assume();
-        isa.run(
-            #[inline(always)]
-            move || {
-                let (lanes, from) = (Lanes::<S, E::Sum>::LEN, pointer::<E>(strip.from));
-                if lanes >= 8 && strip.lines.max(strip.len) <= lanes / 2 {
-                    return transpose_square(isa, strip, lanes / 2, from, strip.len, strip.to);
-                }
-                for run in chunks(0..strip.len, lanes) {
-                    let to = strip.to.offset(run.start as isize * strip.to_stride);
-                    transpose_square(isa, strip, lanes, from.add(run.start), run.len(), to);
-                }
-            },
-        );
+        vectorize!(isa, {
+            let (lanes, from) = (Lanes::<S, E::Sum>::LEN, pointer::<E>(strip.from));
+            if lanes >= 8 && strip.lines.max(strip.len) <= lanes / 2 {
+                return transpose_square(isa, strip, lanes / 2, from, strip.len, strip.to);
+            }
+            for run in chunks(0..strip.len, lanes) {
+                let to = strip.to.offset(run.start as isize * strip.to_stride);
+                transpose_square(isa, strip, lanes, from.add(run.start), run.len(), to);
+            }
+        });
     }
 }
 
