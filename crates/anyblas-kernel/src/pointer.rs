@@ -126,7 +126,7 @@ impl Pointer<u32> {
         atomic.slice(1usize)[0].exchange(value)
     }
 
-    /// Reads a flag. This thread then sees all that came before the [release](Self::store_release) that wrote it.
+    /// Reads a flag. This thread then sees all that came before the [release](Pointer::store_release) that wrote it.
     pub fn load_acquire(&self) -> u32 {
         acquire(&self.slice(1usize)[0])
     }

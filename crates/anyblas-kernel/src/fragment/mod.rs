@@ -141,13 +141,13 @@ impl<E: Element> Fragment<E> {
         })
     }
 
-    /// Takes the values of any fragment with the same rows and columns, and [casts](Self::cast) them. Where lanes must
+    /// Takes the values of any fragment with the same rows and columns, and [casts](Fragment::cast) them. Where lanes must
     /// exchange elements, each call takes shared memory of its own.
     pub fn copy_from<S: Element>(&mut self, source: &Fragment<S>) {
         intrinsic!(|scope| self.storage.copy(scope, &source.storage, Order::RowMajor))
     }
 
-    /// As [`copy_from`](Self::copy_from), of the transpose of `source`.
+    /// As [`copy_from`](Fragment::copy_from), of the transpose of `source`.
     pub fn transpose_from<S: Element>(&mut self, source: &Fragment<S>) {
         intrinsic!(|scope| self.storage.copy(scope, &source.storage, Order::ColumnMajor))
     }
