@@ -35,6 +35,14 @@ impl ErrorKind {
 pub struct Error(Box<(ErrorKind, String)>);
 
 impl Error {
+    /// The cold half of [`ensure!`](crate::ensure).
+    #[cold]
+    #[inline(never)]
+    #[doc(hidden)]
+    pub fn invalid(message: impl FnOnce() -> String) -> Self {
+        ErrorKind::Invalid.error(message())
+    }
+
     /// What went wrong, in broad terms.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
@@ -49,11 +57,14 @@ impl std::fmt::Debug for Error {
 }
 
 /// Returns an [`ErrorKind::Invalid`] error with the formatted message unless the condition holds.
+///
+/// The message takes its values by copy, and only on failure. Borrowing them would keep them all in memory on the path
+/// that succeeds, which a tiny call cannot afford.
 #[macro_export]
 macro_rules! ensure {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::ErrorKind::Invalid.error(format_args!($($message)+)));
+            return Err($crate::Error::invalid(move || format!($($message)+)));
         }
     };
 }

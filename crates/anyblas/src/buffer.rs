@@ -2,7 +2,7 @@
 
 use crate::Device;
 use crate::device::Engine;
-use anyblas_core::{Address, DeviceName, Error, ErrorKind, Result};
+use anyblas_core::{Address, DeviceName, Error, ErrorKind, Result, ensure};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::ptr;

@@ -2,7 +2,7 @@
 
 use crate::device::Engine;
 use crate::{Buffer, Device, Inventory};
-use anyblas_core::{DeviceName, ErrorKind, Result, settings};
+use anyblas_core::{DeviceName, ErrorKind, Result, ensure, settings};
 use anyblas_kernel::prelude::{CubePrimitive, Size};
 use anyblas_kernel::{Gpu, Kernel, Span};
 use bytemuck::Pod;

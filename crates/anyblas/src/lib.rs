@@ -14,9 +14,6 @@
 //! # Ok::<(), anyblas::Error>(())
 //! ```
 
-#[macro_use]
-mod refusal;
-
 mod buffer;
 mod device;
 mod factor;
@@ -48,3 +45,9 @@ pub use offload::Offload;
 pub use storage::{Storage, Triangle};
 pub use stream::Event;
 pub use view::{Element, ElementMut, ElementView, Matrix, MatrixMut, MatrixView, Vector, VectorMut, VectorView};
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -1,7 +1,7 @@
 //! Makes checked views of anything that holds elements: a [`Buffer`] on any device, or a slice on the CPU.
 
 use crate::{Buffer, Element, ElementMut, Matrix, MatrixMut, Storage, Vector, VectorMut};
-use anyblas_core::{Address, DeviceName, Result, Scalar};
+use anyblas_core::{Address, DeviceName, Result, Scalar, ensure};
 use bytemuck::Pod;
 
 pub(crate) mod sealed {

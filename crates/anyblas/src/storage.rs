@@ -1,6 +1,6 @@
 //! How a matrix lies in a buffer, as a caller states it, and the checks that turn that into a descriptor.
 
-use anyblas_core::{Layout, Result};
+use anyblas_core::{Layout, Result, ensure};
 
 /// The longest side, and the most matrices in a batch. With `MAX_STRIDE` it keeps extents within 128 bits.
 const MAX_SIDE: usize = 1 << 48;

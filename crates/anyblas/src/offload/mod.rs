@@ -15,7 +15,7 @@ mod whole;
 pub(crate) use router::Router;
 
 use crate::Device;
-use anyblas_core::{DeviceName, Error, Result, settings};
+use anyblas_core::{DeviceName, Error, Result, ensure, settings};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 

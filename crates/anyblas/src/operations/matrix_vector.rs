@@ -3,7 +3,7 @@
 use super::{Operation, run};
 use crate::{Device, Factor, Matrix, MatrixMut, Vector, VectorMut};
 use anyblas_core::primitives::{Matvec, RankUpdate, SolveVector};
-use anyblas_core::{self as raw, Fill, Result, Scalar};
+use anyblas_core::{self as raw, Fill, Result, Scalar, ensure};
 
 impl Device {
     /// y = αAx + βy. As in BLAS, y is left alone if A has no columns.

@@ -8,7 +8,7 @@ mod vector;
 
 use crate::{Call, Device, ElementView, Factor, MatrixView, VectorView};
 use anyblas_core::primitives::Strategy;
-use anyblas_core::{self as raw, Address, DeviceName, Fill, Result, Scalar, ScalarType};
+use anyblas_core::{self as raw, Address, DeviceName, Fill, Result, Scalar, ScalarType, ensure};
 use std::ops::Deref;
 
 /// Hands a job to one of the back end's primitives, and reports it with the given shape.

@@ -3,7 +3,7 @@
 use super::{Operation, run};
 use crate::{Device, Factor, Matrix, MatrixMut};
 use anyblas_core::primitives::Matmul;
-use anyblas_core::{self as raw, Fill, Layout, Result, Scalar};
+use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, ensure};
 
 impl Device {
     /// C = αAB + βC, on the elements that C stores. With α = 0, A and B are not read, and with β = 0, C is not.

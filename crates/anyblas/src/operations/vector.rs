@@ -3,7 +3,7 @@
 use super::run;
 use crate::{Device, ElementMut, Factor, Vector, VectorMut};
 use anyblas_core::primitives::Map;
-use anyblas_core::{self as raw, Field, Real, Result, Scalar};
+use anyblas_core::{self as raw, Field, Real, Result, Scalar, ensure};
 
 impl Device {
     /// y = x.

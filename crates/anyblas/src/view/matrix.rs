@@ -2,7 +2,7 @@
 
 use crate::memory::Region;
 use crate::{Storage, Triangle, VectorView};
-use anyblas_core::{self as raw, Address, Batch, DeviceName, Fill, Result, Scalar};
+use anyblas_core::{self as raw, Address, Batch, DeviceName, Fill, Result, Scalar, ensure};
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 

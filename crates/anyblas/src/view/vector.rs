@@ -3,7 +3,7 @@
 use crate::ElementView;
 use crate::memory::Region;
 use crate::storage::check_axis;
-use anyblas_core::{self as raw, Address, DeviceName, Result, Scalar};
+use anyblas_core::{self as raw, Address, DeviceName, Result, Scalar, ensure};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
