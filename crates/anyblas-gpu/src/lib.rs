@@ -16,6 +16,8 @@ mod strided;
 mod sweep;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use anyblas_core::primitives::*;

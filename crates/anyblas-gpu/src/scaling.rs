@@ -5,7 +5,7 @@ use anyblas_kernel::prelude::*;
 
 /// 2^`single` if [`Real`] is f32, and 2^`double` if it is f64.
 #[cube]
-fn power_of_two(#[comptime] single: i32, #[comptime] double: i32) -> Real {
+pub fn power_of_two(#[comptime] single: i32, #[comptime] double: i32) -> Real {
     let size = Real::size().comptime();
     if comptime!(size == 8) {
         Real::cast_from(comptime!(2f64.powi(double)).runtime())

@@ -3,7 +3,7 @@
 use crate::number::*;
 use crate::operand::Line;
 use crate::threads::THREADS;
-use anyblas_core::{Address, ScalarType};
+use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 arguments! {
@@ -19,11 +19,6 @@ impl Strided {
     pub fn new(vector: &anyblas_core::Vector) -> Self {
         let stride = vector.stride as i64 * vector.scalar.size() as i64;
         Self { address: vector.address, stride, conjugate: vector.conjugate.into() }
-    }
-
-    /// Consecutive sums of `scalar`.
-    pub fn of_sums(address: Address, scalar: ScalarType) -> Self {
-        Self { address, stride: scalar.sum().size() as i64, conjugate: 0 }
     }
 }
 

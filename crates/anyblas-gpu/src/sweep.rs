@@ -17,15 +17,17 @@ pub fn sweeping(scalar: ScalarType, target: &Target) -> Block {
     Block { min_resident: if scalar.size() <= 4 { 5 } else { 32 / bytes(scalar) }, ..overlapping(THREADS, target) }
 }
 
-/// The threads to give each multiprocessor: four times what it holds, so that the last ones to end matter little.
-const WANTED_THREADS: u32 = 8192;
+/// The threads to give each multiprocessor: over twice what it holds. More would spend their time starting.
+const WANTED_THREADS: u32 = 3072;
 /// A matrix of more bytes than this comes from memory and not from a cache.
 const CACHED_BYTES: usize = 16 << 20;
 /// The fewest consecutive bytes that a block should read: a sector of the cache, and a burst from memory.
 const CACHED_RUN: usize = 32;
 const STREAMED_RUN: usize = 256;
 /// The fewest threads that share a row which is contiguous and long enough for them.
-const LEAST_MEMBERS: u32 = 32;
+const LEAST_MEMBERS: u32 = 8;
+/// The fewest elements that are worth a thread of their own.
+const SHARE: u32 = TRIP;
 /// The trips that take as long as the launch that adds up slices.
 const TRIPS_A_LAUNCH: u32 = 4;
 const MOST_SLICES: u32 = 2048;
@@ -63,7 +65,7 @@ impl Sweep {
         // Neighbouring threads must read neighbouring elements, and each wants a whole trip.
         let (least, most) =
             if along { (LEAST_MEMBERS, THREADS) } else { (1, THREADS / neighbours.min(rows.next_power_of_two())) };
-        let useful = 1 << (width / TRIP).max(1).ilog2();
+        let useful = 1 << (width / SHARE).max(1).ilog2();
         let members = wanted.div_ceil(rows).next_power_of_two().clamp(least, most).min(useful);
         let trips = width.div_ceil(members * TRIP);
         let least_trips = if slices_are_summed { TRIPS_A_LAUNCH } else { 1 };

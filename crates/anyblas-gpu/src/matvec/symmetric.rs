@@ -5,6 +5,7 @@
 use super::sums::Partials;
 use super::{Product, other_half};
 use crate::number::*;
+use crate::operand::Operand;
 use crate::sweep::has_near_rows;
 use crate::threads::*;
 use crate::workspace_if_any;
@@ -16,9 +17,11 @@ const WAVES: u32 = 4;
 /// The columns that a wave loads at once.
 const COLUMNS: u32 = 4;
 /// The blocks to give each multiprocessor, before the slices grow wider.
-const WANTED_BLOCKS: u32 = 16;
+const WANTED_BLOCKS: u32 = 32;
 /// The narrowest slice. Its row sums add a sixteenth to the traffic.
 const LEAST_SLICE: u32 = 32;
+/// In a band that is fewer strips wide than this, too many lanes would idle.
+const LEAST_STRIPS: u32 = 2;
 const WORKSPACE_BUDGET: u64 = 1 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,8 +46,10 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let a = if has_near_rows(&job.a.layout) { other_half(&job.a) } else { job.a };
     let (kernel, layout) = (Symmetric(a.scalar), a.layout);
     let (strip, band) = (kernel.strip(gpu.target()), (layout.highest - layout.lowest) as usize);
-    // In a band that is narrower than a strip, most lanes would idle.
-    if layout.fill == Fill::Zero || (layout.row_stride, layout.row_growth) != (1, 0) || band < (2 * strip) as usize {
+    if layout.fill == Fill::Zero
+        || (layout.row_stride, layout.row_growth) != (1, 0)
+        || band < (LEAST_STRIPS * strip) as usize
+    {
         return Ok(None);
     }
     let product = Product::new(&Matvec { a, ..*job })?;
@@ -98,21 +103,32 @@ impl Lane {
         #[comptime] variant: Symmetric,
     ) {
         let (a, scalar, wave) = (&product.a, comptime!(variant.0), comptime!(Target::current().wave_size));
+        let (lane_rows, size) = comptime!((variant.lane_rows(), u64::from(bytes(scalar))));
+        let mut elements = Array::<Number>::new(comptime!((COLUMNS * lane_rows) as usize));
+        #[unroll]
+        for at in 0..comptime!(COLUMNS * lane_rows) {
+            let (column, down) =
+                (min(first + comptime!(at / lane_rows), a.columns - 1), comptime!(at % lane_rows * wave));
+            let row = if comptime!(tested) {
+                u64::cast_from(nearest_stored_row(a, self.row + down, column))
+            } else {
+                u64::cast_from(self.row) + comptime!(u64::from(down))
+            };
+            elements[at as usize] = load(a.row(0u32).at(column) + row * size, scalar);
+        }
         #[unroll]
         for across in 0..COLUMNS {
-            let column = first + across;
-            let start = a.row(0u32).at(column) + u64::cast_from(self.row) * comptime!(u64::from(bytes(scalar)));
-            let x = product.x.read(min(column, a.columns - 1), scalar);
+            let column = min(first + across, a.columns - 1);
+            let x = product.x.read(column, scalar);
             let mut total = zero();
             #[unroll]
-            for down in 0..comptime!(variant.lane_rows()) {
+            for down in 0..lane_rows {
                 let (row, at) = (self.row + down * wave, comptime!(down as usize));
-                let diagonal = a.diagonal(row, column);
                 let stored =
-                    !tested.runtime() | (row < a.rows) & (column < a.columns) & a.stores_diagonals(diagonal, diagonal);
-                let on_diagonal = tested.runtime() & (diagonal == 0);
-                let address = select(stored, start + comptime!(u64::from(down * wave * bytes(scalar))), a.address);
-                let element = conjugate_if(a.is_conjugated(), load(address, scalar));
+                    !tested.runtime() | (column == first + across) & (nearest_stored_row(a, row, column) == row);
+                let on_diagonal = tested.runtime() & (row == column);
+                let element =
+                    conjugate_if(a.is_conjugated(), elements[comptime!((across * lane_rows + down) as usize)]);
                 let element = select(on_diagonal & a.is_hermitian(), real_part(element), element);
                 self.sums[at] = select(stored, multiply_add(element, x, self.sums[at]), self.sums[at]);
                 let mirrored = multiply_add(conjugate_if(a.is_hermitian(), element), self.xs[at], total);
@@ -121,6 +137,12 @@ impl Lane {
             totals[across as usize] = total;
         }
     }
+}
+
+/// `row` itself if it is stored in this column. Loading another in its place needs no branch.
+#[cube]
+fn nearest_stored_row(a: &Operand, row: u32, column: u32) -> u32 {
+    clamp(row, column - min(column, u32::cast_from(a.highest)), min(column + u32::cast_from(-a.lowest), a.rows - 1))
 }
 
 #[cube]

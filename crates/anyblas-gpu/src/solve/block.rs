@@ -161,10 +161,11 @@ fn solve_columns(
             residuals.eliminate(&panel, 0u32, first, &divisor, (rows + comptime!(shape.lanes - 1)) / shape.lanes);
             sync_cube();
         }
+        residuals.divide_first_slot(&divisor);
         #[unroll]
         for system in 0..shape.systems {
             if b.stores(row, column + system, form) {
-                store(b.at(b.address, row, column + system, form), divisor.divide(residuals.get(0u32, system)), scalar);
+                store(b.at(b.address, row, column + system, form), residuals.get(0u32, system), scalar);
             }
         }
         residuals.move_up();

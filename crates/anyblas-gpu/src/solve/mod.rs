@@ -2,7 +2,9 @@
 //! forward substitution.
 
 mod block;
+mod mailbox;
 mod substitution;
+mod tile;
 mod vector;
 
 use crate::catalogue::Catalogue;

@@ -34,7 +34,7 @@ impl Shape {
 
     /// The step between columns in shared memory. The padding spreads the elements of a row over the banks.
     pub fn pitch(self) -> u32 {
-        self.rows() + 4
+        self.rows() + 8
     }
 }
 
@@ -150,6 +150,15 @@ impl Residuals {
                     }
                 }
             }
+        }
+    }
+
+    /// Turns the first slot into its unknowns, once all of its panels are eliminated.
+    pub fn divide_first_slot(&mut self, divisor: &Divisor) {
+        #[unroll]
+        for system in 0..comptime!(self.shape.systems) {
+            let unknown = divisor.divide(self.get(0u32, system));
+            self.set(0u32, system, unknown);
         }
     }
 

@@ -1,29 +1,32 @@
 //! The solve of a triangle in any storage with one vector, in square tiles.
 //!
-//! A block owns one row of tiles. It takes each earlier tile's unknowns out of its rows, and then one team substitutes
-//! in the tile on the diagonal. On CUDA and HIP that is one launch: blocks take their rows from a ticket, so a block
-//! only ever waits for ones that have started. Vulkan promises no progress between blocks, and has a launch a column.
+//! A block owns one row of tiles. It takes each earlier tile's unknowns out of its rows, and then solves the tile on
+//! the diagonal. On CUDA and HIP that is one launch: blocks take their rows from a ticket, so a block only ever waits
+//! for ones that have started. Vulkan has a launch for each column of tiles.
 
-use super::substitution::{Diagonal, Residuals, Shape, lanes};
+use super::mailbox::{Mailbox, blocks_may_wait, place_bytes};
+use super::substitution::{Diagonal, Shape, lanes};
+use super::tile::{GROUP, Tile, TileVector, tile_elements};
 use crate::number::*;
-use crate::operand::Operand;
+use crate::operand::{Form, Operand};
 use crate::strided::Strided;
 use crate::threads::*;
 use anyblas_core::primitives::{SolveVector, Strategy};
-use anyblas_core::{Backend, Result, ScalarType};
+use anyblas_core::{Result, ScalarType};
 use anyblas_kernel::prelude::*;
 
-/// The threads that share a row. They take its columns in turn, which suits either direction of storage.
-const GROUP: u32 = 4;
+/// Inverting a tile takes as long as substituting in this many, so only later tiles have the time for it.
+const FIRST_INVERTED: u32 = 3;
+/// The room for the ticket, which keeps the mailbox aligned.
+const TICKET_BYTES: u64 = 256;
 
 arguments! {
     pub struct System {
         a: Operand,
         x: Strided,
         /// Each row's residual between launches, and then its unknown, before that is rounded to a half type.
-        unknowns: Strided,
-        /// The ticket, and then a flag for each lane of each tile, which is set once its unknowns are there.
-        flags: Pointer<u32>,
+        mailbox: Mailbox,
+        ticket: Pointer<u32>,
         /// The first row of tiles, and the columns of tiles to take out.
         first_row: u32,
         first_column: u32,
@@ -34,22 +37,13 @@ arguments! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SolveRows(pub ScalarType);
 
-fn is_chained(target: &Target) -> bool {
-    target.backend() != Backend::Vulkan
-}
-
-/// The tile on the diagonal. Its last column has room for the slots that have moved past its end.
-fn tile_elements(shape: Shape) -> u32 {
-    (shape.rows() + 1) * shape.pitch()
-}
-
 impl SolveRows {
     /// The largest tile that fits in registers, and in shared memory beside its divisors and two vectors.
     fn shape(self, target: &Target) -> Shape {
         let (lanes, size) = (lanes(target), bytes(self.0.sum()));
         let shape = |slots| Shape { lanes, slots, systems: 1, panel: lanes.min(8), banded: true };
         let fits = |shape: &Shape| {
-            shape.rows() * size <= 1024 && (tile_elements(*shape) + 5 * shape.rows() + 1) * size <= target.shared_bytes
+            shape.rows() * size <= 1024 && (tile_elements(*shape) + 6 * shape.rows()) * size <= target.shared_bytes
         };
         [4, 2].map(shape).into_iter().find(fits).unwrap_or(shape(1))
     }
@@ -58,21 +52,20 @@ impl SolveRows {
     /// The terms of [`Primitives::solve_vector`](anyblas_core::primitives::Primitives::solve_vector).
     pub unsafe fn run(self, gpu: &Gpu, &SolveVector { a, x }: &SolveVector) -> Result<Strategy> {
         let (a, x) = if a.layout.highest == 0 { (a, x) } else { (a.reverse(), x.reverse()) };
-        let (a, shape) = (Operand::new(&a)?, self.shape(gpu.target()));
-        let tiles = a.rows.div_ceil(shape.rows());
-        let flag_bytes = (4 + 4 * u64::from(tiles * shape.lanes)).next_multiple_of(16);
-        let workspace = gpu.workspace(flag_bytes + (x.len * self.0.sum().size()) as u64)?;
-        let (flags, unknowns) =
-            (Pointer::new(workspace.address()), Strided::of_sums(workspace.address() + flag_bytes, self.0));
+        let (a, side) = (Operand::new(&a)?, self.shape(gpu.target()).rows());
+        let (tiles, bytes) = (a.rows.div_ceil(side), TICKET_BYTES + u64::from(a.rows) * place_bytes(self.0));
+        let workspace = gpu.workspace(bytes)?;
+        let (ticket, mailbox) =
+            (Pointer::new(workspace.address()), Mailbox { address: workspace.address() + TICKET_BYTES });
         let system =
-            System { a, x: Strided::new(&x), unknowns, flags, first_row: 0, first_column: 0, end_column: tiles };
+            System { a, x: Strided::new(&x), mailbox, ticket, first_row: 0, first_column: 0, end_column: tiles };
         // SAFETY: the kernel touches only what the operands store, and the workspace.
         unsafe {
-            if is_chained(gpu.target()) {
-                gpu.zero(workspace.address(), if tiles > 1 { flag_bytes } else { 0 })?;
+            if blocks_may_wait(gpu.target()) {
+                gpu.zero(workspace.address(), if tiles > 1 { bytes } else { 0 })?;
                 return gpu.launch(&self, [tiles, 1, 1], &system).map(|()| "chained tiles");
             }
-            let tiles_below = a.lowest.unsigned_abs().div_ceil(shape.rows());
+            let tiles_below = a.lowest.unsigned_abs().div_ceil(side);
             for tile in 0..tiles {
                 let blocks = if tile == 0 { 1 } else { tiles_below.clamp(1, tiles - tile) };
                 let step = System { first_row: tile, first_column: tile.saturating_sub(1), end_column: tile, ..system };
@@ -87,7 +80,7 @@ impl Kernel for SolveRows {
     type Arguments = System;
 
     fn block(&self, target: &Target) -> Block {
-        overlapping(GROUP * self.shape(target).rows(), target)
+        Block { min_resident: 1, ..overlapping(GROUP * self.shape(target).rows(), target) }
     }
 
     fn define(&self, scope: &Scope, system: Expand<System>) {
@@ -103,28 +96,19 @@ impl System {
         u32::cast_from(-self.a.lowest)
     }
 
-    /// Whether blocks wait for each other.
-    fn is_chain(&self) -> bool {
-        comptime!(is_chained(&Target::current())).runtime() & (CUBE_COUNT_X > 1)
-    }
-
-    fn flag(&self, tile: u32, #[comptime] shape: Shape) -> Pointer<u32> {
-        self.flags.offset(i64::cast_from(1 + tile * shape.lanes + UNIT_POS % shape.lanes))
-    }
-
     /// This block's row of tiles.
     fn take_row(&self) -> u32 {
-        let mut ticket = Shared::<[u32]>::new_slice(1usize);
+        let mut tile = Shared::<[u32]>::new_slice(1usize);
         if UNIT_POS == 0 {
-            ticket[0] = self.first_row + CUBE_POS_X;
-            if comptime!(is_chained(&Target::current())) {
-                if self.is_chain() {
-                    ticket[0] = self.flags.atomic_add(1u32);
+            tile[0] = self.first_row + CUBE_POS_X;
+            if comptime!(blocks_may_wait(&Target::current())) {
+                if CUBE_COUNT_X > 1 {
+                    tile[0] = self.ticket.atomic_add(1u32);
                 }
             }
         }
         sync_cube();
-        ticket[0]
+        tile[0]
     }
 
     /// This thread's elements of `row`, in the tile from column `left`. Any that is not stored under the diagonal has
@@ -148,114 +132,91 @@ impl System {
         }
     }
 
-    /// Brings the unknowns of one tile to shared memory, as soon as they are there.
-    fn await_unknowns(&self, tile: u32, known: &mut [Number], #[comptime] shape: Shape) {
-        sync_cube();
-        if UNIT_POS < comptime!(shape.rows()) {
-            if comptime!(is_chained(&Target::current())) {
-                while self.flag(tile, shape).load_acquire() == 0 {}
-            }
-            known[UNIT_POS as usize] = self.unknown(tile * comptime!(shape.rows()) + UNIT_POS).load();
-        }
-        sync_cube();
-    }
-
-    fn unknown(&self, row: u32) -> Pointer<Number> {
-        Pointer::<Number>::new(self.unknowns.at(row))
-    }
-
-    /// Solves the tile on the diagonal, as one team, and passes its unknowns on.
-    fn substitute(
+    /// Brings the unknowns from `left` on to shared memory, as soon as they are there.
+    fn await_unknowns(
         &self,
-        tile: u32,
-        triangle: &[Number],
-        diagonal: &Diagonal,
-        sides: &[Number],
+        left: u32,
+        unknowns: &mut TileVector,
         #[comptime] shape: Shape,
         #[comptime] scalar: ScalarType,
     ) {
-        let (mut residuals, top) = (Residuals::new(self.reach(), shape), tile * comptime!(shape.rows()));
-        #[unroll]
-        for slot in 0..shape.slots {
-            residuals.set(slot, 0u32, sides[(slot * shape.lanes + UNIT_POS) as usize]);
+        sync_cube();
+        if UNIT_POS < comptime!(shape.rows()) {
+            unknowns.set(UNIT_POS, self.mailbox.collect(left + UNIT_POS, scalar));
         }
-        for done in range_stepped(0u32, min(self.a.rows - top, comptime!(shape.rows())), shape.lanes) {
-            let (divisor, row) = (diagonal.divisor(done + UNIT_POS), top + done + UNIT_POS);
-            for first in range_stepped(0u32, shape.lanes, shape.panel) {
-                residuals.eliminate(
-                    triangle,
-                    (done + first) * comptime!(shape.pitch()) + done,
-                    first,
-                    &divisor,
-                    shape.slots,
-                );
-            }
-            if row < self.a.rows {
-                let unknown = divisor.divide(residuals.get(0u32, 0u32));
-                self.unknown(row).store(unknown);
-                store(self.x.at(row), unknown, scalar);
-            }
-            residuals.move_up();
-        }
-        if comptime!(is_chained(&Target::current())) {
-            self.flag(tile, shape).store_release(1u32);
-        }
+        sync_cube();
     }
 }
 
 #[cube]
 fn solve_rows(system: &System, #[comptime] shape: Shape, #[comptime] scalar: ScalarType) {
     follow_previous_kernel();
-    let (side, share) = comptime!((shape.rows(), shape.rows() / GROUP));
-    let (tile, local_row, member) = (system.take_row(), UNIT_POS / GROUP, UNIT_POS % GROUP);
-    let (top, row) = (tile * side, tile * side + local_row);
+    let (a, side, share) = (&system.a, comptime!(shape.rows()), comptime!(shape.rows() / GROUP));
+    let (index, local_row, member) = (system.take_row(), UNIT_POS / GROUP, UNIT_POS % GROUP);
+    let (top, row) = (index * side, index * side + local_row);
     let leftmost = (top - min(top, system.reach())) / side;
-    let (first, end) = (max(leftmost, system.first_column), min(tile, system.end_column));
+    let (first, end) = (max(leftmost, system.first_column), min(index, system.end_column));
     let mut held = Array::<Number>::new(comptime!(share as usize));
     #[unroll]
     for i in 0..share {
         held[i as usize] = zero();
     }
-
-    let mut triangle = Shared::<[Number]>::new_slice(comptime!(tile_elements(shape) as usize));
-    let diagonal = Diagonal::new(&system.a, top, shape, comptime!(GROUP * side), scalar);
-    if end == tile {
+    if end == index {
         system.fetch(row, top, &mut held, shape, scalar);
-        #[unroll]
-        for i in 0..share {
-            triangle[((i * GROUP + member) * comptime!(shape.pitch()) + local_row) as usize] = held[i as usize];
-        }
     }
-
-    let leads = member == 0 && row < system.a.rows;
+    let leads = member == 0 && row < a.rows;
     let mut residual = zero();
     if leads {
-        residual = if first == leftmost { system.x.read(row, scalar) } else { system.unknown(row).load() };
+        residual = if first == leftmost { system.x.read(row, scalar) } else { system.mailbox.collect(row, scalar) };
     }
-    let mut known = Shared::<[Number]>::new_slice(comptime!(side as usize));
-    for other in first..end {
-        system.fetch(row, other * side, &mut held, shape, scalar);
-        system.await_unknowns(other, &mut known, shape);
-        #[unroll]
-        for i in 0..share {
-            let column = i * GROUP + member;
-            let reduced = multiply_add(-held[i as usize], known[column as usize], residual);
-            residual = select(row - other * side - column <= system.reach(), reduced, residual);
+    let pivot = a.read(a.address, row, row, comptime!(Form { scalar, structured: true, packed: true }));
+    let diagonal = Diagonal::new(a, top, shape, comptime!(GROUP * side), scalar);
+    let mut tile = Tile::new(&held, diagonal, min(a.rows - top, side), system.reach(), shape);
+    let may_invert = comptime!(blocks_may_wait(&Target::current()));
+    let inverts = index >= FIRST_INVERTED && system.reach() >= side;
+    if may_invert {
+        sync_cube();
+        if inverts {
+            tile.invert(comptime!(16 / bytes(scalar.sum())));
         }
     }
 
-    let mut sides = Shared::<[Number]>::new_slice(comptime!(side as usize));
+    let (mut sides, mut unknowns) = (TileVector::new(shape), TileVector::new(shape));
+    for other in first..end {
+        system.fetch(row, other * side, &mut held, shape, scalar);
+        system.await_unknowns(other * side, &mut unknowns, shape, scalar);
+        let gap = row - other * side - member;
+        #[unroll]
+        for i in 0..share {
+            let reduced = multiply_add(-held[i as usize], unknowns.mine(i), residual);
+            residual = select(gap <= system.reach() + i * GROUP, reduced, residual);
+        }
+    }
     sync_plane();
     let total = sum_over_lanes(residual, GROUP);
+    if end < index {
+        if leads {
+            system.mailbox.post(row, total, scalar);
+        }
+        terminate!();
+    }
+
     if member == 0 {
-        sides[local_row as usize] = total;
+        sides.set(local_row, total);
     }
     sync_cube();
-    if end < tile {
-        if leads {
-            system.unknown(row).store(total);
+    let mut solved = false;
+    if may_invert {
+        if inverts {
+            solved = tile.multiply_by_inverse(&sides, pivot, &mut unknowns);
         }
-    } else if UNIT_POS < shape.lanes {
-        system.substitute(tile, &triangle, &diagonal, &sides, shape, scalar);
+    }
+    if !solved {
+        tile.substitute(&sides, &mut unknowns);
+        sync_cube();
+    }
+    if leads {
+        system.mailbox.post(row, unknowns.get(local_row), scalar);
+        store(system.x.at(row), unknowns.get(local_row), scalar);
     }
 }

@@ -1,0 +1,104 @@
+//! What the conformance tester cannot see of levels 1 and 2: exact bits, and sizes past its reach.
+
+use crate::Accelerator;
+use anyblas_core::primitives::*;
+use anyblas_core::{Factor, Layout, Matrix, ScalarType, Vector, f16};
+use anyblas_kernel::Memory;
+
+fn device() -> Accelerator {
+    Accelerator::open(std::env::var("ANYBLAS_DEVICE").as_deref().unwrap_or("vulkan").parse().unwrap()).unwrap()
+}
+
+fn vector(memory: &Memory, scalar: ScalarType) -> Vector {
+    Vector {
+        address: memory.address(),
+        scalar,
+        len: memory.bytes() as usize / scalar.size(),
+        stride: 1,
+        conjugate: false,
+    }
+}
+
+fn reduced<T: bytemuck::Pod>(device: &Accelerator, reduction: Reduction, x: Vector) -> T {
+    let mut value = T::zeroed();
+    // SAFETY: the vectors are live, and each caller names the result's type.
+    unsafe { device.reduce(&Reduce { reduction, x, result: Destination::Host((&raw mut value).cast()) }) }.unwrap();
+    value
+}
+
+#[test]
+fn a_copy_keeps_every_half_bit_pattern() {
+    let (device, patterns) = (device(), (0..=u16::MAX).collect::<Vec<_>>());
+    let [from, to] = [(); 2].map(|()| device.gpu.upload(&patterns).unwrap());
+    let (x, y) = (vector(&from, ScalarType::F16), vector(&to, ScalarType::F16));
+    for (x, first) in [(x.reverse(), u16::MAX), (x, 0)] {
+        // SAFETY: both vectors are whole allocations.
+        unsafe { device.map(&Map::Copy { x, y }) }.unwrap();
+        assert!(device.gpu.download::<u16>(&to).unwrap().into_iter().eq(patterns.iter().map(|bits| bits ^ first)));
+    }
+}
+
+#[test]
+fn a_norm_merges_blocks_of_very_different_magnitudes() {
+    let device = device();
+    // Each pair lies on both sides of a border between two scales.
+    for exponent in [-47, 41] {
+        let mut values = vec![1e-30f32; 100_000];
+        (values[7], values[99_000]) = (3.0 * 2f32.powi(exponent), 12.0 * 2f32.powi(exponent));
+        values[50_000] = 4.0 * 2f32.powi(exponent);
+        let memory = device.gpu.upload(&values).unwrap();
+        let norm: f32 = reduced(&device, Reduction::Norm, vector(&memory, ScalarType::F32));
+        assert!((norm / 2f32.powi(exponent) - 13.0).abs() < 1e-5, "{norm} at 2^{exponent}");
+    }
+}
+
+#[test]
+fn a_quotient_that_is_an_integer_is_exact() {
+    let device = device();
+    // A reciprocal gets many of these wrong: 41 × (1 / 41) is below 1 in f32.
+    let diagonal: Vec<_> = (1..=200u16).map(f32::from).collect();
+    let sides: Vec<_> = diagonal.iter().map(|element| element * 7.0).collect();
+    let (a, x) = (device.gpu.upload(&diagonal).unwrap(), device.gpu.upload(&sides).unwrap());
+    let layout = Layout { lowest: 0, highest: 0, ..Layout::strided(200, 200, 1, 0) };
+    let job = SolveVector { a: Matrix::new(a.address(), ScalarType::F32, layout), x: vector(&x, ScalarType::F32) };
+    // SAFETY: a band of one diagonal stores one element a column.
+    unsafe { device.solve_vector(&job) }.unwrap();
+    assert_eq!(device.gpu.download::<f32>(&x).unwrap(), [7.0; 200]);
+}
+
+#[test]
+fn a_triangle_whose_inverse_is_huge_is_solved_exactly() {
+    let (device, side) = (device(), 700);
+    // The inverse of each tile grows by a third with each diagonal, and loses every digit of this solution.
+    let element = |at: usize| [3.0f32, -4.0].get((at % side).wrapping_sub(at / side)).copied().unwrap_or(0.0);
+    let a = device.gpu.upload(&(0..side * side).map(element).collect::<Vec<_>>()).unwrap();
+    let x = device.gpu.upload(&[&[3.0f32], &vec![-1.0; side - 1][..]].concat()).unwrap();
+    let layout = Layout { highest: 0, ..Layout::strided(side, side, 1, side as isize) };
+    let job = SolveVector { a: Matrix::new(a.address(), ScalarType::F32, layout), x: vector(&x, ScalarType::F32) };
+    // SAFETY: both operands are whole allocations.
+    unsafe { device.solve_vector(&job) }.unwrap();
+    assert_eq!(device.gpu.download::<f32>(&x).unwrap(), vec![1.0; side]);
+}
+
+#[test]
+#[ignore = "needs a GPU that can allocate 9 GB at once: set ANYBLAS_DEVICE"]
+fn a_vector_may_have_more_elements_than_32_bits_count() {
+    let (device, len) = (device(), (1 << 32) + 100_000);
+    let memory = device.gpu.allocate(2 * len as u64).unwrap();
+    let whole = vector(&memory, ScalarType::F16);
+    let far = whole.block(len - 9..len - 8);
+    // SAFETY: all of these lie in the allocation.
+    unsafe {
+        device.gpu.zero(whole.address, memory.bytes()).unwrap();
+        device.gpu.write(far.address, &f16::from_f32(3.0).to_ne_bytes()).unwrap();
+    }
+    for (x, index, value) in [(whole, len - 9, -3.0), (whole.block(1..len), len - 10, 3.0), (whole.reverse(), 8, -3.0)]
+    {
+        // SAFETY: as above.
+        unsafe { device.map(&Map::Scale { alpha: Factor::MINUS_ONE, by_parts: true, x }) }.unwrap();
+        assert_eq!(reduced::<u64>(&device, Reduction::Largest, x), index as u64);
+        assert_eq!(reduced::<f32>(&device, Reduction::Dot(x), x), 9.0);
+        let stored = device.gpu.upload(&[f16::ONE]).unwrap();
+        assert_eq!(reduced::<f32>(&device, Reduction::Dot(vector(&stored, ScalarType::F16)), far), value);
+    }
+}
