@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 case "${1-}" in
-    "") ;;
+    "") unset ANYBLAS_FULL ;;
     --full) export ANYBLAS_FULL=1 ;;
     *) echo "usage: scripts/test.sh [--full]" >&2 && exit 2 ;;
 esac
@@ -36,6 +36,11 @@ done
 
 step "Conformance on Vulkan in software"
 target/release/anyblas test --device vulkan ${ANYBLAS_FULL:+--full}
+
+step "Examples"
+for example in rank_one_update matrix_combinations; do
+    ANYBLAS_DEVICE=vulkan "target/release/examples/$example"
+done
 
 step "Vulkan without matrix instructions"
 export VK_DRIVER_FILES=$PLAIN_VULKAN_DRIVER

@@ -28,6 +28,9 @@ pub enum Factor {
         /// Whether it is conjugated when read.
         conjugate: bool,
     },
+    /// 0 if a value in the device's memory is 0, else 1.
+    #[allow(missing_docs, reason = "as in `Device`")]
+    NonZero { address: Address, scalar: ScalarType },
 }
 
 impl Factor {
@@ -50,6 +53,7 @@ impl Factor {
         match self {
             Self::Host(value) => Self::Host(value.conj()),
             Self::Device { address, scalar, conjugate } => Self::Device { address, scalar, conjugate: !conjugate },
+            Self::NonZero { .. } => self,
         }
     }
 }

@@ -25,6 +25,13 @@ pub unsafe fn value<T: Field>(factor: &Factor) -> T {
             };
             if conjugate { value.conj() } else { value }
         }
+        Factor::NonZero { address, scalar } => {
+            let parts = pointer::<T::Real>(address);
+            // SAFETY: the caller's promise.
+            let is_zero =
+                (0..=usize::from(scalar.is_complex())).all(|part| unsafe { *parts.add(part) } == T::zero().re());
+            if is_zero { T::zero() } else { T::one() }
+        }
     }
 }
 
@@ -33,7 +40,7 @@ pub unsafe fn value<T: Field>(factor: &Factor) -> T {
 pub unsafe fn number(factor: Factor) -> c64 {
     match factor {
         Factor::Host(number) => number,
-        Factor::Device { scalar, .. } => {
+        Factor::Device { scalar, .. } | Factor::NonZero { scalar, .. } => {
             // SAFETY: the caller's promise.
             with_scalar!(scalar, E => unsafe { value::<<E as Scalar>::Sum>(&factor) }.to_c64())
         }

@@ -59,7 +59,8 @@ mod tests {
     use super::*;
     use crate::testing::{in_parallel, is_full_run};
 
-    const FULL_TARGETS: [&str; 8] = ["sm_75", "sm_80", "sm_120", "gfx908", "gfx942", "gfx1100", "gfx1200", "vulkan"];
+    const FULL_TARGETS: [&str; 10] =
+        ["sm_75", "sm_80", "sm_89", "sm_100", "sm_120", "gfx908", "gfx942", "gfx1100", "gfx1200", "vulkan"];
 
     fn compile_all(target: &str, every_variant: bool) {
         let kernels = library_kernels(&target.parse().unwrap());
@@ -77,7 +78,7 @@ mod tests {
     #[test]
     fn the_kernels_compile_for_amd() {
         compile_all("gfx90a", is_full_run());
-        FULL_TARGETS.into_iter().filter(|_| is_full_run()).for_each(|target| compile_all(target, false));
+        FULL_TARGETS.into_iter().filter(|_| is_full_run()).for_each(|target| compile_all(target, true));
     }
 
     #[test]
@@ -91,6 +92,11 @@ mod tests {
             ("sm_80", "tiled-bf16-bf16-general-*-dr-regular", "HMMA.16816.F32.BF16"),
             ("sm_80", "tiled-f64-f64-general-*-rr-regular", "DMMA.8"),
             ("sm_75", "tiled-f16-f16-general-*-dr-regular", "HMMA.1688.F32"),
+            ("sm_89", "tiled-f16-f16-general-*-dr-regular", "HMMA.16816.F32"),
+            ("sm_100", "tiled-f16-f16-general-*-dr-regular", "HMMA.16816.F32"),
+            ("sm_120", "tiled-f16-f16-general-*-dr-regular", "HMMA.16816.F32"),
+            ("sm_90", "tiled-f16-f16-general-*-dr-regular", "HMMA.16816.F32"),
+            ("gfx908", "tiled-f16-f16-general-*-dr-regular", "v_mfma_f32"),
             ("gfx90a", "tiled-f16-f16-general-*-dr-regular", "v_mfma_f32"),
             ("gfx942", "tiled-f64-f64-general-*-rr-regular", "v_mfma_f64"),
             ("gfx1100", "tiled-f16-f32-general-*-dr-regular", "v_wmma_f32"),

@@ -1,6 +1,6 @@
 //! α or β as a kernel's argument.
 
-use crate::number::{Number, Words, conjugate_if, decode, load, real_part};
+use crate::number::*;
 use anyblas_core::{Factor, Field, Scalar, ScalarType, with_scalar};
 use anyblas_kernel::prelude::*;
 
@@ -9,7 +9,8 @@ arguments! {
     pub struct Coefficient {
         /// Where the value is, or 0 if it is in the words.
         address: u64,
-        /// A value from the host. A value on the device uses the first two to say if it is complex and conjugated.
+        /// A value from the host. A value on the device uses three to say if it is complex, conjugated, or only
+        /// tested for 0.
         word0: u32,
         word1: u32,
         word2: u32,
@@ -29,6 +30,10 @@ impl Coefficient {
             }),
             Factor::Device { address, scalar, conjugate } => {
                 words = [scalar.is_complex().into(), conjugate.into(), 0, 0];
+                address
+            }
+            Factor::NonZero { address, scalar } => {
+                words = [scalar.is_complex().into(), 0, 1, 0];
                 address
             }
         };
@@ -54,6 +59,11 @@ impl Coefficient {
                     value = conjugate_if(self.word1 != 0, load(self.address, sum));
                 }
             }
+            value = select(
+                self.word2 != 0,
+                number(Real::cast_from(u32::cast_from(!equals(value, 0i64))), real(0.0f32)),
+                value,
+            );
         }
         value
     }

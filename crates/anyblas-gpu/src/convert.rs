@@ -12,6 +12,9 @@ use itertools::iproduct;
 const ROWS: u32 = 128;
 const COLUMNS: u32 = 8;
 
+/// The matrices of one launch, which counts them in 32 bits.
+const MAX_MEMBERS: usize = 1 << 30;
+
 arguments! {
     pub struct Operands {
         from: Operand,
@@ -76,7 +79,15 @@ pub unsafe fn convert(gpu: &Gpu, from: &Matrix, to: &Matrix, count: usize) -> Re
     let [from, to] = [from, to].map(|matrix| if by_rows { matrix.transpose() } else { *matrix });
     let kernel = Convert { from: Form::of(&from), to: Form::of(&to) };
     // SAFETY: the caller's terms.
-    unsafe { kernel.launch(gpu, Operand::new(&from)?, Operand::new(&to)?, count as u32) }
+    let run = |first| unsafe {
+        kernel.launch(
+            gpu,
+            Operand::new(&from)?.skip(first),
+            Operand::new(&to)?.skip(first),
+            (count - first).min(MAX_MEMBERS) as u32,
+        )
+    };
+    (0..count).step_by(MAX_MEMBERS).try_for_each(run)
 }
 
 impl Convert {

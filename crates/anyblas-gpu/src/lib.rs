@@ -1,4 +1,6 @@
 //! The primitives of anyblas on CUDA, HIP and Vulkan. Each kernel is written once, in Rust, for all three.
+#![allow(clippy::collapsible_if, reason = "a kernel's `&&` evaluates both sides, and cannot mix in compile-time tests")]
+#![allow(clippy::manual_is_multiple_of, reason = "kernels have `%`")]
 
 mod catalogue;
 mod coefficient;

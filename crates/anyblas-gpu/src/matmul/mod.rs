@@ -14,10 +14,10 @@ use crate::Accelerator;
 use crate::convert::convert;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Batch, Layout, Matrix, Result, ScalarType};
+use anyblas_core::{Batch, ErrorKind, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::Architecture;
 pub use list::list_kernels;
-use panels::{Method, Panel};
+use panels::{Limits, Method, Panel};
 use product::{Structure, Types};
 
 /// The most memory that packed inputs take. With the sums of slices and the scales, a workspace stays under 1 GiB.
@@ -71,8 +71,13 @@ pub unsafe fn matmul(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
 unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     let (rows, columns, _) = job.shape();
     let column_bytes = (rows * job.b.scalar.size()) as u64;
-    let width = columns.div_ceil(columns.div_ceil((COPY_BUDGET / column_bytes).max(1) as usize));
-    let memory = device.gpu.temporary(width as u64 * column_bytes)?;
+    let mut width = columns.div_ceil(columns.div_ceil((COPY_BUDGET / column_bytes).max(1) as usize));
+    let memory = loop {
+        match device.gpu.temporary(width as u64 * column_bytes) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && width > 1 => width = width.div_ceil(2),
+            memory => break memory?,
+        }
+    };
     let mut strategy = "";
     for first in (0..columns).step_by(width) {
         let c = job.c.block(0..rows, first..columns.min(first + width));
@@ -86,7 +91,7 @@ unsafe fn in_place(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     Ok(strategy)
 }
 
-/// Runs the two products of `symmetrize` on an f32 copy of C, so that the first one's sums are not rounded.
+/// Runs a job that takes several passes over a half-precision C on an f32 copy, so that its sums are rounded once.
 unsafe fn summed_in_f32(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     let elements = job.c.layout.rows * job.c.layout.columns;
     let memory = device.gpu.temporary((4 * elements * job.count) as u64)?;
@@ -107,6 +112,10 @@ unsafe fn summed_in_f32(device: &Accelerator, job: &Matmul) -> Result<Strategy> 
 /// C = αAB + βC, with nothing overwritten and no mirror image.
 unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strategy> {
     let gpu = &device.gpu;
+    if job.c.scalar.is_half() && job.shape().2 > Limits::of(gpu, Types::of(job)).depth {
+        // SAFETY: the caller's terms.
+        return unsafe { summed_in_f32(device, job) };
+    }
     // Both kernels write along the rows of C.
     let Layout { rows, columns, row_stride, column_stride, .. } = job.c.layout;
     let by_columns = rows > 1 && (columns == 1 || row_stride.abs() < column_stride.abs());

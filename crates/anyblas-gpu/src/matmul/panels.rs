@@ -1,5 +1,6 @@
 //! Cuts a job into panels whose packed inputs fit in the workspace.
 
+use super::product::{Structure, Types};
 use super::schedule::Tile;
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{Batch, Matrix, Result};
@@ -9,8 +10,24 @@ use std::ops::Range;
 /// Each panel of depth reads and writes all of C, which costs little if it is at least this deep.
 const DEEP: usize = 2048;
 
-/// Units of work are numbered in 32 bits.
-const MAX_TILES: u64 = 1 << 30;
+/// The most tiles, and the most depth, of one launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub tiles: u64,
+    pub depth: usize,
+}
+
+impl Limits {
+    /// Units of work are numbered in 32 bits.
+    pub const USUAL: Self = Self { tiles: 1 << 30, depth: usize::MAX };
+
+    /// Mesa's lavapipe silently ends a thread's loops after 65,535 turns in all. So there a block takes one tile, whose
+    /// depth is short enough for that even if all 32 sums of a thread are computed again for a triangle.
+    pub fn of(gpu: &Gpu, types: Types) -> Self {
+        let depth = if types.structure == Structure::Input { 1024 } else { 16384 };
+        if gpu.properties().software { Self { tiles: 60_000, depth } } else { Self::USUAL }
+    }
+}
 
 /// With less room than this for packed inputs, packing no longer pays.
 const LEAST_BUDGET: u64 = 1 << 20;
@@ -56,6 +73,8 @@ impl Panel {
 pub trait Method {
     fn tile(&self) -> Tile;
 
+    fn limits(&self) -> Limits;
+
     /// The bytes of each input's packed copy, or 0 if it has none. A panel that cannot be packed takes `u64::MAX`.
     fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2];
 
@@ -92,12 +111,13 @@ pub trait Method {
     }
 }
 
-/// Cuts the batch first, then the depth, since neither packs anything twice, and then the larger input's rows.
+/// Cuts the batch first, then the depth, since neither packs a matrix twice, and then the larger input's rows.
 pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
     let (tile, (rows, columns, depth)) = (method.tile(), job.shape());
     let totals = [job.count, rows, columns, depth];
     let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];
-    let mut cuts = [1; 4];
+    let limits = method.limits();
+    let mut cuts = [1, 1, 1, depth.div_ceil(limits.depth).max(1)];
     let sizes = loop {
         let sizes: [usize; 4] =
             std::array::from_fn(|i| totals[i].div_ceil(cuts[i]).next_multiple_of(grains[i]).min(totals[i]));
@@ -106,13 +126,17 @@ pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option
         let panel =
             Panel { members: 0..sizes[0], rows: 0..sizes[1], columns: shift..shift + sizes[2], depth: 0..sizes[3] };
         let bytes = method.packed_bytes(job, &panel);
-        if bytes[0].saturating_add(bytes[1]) <= budget && panel.tiles(tile) <= MAX_TILES {
+        if bytes[0].saturating_add(bytes[1]) <= budget && panel.tiles(tile) <= limits.tiles {
             break sizes;
         }
         // A half-precision C would round the sums between panels of depth.
         let least_depth = if job.c.scalar.is_half() { depth } else { DEEP };
         let [larger, smaller] = if bytes[0] > bytes[1] { [1, 2] } else { [2, 1] };
-        let axes = [(0, 1), (3, least_depth), (larger, grains[larger]), (smaller, grains[smaller])];
+        let mut axes = [(0, 1), (3, least_depth), (larger, grains[larger]), (smaller, grains[smaller])];
+        if panel.members_of(&inputs(job)[larger - 1]) == 1 && bytes[larger - 1] > budget / 2 {
+            // Cutting the batch would not shrink an input that all members share, and would pack it again each time.
+            axes[..3].rotate_left(1);
+        }
         let (axis, _) = axes.into_iter().find(|&(axis, least)| sizes[axis] > least)?;
         cuts[axis] += cuts[axis].div_ceil(8);
     };

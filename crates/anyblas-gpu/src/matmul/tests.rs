@@ -16,7 +16,8 @@ use itertools::iproduct;
 const COUNT: usize = 2;
 
 fn gpu() -> Gpu {
-    Gpu::open(std::env::var("ANYBLAS_DEVICE").unwrap_or("vulkan".into()).parse().unwrap()).unwrap()
+    let named = anyblas_core::settings::from_environment("ANYBLAS_DEVICE", str::parse).unwrap();
+    Gpu::open(named.unwrap_or("vulkan".parse().unwrap())).unwrap()
 }
 
 fn to_bytes(values: &[c64], scalar: ScalarType) -> Vec<u8> {
@@ -141,9 +142,8 @@ impl Case {
     fn check_with_budgets(&self, gpu: &Gpu, job: &Matmul, plan: &(impl Method + std::fmt::Debug), least: u64) {
         for least in [1 << 40, least] {
             // SAFETY: the case owns the job's memory.
-            self.check(gpu, plan, || {
-                assert!((0..6).any(|shift| unsafe { plan.run(gpu, job, least << shift) }.unwrap()))
-            });
+            let run = |shift| unsafe { plan.run(gpu, job, least << shift) }.unwrap();
+            self.check(gpu, plan, || assert!((0..6).any(run)));
         }
     }
 

@@ -39,23 +39,36 @@ impl Device {
 
 /// Each function is unsafe on the terms of [`Primitives`], with a job of any size.
 impl Operation<'_> {
-    /// An α on the device may be 0, which the products of the recursion cannot know, so it is applied last.
     #[inline(always)]
     unsafe fn solve(self, backend: &impl Primitives, job: SolveBlock) -> Result<Strategy> {
-        let on_host = matches!(job.alpha, raw::Factor::Host(_));
-        let first = SolveBlock { alpha: if on_host { job.alpha } else { raw::Factor::ONE }, ..job };
-        let side = backend.solve_block_side(&first);
+        let side = backend.solve_block_side(&job);
         // SAFETY: the caller's terms.
         unsafe {
-            let strategy = if job.a.layout.rows <= side {
-                backend.solve_block(&first)
-            } else {
-                self.recurse(backend, first, side)
-            }?;
-            if !on_host {
-                backend.matmul(&Operation { scalar: job.b.scalar, ..self }.scaling(job.alpha, job.b))?;
+            match job.alpha {
+                raw::Factor::Device { address, scalar, .. } => {
+                    self.solve_scaled(backend, job, raw::Factor::NonZero { address, scalar }, side)
+                }
+                _ if job.a.layout.rows <= side => backend.solve_block(&job),
+                _ => self.recurse(backend, job, side),
             }
-            Ok(strategy)
+        }
+    }
+
+    /// An α on the device scales B first. The solve cannot know whether it was 0, and A may then have made NaN of the
+    /// zeros, so `kept` clears B again.
+    unsafe fn solve_scaled(
+        self,
+        backend: &dyn Primitives,
+        job: SolveBlock,
+        kept: raw::Factor,
+        side: usize,
+    ) -> Result<Strategy> {
+        let scaling = |factor| Operation { scalar: job.b.scalar, ..self }.scaling(factor, job.b);
+        // SAFETY: the caller's terms.
+        unsafe {
+            backend.matmul(&scaling(job.alpha))?;
+            let strategy = self.recurse(backend, SolveBlock { alpha: raw::Factor::ONE, ..job }, side)?;
+            backend.matmul(&scaling(kept)).map(|_| strategy)
         }
     }
 

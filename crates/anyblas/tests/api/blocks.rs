@@ -46,3 +46,17 @@ fn a_result_on_the_device_is_the_next_call_s_factor() -> Result {
     }
     Ok(())
 }
+
+#[test]
+fn a_factor_on_the_device_scales_before_the_solve() -> Result {
+    let (small, large) = (2f32.powi(-100), 2f32.powi(100));
+    let cases = [(small, small, large, large), (large, large, small, small), (0.0, f32::NAN, f32::NAN, 0.0)];
+    for device in devices() {
+        for (alpha, a, b, expected) in cases {
+            let (alpha, a, mut b) = (device.upload(&[alpha])?, device.upload(&[a])?, device.upload(&[b])?);
+            device.solve_matrix(alpha.element(0)?, a.matrix(1, 1)?.lower(), b.matrix_mut(1, 1)?)?;
+            assert_eq!(b.to_vec()?, [expected], "{device:?}");
+        }
+    }
+    Ok(())
+}

@@ -14,7 +14,7 @@ mod results;
 mod scheme;
 
 use super::gather::Gather;
-use super::panels::{Method, Panel, inputs};
+use super::panels::{Limits, Method, Panel, inputs};
 use super::portable;
 use super::product::{Product, Structure};
 use super::schedule::{Guard, Schedule, Tile};
@@ -120,6 +120,10 @@ impl Plan {
 impl Method for Plan {
     fn tile(&self) -> Tile {
         self.kernel.tile()
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::USUAL
     }
 
     fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {

@@ -10,7 +10,7 @@ mod stage;
 mod variant;
 
 use super::gather::Gather;
-use super::panels::{Method, Panel, inputs};
+use super::panels::{Limits, Method, Panel, inputs};
 use super::product::{Product, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile};
 use super::{Machine, work_share};
@@ -32,6 +32,7 @@ pub struct Plan {
     blocks: u32,
     /// Whether tiles may be cut into slices.
     slices: bool,
+    limits: Limits,
     /// The nanoseconds that the job should take.
     pub time: f64,
 }
@@ -66,7 +67,14 @@ impl Plan {
             |side: usize| is_regular(&inputs(job)[side], [[rows, columns][side], depth], kernel.along_depth[side]);
         let packs = [0, 1].map(|side| kernel.feed != Feed::General && !regular(side));
         kernel.along_depth = [0, 1].map(|side| kernel.along_depth[side] && !packs[side]);
-        let plan = Self { kernel, packs, blocks: multiprocessors(gpu) * kernel.resident(), slices: true, time: 0.0 };
+        let plan = Self {
+            kernel,
+            packs,
+            blocks: multiprocessors(gpu) * kernel.resident(),
+            slices: true,
+            limits: Limits::of(gpu, kernel.types),
+            time: 0.0,
+        };
         let copies = plan.packed_bytes(job, panel).into_iter().filter(|&bytes| bytes > 0);
         let packing: f64 = copies.map(|bytes| 2.0 * bytes as f64 / Machine::MEMORY_BANDWIDTH + Machine::LAUNCH).sum();
         Self { time: plan.slicing(panel).1 + packing + Machine::LAUNCH, ..plan }
@@ -156,6 +164,10 @@ impl Plan {
 impl Method for Plan {
     fn tile(&self) -> Tile {
         self.kernel.tile
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
     }
 
     fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {
