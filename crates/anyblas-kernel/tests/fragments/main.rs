@@ -9,17 +9,18 @@ mod products;
 mod queries;
 mod reference;
 
+use anyblas_core::settings;
 use anyblas_kernel::{Backend, DeviceName, Gpu};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 fn gpu() -> Gpu {
-    let named = std::env::var("ANYBLAS_DEVICE").ok().map(|name| name.parse::<DeviceName>().unwrap());
+    let named = settings::from_environment("ANYBLAS_DEVICE", str::parse::<DeviceName>).unwrap();
     let name = named.filter(|name| Backend::GPUS.contains(&name.backend));
     Gpu::open(name.unwrap_or_else(|| "vulkan".parse().unwrap())).unwrap()
 }
 
 fn is_full_run() -> bool {
-    std::env::var_os("ANYBLAS_FULL").is_some_and(|value| value == "1")
+    settings::from_environment("ANYBLAS_FULL", settings::switch).unwrap() == Some(true)
 }
 
 /// Whether to sweep widely. A real GPU's host has the time for it.
