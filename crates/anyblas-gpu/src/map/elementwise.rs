@@ -187,7 +187,8 @@ fn map_chunk(chunk: &Chunk, operands: &Operands, weights: &Weights, #[comptime] 
         chunk.fetch(&operands.x, &mut xs);
     }
     if comptime!(operation.writes_y() && operation != Operation::Copy) {
-        if !(adds && equals(weights.yy, 0i64)) {
+        let overwritten = adds && equals(weights.yy, 0i64);
+        if !overwritten {
             chunk.fetch(&operands.y, &mut ys);
         }
     }

@@ -103,7 +103,8 @@ fn modified_givens(first_weight: u64, second_weight: u64, x: u64, y: u64, parame
     let (x, parameters) = (Pointer::<Real>::new(x), Pointer::<Real>::new(parameters));
     let (d1, d2, x1, y1) = (first_weight.load(), second_weight.load(), x.load(), Pointer::<Real>::new(y).load());
     let (nothing, one, p1, p2) = (real(0.0f32), real(1.0f32), d1 * x1, d2 * y1);
-    if p2 == nothing && !(d1 < nothing) {
+    let negative = d1 < nothing;
+    if p2 == nothing && !negative {
         parameters.store(real(-2.0f32));
         terminate!();
     }
@@ -111,7 +112,8 @@ fn modified_givens(first_weight: u64, second_weight: u64, x: u64, y: u64, parame
     let (h11, h12) = (select(x_leads, one, p1 / p2), select(x_leads, p2 / p1, one));
     let (h21, h22) = (select(x_leads, -y1 / x1, -one), select(x_leads, one, x1 / y1));
     let determinant = h11 * h22 - h12 * h21;
-    let refused = d1 < nothing || select(x_leads, !(determinant > nothing), p2 * y1 < nothing);
+    let invertible = determinant > nothing;
+    let refused = negative || select(x_leads, !invertible, p2 * y1 < nothing);
     let (new_d1, first_factor) = rescale(select(refused, nothing, select(x_leads, d1, d2) / determinant));
     let (new_d2, second_factor) = rescale(select(refused, nothing, select(x_leads, d2, d1) / determinant));
     let full = refused || !(first_factor == one && second_factor == one);

@@ -46,8 +46,8 @@ pub unsafe fn map(device: &Accelerator, job: &Map) -> Result<Strategy> {
             }?;
             Ok("one thread")
         }
-        // SAFETY: the caller's terms.
         Map::Convert { from, to } => {
+            // SAFETY: the caller's terms.
             unsafe { convert(device.supporting(from.scalar)?, &from, &to, 1) }.map(|()| "tiled")
         }
     }

@@ -177,8 +177,8 @@ impl Tile {
     /// Solves by the inverse, and returns whether the result will do. `pivot` is this group's diagonal element.
     pub fn multiply_by_inverse(&self, sides: &TileVector, pivot: Number, unknowns: &mut TileVector) -> bool {
         let mut refused = Shared::<[u32]>::new_slice(1usize);
-        let (row, unknown) = (UNIT_POS / GROUP, self.row_product(sides, true).0);
-        if UNIT_POS % GROUP == 0 {
+        let (row, member, unknown) = (UNIT_POS / GROUP, UNIT_POS % GROUP, self.row_product(sides, true).0);
+        if member == 0 {
             unknowns.set(row, unknown);
         }
         if UNIT_POS == 0 {

@@ -100,11 +100,12 @@ impl System {
     fn take_row(&self) -> u32 {
         let mut tile = Shared::<[u32]>::new_slice(1usize);
         if UNIT_POS == 0 {
-            tile[0] = self.first_row + CUBE_POS_X;
-            if comptime!(blocks_may_wait(&Target::current())) {
-                if CUBE_COUNT_X > 1 {
-                    tile[0] = self.ticket.atomic_add(1u32);
-                }
+            if comptime!(!blocks_may_wait(&Target::current())) {
+                tile[0] = self.first_row + CUBE_POS_X;
+            } else if CUBE_COUNT_X > 1 {
+                tile[0] = self.ticket.atomic_add(1u32);
+            } else {
+                tile[0] = 0;
             }
         }
         sync_cube();
@@ -205,12 +206,13 @@ fn solve_rows(system: &System, #[comptime] shape: Shape, #[comptime] scalar: Sca
         sides.set(local_row, total);
     }
     sync_cube();
-    let mut solved = false;
-    if may_invert {
-        if inverts {
-            solved = tile.multiply_by_inverse(&sides, pivot, &mut unknowns);
-        }
-    }
+    let solved = if !may_invert {
+        false.runtime()
+    } else if inverts {
+        tile.multiply_by_inverse(&sides, pivot, &mut unknowns)
+    } else {
+        false.runtime()
+    };
     if !solved {
         tile.substitute(&sides, &mut unknowns);
         sync_cube();
