@@ -5,6 +5,7 @@
 
 use crate::host::pointer;
 use crate::simd::{Isa, Lanes, Mask, Slide, opaque};
+use crate::{Cpu, InstructionSet};
 use anyblas_core::{Field, Fill, Layout, Matrix, Scalar};
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ pub const WIDEST: usize = 8;
 pub const LONGEST: usize = 16;
 
 /// The longest side of a matrix that [`is_small`].
-pub const SMALL_SIDE: usize = 32;
+pub const SMALL_SIDE: usize = 48;
 
 /// Whether the rows or the columns of a matrix are contiguous.
 #[inline(always)]
@@ -33,12 +34,15 @@ pub fn lies_by_rows(layout: &Layout) -> bool {
 
 /// Whether a matrix is so small that setting up a walk over panels would take longer than masking every load.
 #[inline(always)]
-pub fn is_small(matrix: &Matrix) -> bool {
-    /// The bytes of the widened elements.
-    const SMALL: usize = 5 << 10;
-
+pub fn is_small(cpu: Cpu, matrix: &Matrix) -> bool {
+    // The bytes of the widened elements. AVX2's masks take more instructions, and the others' go lane by lane.
+    let most = match cpu.instruction_set() {
+        InstructionSet::Avx512 => 12 << 10,
+        InstructionSet::Avx2 => 4 << 10,
+        InstructionSet::Neon | InstructionSet::Portable => 1 << 10,
+    };
     let (Layout { rows, columns, .. }, size) = (matrix.layout, matrix.scalar.sum().size());
-    rows.max(columns) <= SMALL_SIDE && rows * columns * size <= SMALL
+    rows.max(columns) <= SMALL_SIDE && rows * columns * size <= most
 }
 
 /// A rectangle of a matrix.
@@ -68,7 +72,7 @@ impl<E: Scalar> Stored<E> {
     }
 
     #[inline(always)]
-    pub fn oriented(matrix: &Matrix, transposed: bool) -> Self {
+    fn oriented(matrix: &Matrix, transposed: bool) -> Self {
         let mut layout = if transposed { matrix.layout.transpose() } else { matrix.layout };
         if layout.unit {
             if layout.lowest == 0 { layout.lowest = 1 } else { layout.highest = -1 }
@@ -76,10 +80,12 @@ impl<E: Scalar> Stored<E> {
         Self { origin: pointer(matrix.address), layout, transposed }
     }
 
-    /// The same elements, standing only for themselves.
+    /// For a matrix that is known to have no mirror images, and unless `BANDED` to be general. It tells the compiler so.
     #[inline(always)]
-    pub fn without_mirror(self) -> Self {
-        Self { layout: Layout { fill: Fill::Zero, ..self.layout }, ..self }
+    pub fn plain<const BANDED: bool>(matrix: &Matrix, transposed: bool) -> Self {
+        let stored = Self::oriented(matrix, transposed);
+        let column_growth = if BANDED { stored.layout.column_growth } else { 0 };
+        Self { layout: Layout { fill: Fill::Zero, column_growth, ..stored.layout }, ..stored }
     }
 
     #[inline(always)]

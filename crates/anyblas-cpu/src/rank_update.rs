@@ -24,7 +24,7 @@ pub unsafe fn run(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
     unsafe {
         if number(job.alpha) == c64::ZERO {
             Ok("none")
-        } else if is_small(&job.a) && has_runs(&job.a.layout) {
+        } else if is_small(cpu, &job.a) && has_runs(&job.a.layout) {
             run_small(cpu, job);
             Ok("small")
         } else {

@@ -28,7 +28,9 @@ unsafe impl<E> Sync for Strided<E> {}
 impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
     #[inline(always)]
     pub fn of(vector: &Vector) -> Self {
-        let conjugate = E::TYPE.is_complex() && vector.conjugate;
+        // The optimiser would otherwise load the flag into a vector with its neighbours, and wait for all their stores.
+        // SAFETY: it is a reference.
+        let conjugate = E::TYPE.is_complex() && unsafe { std::ptr::read_volatile(&vector.conjugate) };
         Self { start: pointer(vector.address), stride: vector.stride, conjugate }
     }
 

@@ -129,6 +129,15 @@ pub unsafe fn add(cpu: Cpu, operands: &Operands) {
     with_isa!(cpu, isa => unsafe { with_types!(operands, typed(isa)) })
 }
 
+/// y += αx, for one type. The factors start with α's parts.
+pub unsafe fn accumulate(cpu: Cpu, operands: &Operands) {
+    // SAFETY: the caller's term.
+    with_isa!(cpu, isa => with_scalar!(operands.x.scalar, E => vectorize!(isa, unsafe {
+        let alpha = Multiplier::factor(isa, operands.factor(0));
+        apply::<_, _, E, E, UPDATES_Y>(isa, operands, inlined!(|x, y| [x, alpha.mul_add(x, y)]))
+    })))
+}
+
 /// (x, y) = H(x, y), for one type. The factors are the columns of the real 2 x 2 matrix H.
 pub unsafe fn rotate(cpu: Cpu, operands: &Operands) {
     #[inline(always)]

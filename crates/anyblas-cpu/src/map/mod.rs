@@ -81,6 +81,9 @@ pub unsafe fn add(cpu: Cpu, alpha: c64, x: Vector, beta: c64, y: Vector) -> Stra
             (c64::ZERO, c64::ZERO) => spread(cpu, elementwise::clear, y, y, [0.0; 4]),
             (c64::ZERO, _) => multiply(cpu, beta, beta.im == 0.0, y, y),
             (_, c64::ZERO) => multiply(cpu, alpha, alpha.im == 0.0, x, y),
+            (_, c64::ONE) if x.scalar == y.scalar => {
+                spread(cpu, elementwise::accumulate, x, y, [alpha.re, alpha.im, 0.0, 0.0])
+            }
             _ => spread(cpu, elementwise::add, x, y, [alpha.re, alpha.im, beta.re, beta.im]),
         }
     }

@@ -101,7 +101,7 @@ unsafe fn by_diagonals<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, job: &Matve
                         Lanes::gather(isa, x.at(first), x.stride)
                     };
                     if T::TYPE.is_complex() && real {
-                        sum.accumulate_masked(Mask::real_parts(isa), a.keep(Mask::real_parts(isa)), Parts::of(x));
+                        sum.accumulate(a.keep(Mask::real_parts(isa)), Parts::of(x).keep(Mask::real_parts(isa)));
                     } else {
                         sum.accumulate(a.conj_if(diagonal.conjugate), Parts::of(x));
                     }

@@ -4,11 +4,11 @@
 //! once for each use. The second reading comes from the level-1 cache.
 
 use super::sweep::{Form, Operator, totals};
-use crate::Cpu;
 use crate::host::value;
-use crate::panel::{Diagonal, Stored, WIDEST, has_runs};
+use crate::panel::{Diagonal, Stored, WIDEST, has_runs, is_small};
 use crate::simd::{Isa, Lanes, Mask, Multiplier, Parts, Product, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
+use crate::{Cpu, InstructionSet};
 use anyblas_core::primitives::Matvec;
 use anyblas_core::{Field, Fill, Scalar, with_scalar};
 use std::ops::Range;
@@ -19,33 +19,75 @@ pub fn can_run(job: &Matvec) -> bool {
     has_runs(&job.a.layout) && !job.x.conjugate
 }
 
+/// Whether the matrix is small enough. A general one needs hardly any masks, and only has to fit the level-1 cache.
+#[inline(always)]
+pub fn is_quickest(cpu: Cpu, job: &Matvec) -> bool {
+    const GENERAL_SIDE: usize = 128;
+    const GENERAL: usize = 32 << 10;
+
+    let (layout, size) = (&job.a.layout, job.a.scalar.sum().size());
+    let fits = layout.rows.max(layout.columns) <= GENERAL_SIDE && layout.rows * layout.columns * size <= GENERAL;
+    is_small(cpu, &job.a) || fits && layout.is_general() && has_quick_masks(cpu, job)
+}
+
+/// Whether a masked load of the job's elements is one instruction.
+#[inline(always)]
+fn has_quick_masks(cpu: Cpu, job: &Matvec) -> bool {
+    cpu.instruction_set() >= if job.a.scalar.is_half() { InstructionSet::Avx512 } else { InstructionSet::Avx2 }
+}
+
 /// Finds some of the outputs, on the terms of the job.
 #[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+    let layout = &job.a.layout;
     // SAFETY: the caller's terms.
     unsafe {
-        match Form::of(&job.a.layout) {
-            Form::Axpy => run_axpy(cpu, job, outputs),
-            Form::Dot => run_dot(cpu, job, outputs),
+        match Form::of(layout) {
+            Form::Axpy => run_axpy(cpu, job, outputs, !layout.is_general()),
+            Form::Dot => run_dot(cpu, job, outputs, !layout.is_general()),
             Form::Both => run_both(cpu, job, outputs),
         }
     }
 }
 
-unsafe fn run_axpy(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+unsafe fn run_axpy(cpu: Cpu, job: &Matvec, outputs: &Range<usize>, banded: bool) {
+    #[inline(always)]
+    unsafe fn typed<S: Isa, E: Scalar, const BANDED: bool>(isa: S, job: &Matvec, outputs: &Range<usize>) {
+        // SAFETY: the caller's terms.
+        vectorize!(isa, unsafe {
+            let a = Stored::<E>::plain::<BANDED>(&job.a, false);
+            each_register(
+                isa,
+                job,
+                outputs,
+                inlined!(|x, first, len| along_rows::<S, _, E, BANDED>(isa, &a, first, len, x)),
+            )
+        })
+    }
     // SAFETY: the caller's terms.
-    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
-        let a = Stored::<E>::oriented(&job.a, false).without_mirror();
-        each_register(isa, job, outputs, inlined!(|x, first, len| along_rows(isa, &a, first, len, x)))
-    })))
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => unsafe {
+        if banded { typed::<_, E, true>(isa, job, outputs) } else { typed::<_, E, false>(isa, job, outputs) }
+    }))
 }
 
-unsafe fn run_dot(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
+unsafe fn run_dot(cpu: Cpu, job: &Matvec, outputs: &Range<usize>, banded: bool) {
+    #[inline(always)]
+    unsafe fn typed<S: Isa, E: Scalar, const BANDED: bool>(isa: S, job: &Matvec, outputs: &Range<usize>) {
+        // SAFETY: the caller's terms.
+        vectorize!(isa, unsafe {
+            let a = Stored::<E>::plain::<BANDED>(&job.a, true);
+            each_register(
+                isa,
+                job,
+                outputs,
+                inlined!(|x, first, len| down_columns::<S, _, E, BANDED>(isa, &a, first, len, x)),
+            )
+        })
+    }
     // SAFETY: the caller's terms.
-    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
-        let a = Stored::<E>::oriented(&job.a, true).without_mirror();
-        each_register(isa, job, outputs, inlined!(|x, first, len| down_columns(isa, &a, first, len, x)))
-    })))
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => unsafe {
+        if banded { typed::<_, E, true>(isa, job, outputs) } else { typed::<_, E, false>(isa, job, outputs) }
+    }))
 }
 
 unsafe fn run_both(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
@@ -53,7 +95,7 @@ unsafe fn run_both(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
     with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
         let a = Operator::<E>::of(&job.a).stored;
         each_register(isa, job, outputs, inlined!(|x, first, len| {
-            along_rows(isa, &a, first, len, x) + down_columns(isa, &a, first, len, x)
+            along_rows::<_, _, _, true>(isa, &a, first, len, x) + down_columns::<_, _, _, true>(isa, &a, first, len, x)
         }))
     })))
 }
@@ -92,37 +134,40 @@ pub unsafe fn each_register<S: Isa, T: Field, E: Scalar<Sum = T>>(
     }
 }
 
-/// The products of `len` stored rows with x.
+/// The products of `len` stored rows with x. Unless the matrix is `BANDED` it is general, and needs no mask by columns.
 #[inline(always)]
-unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>>(
+unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool>(
     isa: S,
     a: &Stored<E>,
     first: usize,
     len: usize,
     x: Strided<E>,
 ) -> Lanes<S, T> {
-    let Range { start: mut column, end } = a.columns_of(first..first + len);
-    let mut masks = a.masks(isa, first as isize, column, Mask::first(isa, len), Diagonal::Read);
-    // Two sums halve the wait for one multiply-add after another.
-    let (mut cursor, mut sums) = (a.cursor(first, column), [Product::zero(isa); 2]);
+    let Range { start: mut column, end } = if BANDED { a.columns_of(first..first + len) } else { 0..a.layout.columns };
+    let rows = Mask::first(isa, len);
+    let (mut cursor, mut masks) = (a.cursor(first, column), a.masks(isa, first as isize, column, rows, Diagonal::Read));
+    // Several sums shorten the wait for one multiply-add after another.
+    let (mut sums, count) = ([Product::zero(isa); 4], if BANDED || T::TYPE.is_complex() { 2 } else { 4 });
     'columns: loop {
-        for sum in 0..2 {
+        for sum in 0..count {
             if column >= end {
                 break 'columns;
             }
-            let mask = masks.advance();
+            let mask = if BANDED { masks.advance() } else { rows };
             // SAFETY: the job's terms, and the mask picks only elements that exist.
-            let (a, x) = unsafe { (Lanes::load_masked(isa, mask, cursor.advance()), x.get(isa, column)) };
-            sums[sum].accumulate_masked(mask, a, Parts::splat(isa, x));
+            let (a, x) =
+                unsafe { (Lanes::load_masked(isa, mask, cursor.advance()), Parts::splat(isa, x.get(isa, column))) };
+            sums[sum].accumulate(a, if BANDED { x.keep(mask) } else { x });
             column += 1;
         }
     }
-    (sums[0] + sums[1]).value(isa, a.layout.conjugate)
+    if count == 2 { sums[0] + sums[1] } else { (sums[0] + sums[1]) + (sums[2] + sums[3]) }
+        .value(isa, a.layout.conjugate)
 }
 
-/// The products of `len` stored columns with x. In a symmetric matrix they stand for the mirror images.
+/// The products of `len` stored columns with x, likewise. In a symmetric matrix they stand for the mirror images.
 #[inline(always)]
-unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>>(
+unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool>(
     isa: S,
     a: &Stored<E>,
     first: usize,
@@ -133,18 +178,22 @@ unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>>(
     let (width, mut done, mut sums) = (lanes.min(WIDEST), 0, Lanes::zero(isa));
     loop {
         let (first, count) = (first + done, width.min(len - done));
-        let (Range { start: mut row, end }, top) = (a.rows_of(first..first + count), a.cursor(0, first));
-        let mut dots = [Product::zero(isa); WIDEST];
+        let Range { start: mut row, end } = if BANDED { a.rows_of(first..first + count) } else { 0..a.layout.rows };
+        let (top, mut dots) = (a.cursor(0, first), [Product::zero(isa); WIDEST]);
         while row < end {
-            let (mut cursor, rows) = (top.down(row), lanes.min(end - row));
-            let mut masks = a.masks(isa, row as isize, first, Mask::first(isa, rows), Diagonal::Apart);
+            let (mut cursor, len) = (top.down(row), lanes.min(end - row));
+            let rows = Mask::first(isa, len);
+            let mut masks = a.masks(isa, row as isize, first, rows, Diagonal::Apart);
             // SAFETY: the job's terms, and the masks pick only elements that exist.
             unsafe {
-                let x = Parts::of(x.load(isa, row, rows));
+                let x = Parts::of(x.load(isa, row, len));
                 for column in 0..width {
                     if column < count {
-                        let mask = masks.advance();
-                        dots[column].accumulate_masked(mask, Lanes::load_masked(isa, mask, cursor.advance()), x);
+                        let mask = if BANDED { masks.advance() } else { rows };
+                        dots[column].accumulate(
+                            Lanes::load_masked(isa, mask, cursor.advance()),
+                            if BANDED { x.keep(mask) } else { x },
+                        );
                     }
                 }
             }

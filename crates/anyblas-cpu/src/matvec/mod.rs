@@ -10,7 +10,7 @@ mod sweep;
 pub use sweep::{Form, Operator};
 
 use crate::host::{Shared, number};
-use crate::panel::{LONGEST, Tile, WIDEST, is_small};
+use crate::panel::{LONGEST, Tile, WIDEST};
 use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, map, split, team};
@@ -32,7 +32,7 @@ const STREAM: usize = 8 << 10;
 pub unsafe fn run(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
     // SAFETY: the caller's terms.
     unsafe {
-        if !(is_small(&job.a) && direct::can_run(job) && number(job.alpha) != c64::ZERO) {
+        if !(direct::is_quickest(cpu, job) && direct::can_run(job) && number(job.alpha) != c64::ZERO) {
             return run_large(cpu, job);
         }
         direct::run(cpu, job, &(0..job.y.len));
@@ -114,7 +114,15 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
             };
             // SAFETY: the job's terms, and each part has buffers of its own.
             unsafe {
-                if by_inputs { self.share_inputs(parts, buffers) } else { self.share_outputs(parts, round, buffers) }
+                if parts == 1 && round == self.outputs {
+                    self.sum(0..round, 0..self.inputs, buffers(0));
+                    self.store(0..round, self.a.sums(buffers(0).sums, 0));
+                    split::strategy(1)
+                } else if by_inputs {
+                    self.share_inputs(parts, buffers)
+                } else {
+                    self.share_outputs(parts, round, buffers)
+                }
             }
         })
     }
@@ -135,6 +143,7 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
         }
     }
 
+    #[inline(never)]
     unsafe fn share_outputs(
         &self,
         parts: usize,
@@ -199,7 +208,6 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
 
     /// Sums what these inputs give to these outputs. A symmetric matrix's inputs are among the outputs, and stand for
     /// its stored columns.
-    #[inline(always)]
     unsafe fn sum(&self, outputs: Range<usize>, inputs: Range<usize>, buffers: Buffers<T>) {
         // SAFETY: the job's terms, and the buffers were sized for this.
         unsafe {
@@ -219,7 +227,6 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
     }
 
     /// Adds a unit diagonal's share to finished sums, and writes y.
-    #[inline(always)]
     unsafe fn store(&self, outputs: Range<usize>, sums: *mut T) {
         let sums = Strided::array(sums).block(outputs.clone());
         // SAFETY: the job's terms.

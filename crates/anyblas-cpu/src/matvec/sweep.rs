@@ -192,12 +192,12 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
                     let a = Lanes::load_masked(isa, mask, panel.at(row, column));
                     if const { AXPY && DOT } {
                         let mask = beside_diagonal.advance();
-                        sum.accumulate_masked(mask, a.keep(mask), factors[column]);
+                        sum.accumulate(a.keep(mask), factors[column].keep(mask));
                     } else if const { AXPY } {
-                        sum.accumulate_masked(mask, a, factors[column]);
+                        sum.accumulate(a, factors[column].keep(mask));
                     }
                     if const { DOT } {
-                        dots[column].accumulate_masked(mask, a, x);
+                        dots[column].accumulate(a, x.keep(mask));
                     }
                 }
             }

@@ -1,6 +1,6 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, cast, convert, lane_count};
+use super::{Bits, Isa, cast, convert, inlined, lane_count};
 use crate::host::is_real;
 use anyblas_core::{Field, Scalar, ScalarType};
 use bytemuck::{Pod, Zeroable};
@@ -92,14 +92,17 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// `value` in every lane.
     #[inline(always)]
     pub fn splat(isa: S, value: T) -> Self {
+        // `pulp`'s complex splats join the parts on the stack, and the load has to wait for both stores.
         match const { T::TYPE } {
             ScalarType::C32 => {
-                // As integers the parts are joined in a register. As floats they would make a slow trip through the stack.
                 let (re, im) = (u64::from(cast::<_, u32>(value.re())), u64::from(cast::<_, u32>(value.im())));
                 let pair = if cfg!(target_endian = "little") { im << 32 | re } else { re << 32 | im };
                 Self::new(isa, cast(isa.pulp().splat_u64s(pair)))
             }
-            ScalarType::C64 => Self::new(isa, cast(isa.pulp().splat_c64s(cast(value)))),
+            ScalarType::C64 => {
+                let (re, im) = (Self::splat_part(isa, value.re()), Self::splat_part(isa, value.im()));
+                re.with(isa.select(Mask::<S, T>::real_parts(isa).mask, re.bits, im.bits))
+            }
             _ => Self::splat_part(isa, value.re()),
         }
     }
@@ -251,8 +254,10 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// The argument of [`Self::flip_signs`] that negates real parts, imaginary parts, both or neither.
     #[inline(always)]
     pub fn signs(isa: S, re: bool, im: bool) -> Self {
-        let zero = T::zero().re();
-        Self::splat(isa, T::from_parts(if re { -zero } else { zero }, if im { -zero } else { zero }))
+        let sign = inlined!(|set: bool| {
+            if const { size_of::<T::Real>() == 4 } { cast(u32::from(set) << 31) } else { cast(u64::from(set) << 63) }
+        });
+        Self::splat(isa, T::from_parts(sign(re), sign(im)))
     }
 
     /// The conjugate if `conjugate` is set, or else the same.
@@ -273,6 +278,10 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// The larger, part by part. A NaN in `other` is passed over.
     #[inline(always)]
     pub fn max_parts(self, other: Self) -> Self {
+        // x86's own maximum gives its second argument if either is NaN.
+        if const { cfg!(target_arch = "x86_64") && S::BYTES > 16 } {
+            return by_parts!(max_f32s, max_f64s, other, self);
+        }
         let (pulp, old, new) = (self.isa.pulp(), self.bits, other.bits);
         self.with(if const { size_of::<T::Real>() == 4 } {
             pulp.select_f32s(pulp.greater_than_f32s(new, old), new, old)

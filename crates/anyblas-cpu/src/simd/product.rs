@@ -20,6 +20,12 @@ impl<S: Isa, T: Field> Parts<S, T> {
     pub fn of(x: Lanes<S, T>) -> Self {
         Self(if const { T::TYPE.is_complex() } { x.repeat_parts() } else { [x; 2] })
     }
+
+    /// Zero wherever the mask does not pick, so that an infinity cannot make NaN with the zeros of a masked load.
+    #[inline(always)]
+    pub fn keep(self, mask: Mask<S, T>) -> Self {
+        Self([self.0[0].keep(mask), self.0[1].keep(mask)])
+    }
 }
 
 /// Σ a·x in each lane, as Σ a·re(x) and Σ a·im(x).
@@ -42,12 +48,6 @@ impl<S: Isa, T: Field> Product<S, T> {
         if const { T::TYPE.is_complex() } {
             self.0[1] = a.mul_add_parts(x.0[1], self.0[1]);
         }
-    }
-
-    /// Adds a·x for an `a` that is zero wherever the mask does not pick. There it cannot turn an infinite x into NaN.
-    #[inline(always)]
-    pub fn accumulate_masked(&mut self, mask: Mask<S, T>, a: Lanes<S, T>, Parts([re, im]): Parts<S, T>) {
-        self.accumulate(a, Parts([re.keep(mask), im.keep(mask)]));
     }
 
     /// The sums, with every `a` conjugated if `conjugate` is set.
