@@ -39,65 +39,44 @@ fn has_quick_masks(cpu: Cpu, job: &Matvec) -> bool {
 /// Finds some of the outputs, on the terms of the job.
 #[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
-    let layout = &job.a.layout;
     // SAFETY: the caller's terms.
-    unsafe {
-        match Form::of(layout) {
-            Form::Axpy => run_axpy(cpu, job, outputs, !layout.is_general()),
-            Form::Dot => run_dot(cpu, job, outputs, !layout.is_general()),
-            Form::Both => run_both(cpu, job, outputs),
+    unsafe { run_as(cpu, job, outputs, Form::of(&job.a.layout), job.a.layout.is_general()) }
+}
+
+unsafe fn run_as(cpu: Cpu, job: &Matvec, outputs: &Range<usize>, form: Form, is_general: bool) {
+    // SAFETY: the caller's terms.
+    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => unsafe {
+        match form {
+            Form::Axpy if is_general => multiply::<_, E, true, false, false>(isa, job, outputs),
+            Form::Axpy => multiply::<_, E, true, false, true>(isa, job, outputs),
+            Form::Dot if is_general => multiply::<_, E, false, true, false>(isa, job, outputs),
+            Form::Dot => multiply::<_, E, false, true, true>(isa, job, outputs),
+            Form::Both => multiply::<_, E, true, true, true>(isa, job, outputs),
         }
-    }
-}
-
-unsafe fn run_axpy(cpu: Cpu, job: &Matvec, outputs: &Range<usize>, banded: bool) {
-    #[inline(always)]
-    unsafe fn typed<S: Isa, E: Scalar, const BANDED: bool>(isa: S, job: &Matvec, outputs: &Range<usize>) {
-        // SAFETY: the caller's terms.
-        vectorize!(isa, unsafe {
-            let a = Stored::<E>::plain::<BANDED>(&job.a, false);
-            each_register(
-                isa,
-                job,
-                outputs,
-                inlined!(|x, first, len| along_rows::<S, _, E, BANDED>(isa, &a, first, len, x)),
-            )
-        })
-    }
-    // SAFETY: the caller's terms.
-    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => unsafe {
-        if banded { typed::<_, E, true>(isa, job, outputs) } else { typed::<_, E, false>(isa, job, outputs) }
     }))
 }
 
-unsafe fn run_dot(cpu: Cpu, job: &Matvec, outputs: &Range<usize>, banded: bool) {
-    #[inline(always)]
-    unsafe fn typed<S: Isa, E: Scalar, const BANDED: bool>(isa: S, job: &Matvec, outputs: &Range<usize>) {
+#[inline(always)]
+unsafe fn multiply<S: Isa, E: Scalar, const AXPY: bool, const DOT: bool, const BANDED: bool>(
+    isa: S,
+    job: &Matvec,
+    outputs: &Range<usize>,
+) {
+    vectorize!(isa, {
+        let a =
+            if const { AXPY && DOT } { Operator::<E>::of(&job.a).stored } else { Stored::plain::<BANDED>(&job.a, DOT) };
         // SAFETY: the caller's terms.
-        vectorize!(isa, unsafe {
-            let a = Stored::<E>::plain::<BANDED>(&job.a, true);
-            each_register(
-                isa,
-                job,
-                outputs,
-                inlined!(|x, first, len| down_columns::<S, _, E, BANDED>(isa, &a, first, len, x)),
-            )
-        })
-    }
-    // SAFETY: the caller's terms.
-    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => unsafe {
-        if banded { typed::<_, E, true>(isa, job, outputs) } else { typed::<_, E, false>(isa, job, outputs) }
-    }))
-}
-
-unsafe fn run_both(cpu: Cpu, job: &Matvec, outputs: &Range<usize>) {
-    // SAFETY: the caller's terms.
-    with_isa!(cpu, isa => with_scalar!(job.y.scalar, E => vectorize!(isa, unsafe {
-        let a = Operator::<E>::of(&job.a).stored;
-        each_register(isa, job, outputs, inlined!(|x, first, len| {
-            along_rows::<_, _, _, true>(isa, &a, first, len, x) + down_columns::<_, _, _, true>(isa, &a, first, len, x)
-        }))
-    })))
+        unsafe {
+            let products = inlined!(|x, first, len| {
+                if const { !DOT } {
+                    return along_rows::<S, _, E, BANDED>(isa, &a, first, len, x);
+                }
+                let dots = down_columns::<S, _, E, BANDED>(isa, &a, first, len, x);
+                if const { AXPY } { along_rows::<S, _, E, BANDED>(isa, &a, first, len, x) + dots } else { dots }
+            });
+            each_register(isa, job, outputs, products)
+        }
+    })
 }
 
 /// Writes some of y, a register at a time. `products(x, first, len)` gives those outputs of Ax, less a unit diagonal's

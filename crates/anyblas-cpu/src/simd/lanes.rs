@@ -1,12 +1,11 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, cast, convert, inlined, lane_count};
-use crate::host::is_real;
+use super::{Bits, Isa, Mask, cast, convert, inlined, lane_count};
 use anyblas_core::{Field, Scalar, ScalarType};
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 use std::marker::PhantomData;
-use std::ops::{Add, Range, Sub};
+use std::ops::{Add, Sub};
 
 /// A register full of `T`. A complex number takes two neighbouring parts, as it does in memory.
 #[derive(Clone, Copy)]
@@ -14,49 +13,6 @@ pub struct Lanes<S: Isa, T> {
     bits: Bits<S>,
     isa: S,
     element: PhantomData<T>,
-}
-
-/// Some of the lanes of a register of `T`, or some of their parts.
-#[derive(Clone, Copy)]
-pub struct Mask<S: Isa, T> {
-    pub(super) mask: S::Mask,
-    pub(super) element: PhantomData<T>,
-}
-
-/// A number whose lowest `count` bits are set, for a `count` under 64.
-#[inline(always)]
-const fn first_bits(count: usize) -> u64 {
-    (1 << count) - 1
-}
-
-impl<S: Isa, T: Field> Mask<S, T> {
-    /// The 32-bit words in a lane.
-    pub const WORDS: usize = size_of::<T>() / 4;
-
-    /// The first `len` lanes. There may be none, or all.
-    #[inline(always)]
-    pub fn first(isa: S, len: usize) -> Self {
-        debug_assert!(len <= Lanes::<S, T>::LEN);
-        Self::of_words(isa, first_bits(len * Self::WORDS))
-    }
-
-    /// A run of lanes.
-    #[inline(always)]
-    pub fn between(isa: S, lanes: Range<usize>) -> Self {
-        Self::of_words(isa, first_bits(lanes.end * Self::WORDS) - first_bits(lanes.start * Self::WORDS))
-    }
-
-    /// The real parts of complex numbers.
-    #[inline(always)]
-    pub fn real_parts(isa: S) -> Self {
-        Self::of_words(isa, if Self::WORDS == 2 { 0x5555 } else { 0x3333 })
-    }
-
-    /// The words whose bits are set. Bits past the end of a register mean nothing.
-    #[inline(always)]
-    fn of_words(isa: S, words: u64) -> Self {
-        Self { mask: isa.mask(words as u32), element: PhantomData }
-    }
 }
 
 /// Applies `pulp`'s f32 or f64 form of an operation, whichever suits the parts of `T`.
@@ -305,7 +261,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     pub fn first_equal(self, other: Self) -> Option<usize> {
         let (words, equal) = (Mask::<S, T>::WORDS, self.isa.equal_words(self.bits, other.bits));
         let whole_parts = if const { size_of::<T::Real>() == 4 } { equal } else { equal & equal >> 1 };
-        let lanes = whole_parts & (u32::MAX / first_bits(words) as u32);
+        let lanes = whole_parts & (u32::MAX / ((1 << words) - 1));
         (lanes != 0).then_some(lanes.trailing_zeros() as usize / words)
     }
 
@@ -383,54 +339,5 @@ impl<S: Isa, T: Field> Sub for Lanes<S, T> {
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
         by_parts!(sub_f32s, sub_f64s, self, other)
-    }
-}
-
-/// One number, made ready to multiply registers by.
-#[derive(Clone, Copy)]
-pub struct Multiplier<S: Isa, T> {
-    re: Lanes<S, T>,
-    /// (−im, im) in each lane, unless the number counts as real.
-    im: Option<Lanes<S, T>>,
-}
-
-impl<S: Isa, T: Field> Multiplier<S, T> {
-    /// An element of an operand, which multiplies as a complex number whatever its value.
-    #[inline(always)]
-    pub fn new(isa: S, value: T) -> Self {
-        let re = Lanes::splat_part(isa, value.re());
-        if const { !T::TYPE.is_complex() } {
-            return Self { re, im: None };
-        }
-        Self { re, im: Some(Lanes::splat_part(isa, value.im()).flip_signs(Lanes::signs(isa, true, false))) }
-    }
-
-    /// α or β, which scales each part if it has no imaginary part.
-    #[inline(always)]
-    pub fn factor(isa: S, value: T) -> Self {
-        let whole = Self::new(isa, value);
-        Self { im: if is_real(value) { None } else { whole.im }, ..whole }
-    }
-
-    /// `self · x`.
-    #[inline(always)]
-    pub fn mul(self, x: Lanes<S, T>) -> Lanes<S, T> {
-        self.finish(x, x.mul_parts(self.re))
-    }
-
-    /// `self · x + sum`.
-    #[inline(always)]
-    pub fn mul_add(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
-        self.finish(x, x.mul_add_parts(self.re, sum))
-    }
-
-    #[inline(always)]
-    fn finish(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
-        if const { T::TYPE.is_complex() }
-            && let Some(im) = self.im
-        {
-            return x.swap_parts().mul_add_parts(im, sum);
-        }
-        sum
     }
 }

@@ -6,9 +6,9 @@
 #[cfg(target_arch = "aarch64")]
 mod arm;
 mod lanes;
+mod mask;
 mod portable;
 mod product;
-mod slide;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
@@ -16,10 +16,10 @@ mod x86;
 
 #[cfg(target_arch = "aarch64")]
 pub use arm::Neon;
-pub use lanes::{Lanes, Mask, Multiplier};
+pub use lanes::Lanes;
+pub use mask::{Mask, Slide};
 pub use portable::Portable;
-pub use product::{Parts, Product};
-pub use slide::Slide;
+pub use product::{Multiplier, Parts, Product};
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx512};
 

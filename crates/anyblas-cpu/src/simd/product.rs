@@ -1,9 +1,58 @@
-//! Sums of real or complex products. The two halves of a complex product are summed apart and joined once, so the
-//! inner loop is the same multiply-add for both, and conjugation costs nothing.
+//! Products of real or complex registers.
 
 use super::{Isa, Lanes, Mask};
+use crate::host::is_real;
 use anyblas_core::Field;
 use std::ops::Add;
+
+/// One number, made ready to multiply registers by.
+#[derive(Clone, Copy)]
+pub struct Multiplier<S: Isa, T> {
+    re: Lanes<S, T>,
+    /// (−im, im) in each lane, unless the number counts as real.
+    im: Option<Lanes<S, T>>,
+}
+
+impl<S: Isa, T: Field> Multiplier<S, T> {
+    /// An element of an operand, which multiplies as a complex number whatever its value.
+    #[inline(always)]
+    pub fn new(isa: S, value: T) -> Self {
+        let re = Lanes::splat_part(isa, value.re());
+        if const { !T::TYPE.is_complex() } {
+            return Self { re, im: None };
+        }
+        Self { re, im: Some(Lanes::splat_part(isa, value.im()).flip_signs(Lanes::signs(isa, true, false))) }
+    }
+
+    /// α or β, which scales each part if it has no imaginary part.
+    #[inline(always)]
+    pub fn factor(isa: S, value: T) -> Self {
+        let whole = Self::new(isa, value);
+        Self { im: if is_real(value) { None } else { whole.im }, ..whole }
+    }
+
+    /// `self · x`.
+    #[inline(always)]
+    pub fn mul(self, x: Lanes<S, T>) -> Lanes<S, T> {
+        self.finish(x, x.mul_parts(self.re))
+    }
+
+    /// `self · x + sum`.
+    #[inline(always)]
+    pub fn mul_add(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
+        self.finish(x, x.mul_add_parts(self.re, sum))
+    }
+
+    #[inline(always)]
+    fn finish(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
+        if const { T::TYPE.is_complex() }
+            && let Some(im) = self.im
+        {
+            return x.swap_parts().mul_add_parts(im, sum);
+        }
+        sum
+    }
+}
 
 /// The real parts of a register, each filling its lane, and likewise the imaginary parts.
 #[derive(Clone, Copy)]
@@ -28,7 +77,8 @@ impl<S: Isa, T: Field> Parts<S, T> {
     }
 }
 
-/// Σ a·x in each lane, as Σ a·re(x) and Σ a·im(x).
+/// Σ a·x in each lane, as Σ a·re(x) and Σ a·im(x). They are joined only at the end, so a complex loop is the same
+/// multiply-add as a real one, and conjugation costs nothing.
 #[derive(Clone, Copy)]
 pub struct Product<S: Isa, T>([Lanes<S, T>; 2]);
 

@@ -1,15 +1,59 @@
-//! The masks of a band's columns, at two vector instructions each.
+//! Masks: for the ends of a run of elements, and for the columns of a band.
 
-use super::{Bits, Isa, Mask, cast};
+use super::{Bits, Isa, Lanes, cast, inlined};
 use anyblas_core::Field;
 use pulp::Simd;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+/// Some of the lanes of a register of `T`, or some of their parts.
+#[derive(Clone, Copy)]
+pub struct Mask<S: Isa, T> {
+    pub(super) mask: S::Mask,
+    element: PhantomData<T>,
+}
+
+/// A number whose lowest `count` bits are set, for a `count` under 64.
+#[inline(always)]
+const fn first_bits(count: usize) -> u64 {
+    (1 << count) - 1
+}
+
+impl<S: Isa, T: Field> Mask<S, T> {
+    /// The 32-bit words in a lane.
+    pub const WORDS: usize = size_of::<T>() / 4;
+
+    /// The first `len` lanes. There may be none, or all.
+    #[inline(always)]
+    pub fn first(isa: S, len: usize) -> Self {
+        debug_assert!(len <= Lanes::<S, T>::LEN);
+        Self::of_words(isa, first_bits(len * Self::WORDS))
+    }
+
+    /// A run of lanes.
+    #[inline(always)]
+    pub fn between(isa: S, lanes: Range<usize>) -> Self {
+        Self::of_words(isa, first_bits(lanes.end * Self::WORDS) - first_bits(lanes.start * Self::WORDS))
+    }
+
+    /// The real parts of complex numbers.
+    #[inline(always)]
+    pub fn real_parts(isa: S) -> Self {
+        Self::of_words(isa, if Self::WORDS == 2 { 0x5555 } else { 0x3333 })
+    }
+
+    /// The words whose bits are set. Bits past the end of a register mean nothing.
+    #[inline(always)]
+    fn of_words(isa: S, words: u64) -> Self {
+        Self { mask: isa.mask(words as u32), element: PhantomData }
+    }
+}
+
 /// No slide goes this far, so a run may be cut here.
 const FAR: isize = 1 << 24;
 
-/// A run of lanes that moves along by one lane at a time, seen through a fixed window.
+/// A run of lanes that moves along by one lane at a time, seen through a fixed window. Each of its masks costs two
+/// vector instructions.
 #[derive(Clone, Copy)]
 pub struct Slide<S: Isa, T> {
     /// How far each word's lane is past the start of the run. Adding `i32::MIN` makes a signed comparison unsigned.
@@ -32,7 +76,7 @@ impl<S: Isa, T: Field> Slide<S, T> {
             }
             lanes
         };
-        let by_part = super::inlined!(|re: isize, im: isize| {
+        let by_part = inlined!(|re: isize, im: isize| {
             let (re, im) = (splat(isa, re as i32), splat(isa, im as i32));
             if const { T::TYPE.is_complex() } { isa.select(Mask::<S, T>::real_parts(isa).mask, re, im) } else { re }
         });
