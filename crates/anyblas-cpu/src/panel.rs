@@ -6,7 +6,7 @@
 use crate::host::pointer;
 use crate::simd::{Isa, Lanes, Mask, Slide, opaque};
 use crate::{Cpu, InstructionSet};
-use anyblas_core::{Field, Fill, Layout, Matrix, Scalar};
+use anyblas_core::{Field, Fill, Layout, Matrix, Scalar, ScalarType};
 use std::ops::Range;
 
 /// The most columns in a panel. Each is a stream for the prefetcher, and takes a way of the level-1 cache when the
@@ -30,6 +30,12 @@ pub fn lies_by_rows(layout: &Layout) -> bool {
     let run = |stride, growth, len| if stride == 1 && growth == 0 { len } else { 0 };
     run(layout.column_stride, layout.column_growth, layout.columns)
         > run(layout.row_stride, layout.row_growth, layout.rows)
+}
+
+/// Whether a masked load of this type is one instruction.
+#[inline(always)]
+pub fn has_quick_masks(cpu: Cpu, scalar: ScalarType) -> bool {
+    cpu.instruction_set() >= if scalar.is_half() { InstructionSet::Avx512 } else { InstructionSet::Avx2 }
 }
 
 /// Whether a matrix is so small that setting up a walk over panels would take longer than masking every load.
@@ -91,6 +97,16 @@ impl<E: Scalar> Stored<E> {
     #[inline(always)]
     pub fn has_contiguous_columns(&self) -> bool {
         self.layout.row_stride == 1 && self.layout.row_growth == 0
+    }
+
+    /// Whether the matrix is general, with columns so short that a panel's setting up would outweigh its steps.
+    #[inline(always)]
+    pub fn has_short_columns(&self, cpu: Cpu) -> bool {
+        /// The bytes of a widened column.
+        const SHORT: usize = 256;
+
+        let is_short = self.layout.rows * size_of::<E::Sum>() <= SHORT;
+        is_short && self.has_contiguous_columns() && self.layout.is_general() && has_quick_masks(cpu, E::TYPE)
     }
 
     #[inline(always)]
@@ -202,7 +218,6 @@ impl<E: Scalar> Stored<E> {
         let apart = |diagonal: isize| isize::from(diagonal == 0 && self.layout.fill != Fill::Zero);
         let common = top.max(last - highest + apart(highest))..bottom.min(first - lowest + 1 - apart(lowest));
         let rows = top.max(first - highest)..bottom.min(last - lowest + 1);
-        let common = if count == width { common } else { rows.end..rows.end };
         Panel { columns, count, rows, common, isa }
     }
 }
@@ -250,7 +265,7 @@ pub struct Panel<S, E> {
     pub count: usize,
     /// The rows that some column has.
     rows: Range<isize>,
-    /// The rows that need no mask. A panel that lacks columns has none.
+    /// The rows that need no mask.
     common: Range<isize>,
     isa: S,
 }

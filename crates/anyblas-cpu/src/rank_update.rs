@@ -11,6 +11,7 @@ use anyblas_core::{Field, Fill, Result, Scalar, c64, with_scalar};
 use num_traits::Zero;
 use std::array;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 /// The bytes of x that meet every column before the next are taken: the level-1 cache holds them.
 const BLOCK: usize = 16 << 10;
@@ -25,7 +26,7 @@ pub unsafe fn run(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
         if number(job.alpha) == c64::ZERO {
             Ok("none")
         } else if is_small(cpu, &job.a) && has_runs(&job.a.layout) {
-            run_small(cpu, job);
+            run_rows(cpu, job, &(0..SMALL_SIDE));
             Ok("small")
         } else {
             run_large(cpu, job)
@@ -33,12 +34,13 @@ pub unsafe fn run(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
     }
 }
 
-unsafe fn run_small(cpu: Cpu, job: &RankUpdate) {
+/// Updates up to [`SMALL_SIDE`] of the stored columns.
+unsafe fn run_rows(cpu: Cpu, job: &RankUpdate, columns: &Range<usize>) {
     // SAFETY: the caller's terms.
     with_isa!(cpu, isa => with_scalar!(job.a.scalar, E => vectorize!(isa, unsafe {
         let a = Stored::<E>::of(&job.a);
         let terms = Term::of(job, &a);
-        if job.symmetrize { update_rows(isa, &a, &terms) } else { update_rows(isa, &a, &[terms[0]]) }
+        if job.symmetrize { update_rows(isa, &a, columns, &terms) } else { update_rows(isa, &a, columns, &[terms[0]]) }
     })))
 }
 
@@ -47,7 +49,7 @@ unsafe fn run_large(cpu: Cpu, job: &RankUpdate) -> Result<Strategy> {
     with_scalar!(job.a.scalar, E => unsafe {
         let a = Stored::<E>::of(&job.a);
         let terms = Term::of(job, &a);
-        if job.symmetrize { update(cpu, &a, &terms) } else { update(cpu, &a, &[terms[0]]) }
+        if job.symmetrize { update(cpu, job, &a, &terms) } else { update(cpu, job, &a, &[terms[0]]) }
     })
 }
 
@@ -88,12 +90,13 @@ impl<E: Scalar> Term<E> {
     }
 }
 
-/// Updates a small matrix straight from the operands, a register of rows at a time. A load that overlaps a recent masked
+/// Updates a few columns straight from the operands, a register of rows at a time. A load that overlaps a recent masked
 /// store has to wait for it, so where a register spans columns, all of them are loaded before any is stored.
 #[inline(always)]
 unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     isa: S,
     a: &Stored<E>,
+    chosen: &Range<usize>,
     terms: &[Term<E>; N],
 ) {
     let (mut first, lanes, mut sums) = (0, Lanes::<S, T>::LEN, [MaybeUninit::uninit(); SMALL_SIDE]);
@@ -106,6 +109,7 @@ unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
                 x[term] = Multiplier::factor(isa, terms[term].alpha).mul(terms[term].x.load(isa, first, len));
             }
             let columns = a.columns_of(first..first + len);
+            let columns = columns.start.max(chosen.start)..columns.end.min(chosen.end);
             let masks =
                 inlined!(|diagonal| a.masks(isa, first as isize, columns.start, Mask::first(isa, len), diagonal));
             let (top, mut read, mut written) =
@@ -119,12 +123,16 @@ unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
                 }
                 let (sum, mask) =
                     if const { T::TYPE.is_complex() } { (sum.keep(mask), written.advance()) } else { (sum, mask) };
-                if overlap { _ = sums.get_unchecked_mut(column).write(sum) } else { sum.store_masked(mask, place) }
+                if overlap {
+                    _ = sums.get_unchecked_mut(column - columns.start).write(sum)
+                } else {
+                    sum.store_masked(mask, place)
+                }
             }
             if overlap {
                 let (mut cursor, mut written) = (top, masks(Diagonal::Whole));
-                for column in columns {
-                    sums.get_unchecked(column).assume_init().store_masked(written.advance(), cursor.advance());
+                for sum in sums.get_unchecked(..columns.len()) {
+                    sum.assume_init().store_masked(written.advance(), cursor.advance());
                 }
             }
             first = opaque(first + lanes);
@@ -134,7 +142,12 @@ unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
 
 /// Shares out the columns, or the rows if the columns are few.
 #[inline(never)]
-unsafe fn update<E: Scalar, const N: usize>(cpu: Cpu, a: &Stored<E>, terms: &[Term<E>; N]) -> Result<Strategy> {
+unsafe fn update<E: Scalar, const N: usize>(
+    cpu: Cpu,
+    job: &RankUpdate,
+    a: &Stored<E>,
+    terms: &[Term<E>; N],
+) -> Result<Strategy> {
     let (whole, block) = (a.whole(), BLOCK / size_of::<E::Sum>());
     let parts = match split::parts(cpu, a.bound().saturating_mul(2 * size_of::<E>())) {
         1 => 1,
@@ -149,6 +162,11 @@ unsafe fn update<E: Scalar, const N: usize>(cpu: Cpu, a: &Stored<E>, terms: &[Te
         let scratch = Shared(scratch);
         team::run(parts, parts, |part| {
             let own = a.trim(tile(split::balance(side.clone(), grain, parts, part, &|cut| a.count(&tile(cut)))));
+            if by_columns && a.has_short_columns(cpu) {
+                // SAFETY: the caller's terms, and the parts have no column in common.
+                return split::chunks(own.columns, SMALL_SIDE)
+                    .for_each(|columns| unsafe { run_rows(cpu, job, &columns) });
+            }
             for rows in split::chunks(own.rows, block) {
                 let buffer = |term: usize| scratch.get().wrapping_add((part * N + term) * staged);
                 // SAFETY: the caller's terms, and the parts have no element or buffer in common.
@@ -212,14 +230,18 @@ unsafe fn update_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
         let plain = inlined!(|_: &mut (), row: isize| {
             let mut sums = [Lanes::zero(isa); WIDEST];
             for column in 0..width {
-                sums[column] = Lanes::load(isa, panel.at(row, column));
-                for term in 0..N {
-                    sums[column] =
-                        factors[column][term].mul_add(Lanes::load(isa, x[term].wrapping_offset(row)), sums[column]);
+                if column < panel.count {
+                    sums[column] = Lanes::load(isa, panel.at(row, column));
+                    for term in 0..N {
+                        sums[column] =
+                            factors[column][term].mul_add(Lanes::load(isa, x[term].wrapping_offset(row)), sums[column]);
+                    }
                 }
             }
             for column in 0..width {
-                sums[column].store(panel.at(row, column));
+                if column < panel.count {
+                    sums[column].store(panel.at(row, column));
+                }
             }
         });
         let masked = inlined!(|_: &mut (), row: isize, rows: Mask<S, T>| {

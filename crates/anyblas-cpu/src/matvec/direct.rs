@@ -4,11 +4,11 @@
 //! once for each use. The second reading comes from the level-1 cache.
 
 use super::sweep::{Form, Operator, totals};
+use crate::Cpu;
 use crate::host::value;
-use crate::panel::{Diagonal, Stored, WIDEST, has_runs, is_small};
+use crate::panel::{Diagonal, Stored, WIDEST, has_quick_masks, has_runs, is_small};
 use crate::simd::{Isa, Lanes, Mask, Multiplier, Parts, Product, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
-use crate::{Cpu, InstructionSet};
 use anyblas_core::primitives::Matvec;
 use anyblas_core::{Field, Fill, Scalar, with_scalar};
 use std::ops::Range;
@@ -27,13 +27,7 @@ pub fn is_quickest(cpu: Cpu, job: &Matvec) -> bool {
 
     let (layout, size) = (&job.a.layout, job.a.scalar.sum().size());
     let fits = layout.rows.max(layout.columns) <= GENERAL_SIDE && layout.rows * layout.columns * size <= GENERAL;
-    is_small(cpu, &job.a) || fits && layout.is_general() && has_quick_masks(cpu, job)
-}
-
-/// Whether a masked load of the job's elements is one instruction.
-#[inline(always)]
-fn has_quick_masks(cpu: Cpu, job: &Matvec) -> bool {
-    cpu.instruction_set() >= if job.a.scalar.is_half() { InstructionSet::Avx512 } else { InstructionSet::Avx2 }
+    is_small(cpu, &job.a) || fits && layout.is_general() && has_quick_masks(cpu, job.a.scalar)
 }
 
 /// Finds some of the outputs, on the terms of the job.

@@ -15,7 +15,7 @@ use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, map, split, team};
 use anyblas_core::primitives::{Matvec, Strategy};
-use anyblas_core::{Field, Result, Scalar, c64, with_scalar};
+use anyblas_core::{Factor, Field, Result, Scalar, c64, with_scalar};
 use std::ops::Range;
 
 /// The bytes of sums that a lone thread takes in a round, and of x in a sweep: the level-1 cache holds them.
@@ -50,17 +50,8 @@ unsafe fn run_large(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
     #[inline(never)]
     unsafe fn typed<E: Scalar>(cpu: Cpu, job: &Matvec, alpha: c64, beta: c64) -> Result<Strategy> {
         let (a, x, y) = (Operator::<E>::of(&job.a), Strided::of(&job.x), Strided::of(&job.y));
-        let product = Product {
-            cpu: split::alone(cpu),
-            a,
-            alpha,
-            beta,
-            x,
-            y,
-            inputs: job.x.len,
-            outputs: job.y.len,
-            backwards: runs_backwards(job),
-        };
+        let product =
+            Product { cpu: split::alone(cpu), a, alpha, beta, x, y, inputs: job.x.len, outputs: job.y.len, job };
         // SAFETY: the caller's terms.
         unsafe { product.run(cpu) }
     }
@@ -76,7 +67,8 @@ unsafe fn run_large(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
 }
 
 /// A job with its operands read. Its functions are unsafe on the terms of that job.
-struct Product<E: Scalar> {
+struct Product<'a, E: Scalar> {
+    job: &'a Matvec,
     /// For the work inside a part.
     cpu: Cpu,
     a: Operator<E>,
@@ -86,10 +78,9 @@ struct Product<E: Scalar> {
     y: Strided<E>,
     inputs: usize,
     outputs: usize,
-    backwards: bool,
 }
 
-impl<T: Field, E: Scalar<Sum = T>> Product<E> {
+impl<T: Field, E: Scalar<Sum = T>> Product<'_, E> {
     unsafe fn run(&self, cpu: Cpu) -> Result<Strategy> {
         let stored = &self.a.stored;
         let parts = match split::parts(cpu, stored.bound().saturating_mul(size_of::<E>())) {
@@ -157,7 +148,8 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
             _ => self.a.stored.count(&self.a.tile(outputs, 0..self.inputs)),
         };
         for round in split::chunks(0..self.outputs, round) {
-            let round = if self.backwards { self.outputs - round.end..self.outputs - round.start } else { round };
+            let round =
+                if runs_backwards(self.job) { self.outputs - round.end..self.outputs - round.start } else { round };
             let pass = |sum: bool, store: bool| {
                 team::run(parts, parts, |part| {
                     let own = split::balance(round.clone(), WIDEST, parts, part, &work);
@@ -211,7 +203,15 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
     unsafe fn sum(&self, outputs: Range<usize>, inputs: Range<usize>, buffers: Buffers<T>) {
         // SAFETY: the job's terms, and the buffers were sized for this.
         unsafe {
-            let (sums, tile) = (self.a.clear(buffers.sums, outputs.clone()), self.a.tile(outputs.clone(), inputs));
+            let sums = self.a.clear(buffers.sums, outputs.clone());
+            if self.a.form != Form::Both
+                && !E::TYPE.is_half()
+                && self.a.stored.has_short_columns(self.cpu)
+                && direct::can_run(self.job)
+            {
+                return self.sum_directly(outputs, inputs, sums);
+            }
+            let tile = self.a.tile(outputs.clone(), inputs);
             let Tile { rows, columns } = tile.clone();
             let (inputs, most) = match self.a.form {
                 Form::Axpy => (columns, BLOCK / size_of::<T>()),
@@ -223,6 +223,17 @@ impl<T: Field, E: Scalar<Sum = T>> Product<E> {
                 let tile = if self.a.form == Form::Both { tile.clone() } else { self.a.tile(outputs.clone(), inputs) };
                 self.a.sweep(self.cpu, &tile, x, sums);
             }
+        }
+    }
+
+    /// For short columns. Where each register of sums has to pass over them, the level-1 cache holds a block of them.
+    #[inline(never)]
+    unsafe fn sum_directly(&self, outputs: Range<usize>, inputs: Range<usize>, sums: *mut T) {
+        let (y, len) = (Strided::array(sums).block(outputs.clone()), outputs.len());
+        for inputs in split::chunks(inputs, (BLOCK / size_of::<T>() / len.max(1)).max(64)) {
+            let (a, x) = (self.job.a.block(outputs.clone(), inputs.clone()), self.job.x.block(inputs));
+            // SAFETY: the job's terms, and the sums have the type of the elements.
+            unsafe { direct::run(self.cpu, &Matvec { alpha: Factor::ONE, a, x, beta: Factor::ONE, y }, &(0..len)) };
         }
     }
 

@@ -169,12 +169,14 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
             let x = Parts::of(if const { DOT } { Lanes::load(isa, x.wrapping_offset(row)) } else { Lanes::zero(isa) });
             let mut sum = Product::zero(isa);
             for column in 0..width {
-                let a = Lanes::load(isa, panel.at(row, column));
-                if const { AXPY } {
-                    sum.accumulate(a, factors[column]);
-                }
-                if const { DOT } {
-                    dots[column].accumulate(a, x);
+                if column < panel.count {
+                    let a = Lanes::load(isa, panel.at(row, column));
+                    if const { AXPY } {
+                        sum.accumulate(a, factors[column]);
+                    }
+                    if const { DOT } {
+                        dots[column].accumulate(a, x);
+                    }
                 }
             }
             if const { AXPY } {
