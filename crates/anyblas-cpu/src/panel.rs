@@ -12,6 +12,11 @@ use std::ops::Range;
 /// The most columns in a panel. Each is a stream for the prefetcher, and takes a way of the level-1 cache when the
 /// leading dimension is a power of two.
 pub const WIDEST: usize = 8;
+/// The bytes that a core streams while it waits for memory, with a margin.
+const AHEAD: usize = 6 << 10;
+/// About the bytes of the caches that one core can count on.
+const LEVEL_2: usize = 1 << 20;
+pub const LEVEL_3: usize = 16 << 20;
 /// The most lanes in a register.
 pub const LONGEST: usize = 16;
 
@@ -66,6 +71,8 @@ pub struct Stored<E> {
     pub layout: Layout,
     /// Whether this is the transpose of the operand.
     pub transposed: bool,
+    /// Whether the job takes the columns from the last to the first, which only prefetches need to know.
+    pub backwards: bool,
 }
 
 // SAFETY: using a raw pointer is unsafe in itself, and it is there that parts promise to keep out of each other's way.
@@ -83,7 +90,7 @@ impl<E: Scalar> Stored<E> {
         if layout.unit {
             if layout.lowest == 0 { layout.lowest = 1 } else { layout.highest = -1 }
         }
-        Self { origin: pointer(matrix.address), layout, transposed }
+        Self { origin: pointer(matrix.address), layout, transposed, backwards: false }
     }
 
     /// For a matrix that is known to have no mirror images, and unless `BANDED` to be general. It tells the compiler so.
@@ -164,6 +171,12 @@ impl<E: Scalar> Stored<E> {
         rows.min(columns).saturating_mul(((highest - lowest + 1) as usize).min(rows.max(columns)))
     }
 
+    /// Whether the elements may take more than this many bytes.
+    #[inline(always)]
+    pub fn exceeds(&self, bytes: usize) -> bool {
+        self.bound() > bytes / size_of::<E>()
+    }
+
     /// Steps start at the rows for which `row + phase` is a multiple of the number of lanes. That aligns their loads
     /// where all columns are aligned alike, and are long enough to repay an extra step.
     #[inline(always)]
@@ -204,7 +217,37 @@ impl<E: Scalar> Stored<E> {
         )
     }
 
-    /// The panel of up to `width` columns of a tile that starts at column `first`. The columns are contiguous.
+    /// Reads the elements of a short column that a mask picks, and starts to fetch those of a later one.
+    #[inline(always)]
+    pub unsafe fn load_ahead<S: Isa>(&self, isa: S, mask: Mask<S, E::Sum>, place: *mut E) -> Lanes<S, E::Sum> {
+        isa.prefetch(place.wrapping_byte_offset(if self.backwards { -(AHEAD as isize) } else { AHEAD as isize }));
+        // SAFETY: the caller's promise that they exist.
+        unsafe { Lanes::load_masked(isa, mask, place) }
+    }
+
+    /// How many elements after a panel's lie those of a later panel that should be fetched meanwhile, or else 0.
+    #[inline(always)]
+    fn lookahead(&self, tile: &Tile, first: usize, run: usize) -> isize {
+        /// A run of fewer bytes shares its pages with others, or ends before the processor has taken it for a stream.
+        const SHORT: usize = 8 << 10;
+
+        let (Layout { rows, column_stride, column_growth, lowest, highest, .. }, run) =
+            (self.layout, run * size_of::<E>());
+        // From the level-3 cache only the shortest runs need help.
+        let (columns, cache) = if run < AHEAD / WIDEST { (3 * WIDEST, LEVEL_2) } else { (WIDEST, LEVEL_3) };
+        if run > SHORT || !self.exceeds(cache) {
+            return 0;
+        }
+        let step = column_stride + column_growth * first as isize + isize::from(highest - lowest < rows as isize - 1);
+        if self.backwards && first + columns >= tile.columns.end {
+            -step * columns as isize
+        } else {
+            step * columns as isize
+        }
+    }
+
+    /// The panel of up to `width` columns of a tile that starts at column `first`. The columns are contiguous. A panel of
+    /// one column is for streaming from memory.
     #[inline(always)]
     pub fn panel<S: Isa>(&self, isa: S, tile: &Tile, first: usize, width: usize) -> Panel<S, E> {
         let Layout { lowest, highest, .. } = self.layout;
@@ -218,7 +261,12 @@ impl<E: Scalar> Stored<E> {
         let apart = |diagonal: isize| isize::from(diagonal == 0 && self.layout.fill != Fill::Zero);
         let common = top.max(last - highest + apart(highest))..bottom.min(first - lowest + 1 - apart(lowest));
         let rows = top.max(first - highest)..bottom.min(last - lowest + 1);
-        Panel { columns, count, rows, common, isa }
+        let lookahead = if width > 1 {
+            self.lookahead(tile, first as usize, rows.len())
+        } else {
+            (AHEAD / 2 / size_of::<E>()) as isize
+        };
+        Panel { columns, width, lookahead, count, rows, common, isa }
     }
 }
 
@@ -262,7 +310,10 @@ impl<E> Cursor<E> {
 pub struct Panel<S, E> {
     /// Where row 0 of each column would be.
     columns: [*mut E; WIDEST],
+    width: usize,
+    /// How many of the `width` columns exist.
     pub count: usize,
+    lookahead: isize,
     /// The rows that some column has.
     rows: Range<isize>,
     /// The rows that need no mask.
@@ -276,6 +327,15 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
     #[inline(always)]
     pub fn at(&self, row: isize, column: usize) -> *mut E {
         self.columns[column].wrapping_offset(row)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, row: isize) {
+        if self.lookahead != 0 {
+            for column in 0..self.width {
+                self.isa.prefetch(self.at(opaque(row + self.lookahead), column));
+            }
+        }
     }
 
     /// Takes a step for each register of rows, from the top. Steps get their first row, which may lie above the tile.
@@ -292,6 +352,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
         loop {
             if row >= self.common.start {
                 while row + Self::LANES <= self.common.end {
+                    self.prefetch(row);
                     plain(state, row);
                     row += Self::LANES;
                 }
@@ -300,6 +361,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Panel<S, E> {
                 return;
             }
             let lanes = (self.rows.start - row).max(0) as usize..(self.rows.end - row).min(Self::LANES) as usize;
+            self.prefetch(row);
             masked(state, row, Mask::between(self.isa, lanes));
             row = opaque(row + Self::LANES);
         }

@@ -1,7 +1,7 @@
 //! A += αxyᵀ, with its mirror image if asked, for every storage and structure.
 
 use crate::host::{Shared, number, scale, value};
-use crate::panel::{Diagonal, LONGEST, SMALL_SIDE, Stored, Tile, WIDEST, has_runs, is_small};
+use crate::panel::{Diagonal, LEVEL_3, LONGEST, SMALL_SIDE, Stored, Tile, WIDEST, has_runs, is_small};
 use crate::simd::{Isa, Lanes, Mask, Multiplier, Product, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
 use crate::workspace::with_scratch;
@@ -13,10 +13,12 @@ use std::array;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// The bytes of x that meet every column before the next are taken: the level-1 cache holds them.
-const BLOCK: usize = 16 << 10;
+/// The bytes of x that meet every column before the next are taken: the level-2 cache holds them.
+const BLOCK: usize = 256 << 10;
 /// Columns in a panel. Each has a stream of loads and one of stores.
 const WIDTH: usize = 4;
+/// The bytes in a column that repays being a panel by itself.
+const LONG: usize = 1 << 10;
 
 /// Runs a job, on the terms of [`Primitives`](anyblas_core::primitives::Primitives).
 #[inline(always)]
@@ -117,7 +119,7 @@ unsafe fn update_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
             let mut cursor = top;
             for column in columns.clone() {
                 let (place, mask) = (cursor.advance(), read.advance());
-                let mut sum = Lanes::load_masked(isa, mask, place);
+                let mut sum = a.load_ahead(isa, mask, place);
                 for term in 0..N {
                     sum = Multiplier::new(isa, terms[term].y.get(isa, column)).mul_add(x[term], sum);
                 }
@@ -197,11 +199,19 @@ unsafe fn update_panels<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     vectorize!(isa, {
         let width = const { if S::REGISTERS < 8 * N * Product::<S, T>::REGISTERS { WIDTH / 2 } else { WIDTH } };
         let (a, tile, terms, x) = (*a, tile.clone(), *terms, *x);
+        // From memory, one stream of loads and stores is quicker than several.
+        let streams = a.exceeds(LEVEL_3) && tile.rows.len() * size_of::<E>() >= LONG;
         let mut first = tile.columns.start;
         while first < tile.columns.end {
             // SAFETY: the caller's promise.
-            unsafe { update_panel(isa, &a, &tile, first, width, &terms, x) };
-            first = opaque(first + width);
+            unsafe {
+                if streams {
+                    update_panel(isa, &a, &tile, first, 1, &terms, x)
+                } else {
+                    update_panel(isa, &a, &tile, first, width, &terms, x)
+                }
+            }
+            first = opaque(first + if streams { 1 } else { width });
         }
     })
 }

@@ -57,8 +57,9 @@ unsafe fn multiply<S: Isa, E: Scalar, const AXPY: bool, const DOT: bool, const B
     outputs: &Range<usize>,
 ) {
     vectorize!(isa, {
-        let a =
+        let mut a =
             if const { AXPY && DOT } { Operator::<E>::of(&job.a).stored } else { Stored::plain::<BANDED>(&job.a, DOT) };
+        a.backwards = BANDED && super::runs_backwards(job);
         // SAFETY: the caller's terms.
         unsafe {
             let products = inlined!(|x, first, len| {
@@ -128,8 +129,7 @@ unsafe fn along_rows<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool>(
             }
             let mask = if BANDED { masks.advance() } else { rows };
             // SAFETY: the job's terms, and the mask picks only elements that exist.
-            let (a, x) =
-                unsafe { (Lanes::load_masked(isa, mask, cursor.advance()), Parts::splat(isa, x.get(isa, column))) };
+            let (a, x) = unsafe { (a.load_ahead(isa, mask, cursor.advance()), Parts::splat(isa, x.get(isa, column))) };
             sums[sum].accumulate(a, if BANDED { x.keep(mask) } else { x });
             column += 1;
         }
@@ -164,7 +164,7 @@ unsafe fn down_columns<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool>
                     if column < count {
                         let mask = if BANDED { masks.advance() } else { rows };
                         dots[column].accumulate(
-                            Lanes::load_masked(isa, mask, cursor.advance()),
+                            a.load_ahead(isa, mask, cursor.advance()),
                             if BANDED { x.keep(mask) } else { x },
                         );
                     }

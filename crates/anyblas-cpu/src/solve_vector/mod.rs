@@ -47,7 +47,9 @@ unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strateg
                 lower.substitute(0..len, array, None);
                 "substitution"
             } else {
-                Solve { cpu, a: Operator::of(&job.a), lower, x: array, len }.run()?
+                let mut a = Operator::of(&job.a);
+                a.stored.backwards = lower.is_reversed;
+                Solve { cpu, a, lower, x: array, len }.run()?
             };
             if x.as_array().is_none() {
                 map::copy(cpu, array.block(0..len), job.x);
