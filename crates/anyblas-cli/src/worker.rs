@@ -35,7 +35,9 @@ impl Worker {
 
     /// Sends a request. If the worker has died, [`Self::receive`] says so.
     pub fn send(&mut self, request: &impl Serialize) {
-        _ = write_line(self.child.stdin.as_mut().expect("it is piped"), request);
+        if let Some(requests) = &mut self.child.stdin {
+            _ = write_line(requests, request);
+        }
     }
 
     /// The next reply, or how the process ended.

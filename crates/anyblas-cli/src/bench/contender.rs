@@ -51,7 +51,7 @@ fn ask<T: DeserializeOwned>(worker: &mut Worker, request: &Request) -> Result<T>
     let reply = worker.receive::<Result<T, String>>()?;
     worker.set_paused(true);
     reply
-        .unwrap_or_else(|status| Err(format!("it crashed ({status})")))
+        .unwrap_or_else(|status| Err(format!("its process has crashed ({status})")))
         .map_err(|reason| ErrorKind::Device.error(reason))
 }
 

@@ -75,6 +75,14 @@ fn a_wrong_result_fails_the_run_and_gives_no_ratio() {
 }
 
 #[test]
+fn a_peer_that_crashes_is_reported_and_the_run_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = json(bench("sswap --shape 4,5 --peer").arg(faulty_library(folder.path())), 1);
+    assert_has(&report["cases"][0]["results"][1]["failure"].to_string(), &["crashed", "SIGABRT"]);
+    assert_eq!(report["cases"][1]["results"][0]["correct"], true);
+}
+
+#[test]
 fn an_installed_peer_is_found() {
     let report = text(&mut anyblas("bench dgemm --shape 20 --time 0"), 0);
     assert_has(&report, &["OpenBLAS: ", "TFLOP/s", "geometric mean"]);

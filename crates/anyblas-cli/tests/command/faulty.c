@@ -1,4 +1,4 @@
-/* A wrapper around a correct BLAS, whose path is the macro CORRECT. Each routine but zaxpy has one subtle fault. */
+/* A wrapper around a correct BLAS, whose path is the macro CORRECT. Each routine but zaxpy has one fault. */
 
 #include <dlfcn.h>
 #include <stdint.h>
@@ -82,6 +82,9 @@ void dscal_(int *n, double *alpha, double *x, int *incx) {
     CORRECTLY(dscal_, n, alpha, x, incx);
     if (middle) *middle = old;
 }
+
+/* Ends the process. */
+void sswap_(void) { abort(); }
 
 /* Accepts an increment of zero. */
 void sspr_(char *uplo, int *n, float *alpha, float *x, int *incx, float *a) {

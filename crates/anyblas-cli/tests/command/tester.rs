@@ -20,6 +20,7 @@ fn the_default_run_catches_every_planted_fault() {
         ("ssyrk", "wrong"),
         ("dtrsv", "wrong"),
         ("scopy", "crashed"),
+        ("sswap", "crashed"),
         ("dscal", "wrong"),
         ("sspr", "xerbla was not called"),
     ];
