@@ -7,8 +7,10 @@ use std::ffi::c_int;
 use std::slice;
 use std::sync::{LazyLock, Mutex};
 
+type Allocations = HashMap<(DeviceName, Address), Buffer<u8>>;
+
 /// What `anyblasMalloc` has handed out. Any handle on the same device may free it.
-static ALLOCATIONS: LazyLock<Mutex<HashMap<(DeviceName, Address), Buffer<u8>>>> = LazyLock::new(Mutex::default);
+static ALLOCATIONS: LazyLock<Mutex<Allocations>> = LazyLock::new(Mutex::default);
 
 #[unsafe(no_mangle)]
 extern "C" fn anyblasMalloc(handle: Option<&Handle>, pointer: Answer<usize>, bytes: usize) -> Status {
