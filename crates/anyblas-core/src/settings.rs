@@ -1,16 +1,39 @@
 //! Settings, read as people type them: in any letter case, with spaces around them, and unset when empty.
 
 use crate::{Error, ErrorKind, Result};
+use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::str::FromStr;
+
+thread_local! {
+    /// The mistakes so far, while this thread is in [`forgiving`].
+    static FORGIVEN: RefCell<Option<Vec<Error>>> = const { RefCell::new(None) };
+}
 
 /// The value of an environment variable, or `None` if it is unset or blank. An error names the variable.
 pub fn from_environment<T>(variable: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
     let value = std::env::var_os(variable).unwrap_or_default();
     match value.to_string_lossy().trim() {
         "" => Ok(None),
-        text => parse(text).map(Some).map_err(|error| error.kind().error(format_args!("{variable}: {error}"))),
+        text => parse(text).map(Some).or_else(|error| forgive(error.kind().error(format_args!("{variable}: {error}")))),
     }
+}
+
+fn forgive<T>(mistake: Error) -> Result<Option<T>> {
+    FORGIVEN.with_borrow_mut(|forgiven| {
+        let Some(mistakes) = forgiven else { return Err(mistake) };
+        if !mistakes.contains(&mistake) {
+            mistakes.push(mistake);
+        }
+        Ok(None)
+    })
+}
+
+/// Runs `work` with each mistyped variable taken as unset, for a caller that cannot return an error. Also returns the
+/// mistakes, each once.
+pub fn forgiving<T>(work: impl FnOnce() -> T) -> (T, Vec<Error>) {
+    let outer = FORGIVEN.replace(Some(vec![]));
+    (work(), FORGIVEN.replace(outer).unwrap_or_default())
 }
 
 /// The one of `choices` that `text` names. `what` says what is being chosen, for the error.

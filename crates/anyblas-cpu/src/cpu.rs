@@ -24,7 +24,7 @@ impl Cpu {
         let cap = settings::from_environment("ANYBLAS_CPU", str::parse)?.unwrap_or(InstructionSet::ALL[0]);
         let threads = settings::from_environment("ANYBLAS_NUM_THREADS", thread_count)?
             // That variable is other libraries' too, so a value that means nothing to us is not our error.
-            .or_else(|| settings::from_environment("OMP_NUM_THREADS", outermost_thread_count).ok().flatten())
+            .or_else(|| outermost_thread_count(std::env::var("OMP_NUM_THREADS").ok()?.trim()).ok())
             .unwrap_or_else(cores);
         Ok(Self { instruction_set: InstructionSet::best_up_to(cap), threads: 1 }.with_threads(threads))
     }

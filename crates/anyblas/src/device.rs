@@ -136,7 +136,12 @@ impl Device {
     /// The same device, with another precision for f32 and c32 products.
     #[must_use]
     pub fn with_precision(self, precision: Precision) -> Self {
-        Self { precision, ..self }
+        Self {
+            precision,
+            #[cfg(feature = "gpu")]
+            router: self.router.map(|router| router.with_precision(precision).into()),
+            ..self
+        }
     }
 
     /// The same device, calling `observer` after each operation that had work to do, in place of `ANYBLAS_LOG`.

@@ -15,14 +15,18 @@ const LOCAL_RANK: [&str; 5] = [
 /// The CPU, which hands work to a GPU only if `ANYBLAS_DEVICE` names one.
 #[cold]
 pub fn from_environment() -> Device {
-    let cpu = Device::cpu().unwrap_or_else(|error| {
-        warn(format_args!("{error}; using the default settings"));
-        Device::default()
-    });
     // A mistyped `always` must not let a test of the GPU pass without it.
     let offload = settings::from_environment("ANYBLAS_OFFLOAD", str::parse).unwrap_or_else(|error| stop(error));
     let offload = offload.unwrap_or(Offload::Large);
-    let opened = settings::from_environment("ANYBLAS_DEVICE", choose).and_then(|name| match name {
+    let name = settings::from_environment("ANYBLAS_DEVICE", choose);
+    let (device, mistakes) = settings::forgiving(|| open(name, offload));
+    mistakes.iter().for_each(|mistake| warn(format_args!("{mistake}; ignoring it")));
+    device
+}
+
+fn open(name: Result<Option<DeviceName>>, offload: Offload) -> Device {
+    let cpu = Device::cpu().unwrap_or_else(|error| stop(error));
+    let opened = name.and_then(|name| match name {
         Some(gpu) if gpu != DeviceName::CPU => cpu.clone().with_offload(gpu, offload),
         _ if offload == Offload::Always => Err(ErrorKind::Invalid.error("ANYBLAS_DEVICE names no GPU")),
         _ => Ok(cpu.clone()),

@@ -9,6 +9,7 @@ mod package;
 mod programs;
 mod scalapack;
 
+use anyblas::settings;
 use libtest_mimic::{Arguments, Trial};
 
 fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
@@ -20,7 +21,7 @@ fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial
 
 /// Marks a trial as ignored outside a full run.
 fn slow(trial: Trial) -> Trial {
-    let full = std::env::var("ANYBLAS_FULL").is_ok_and(|value| value == "1");
+    let full = settings::from_environment("ANYBLAS_FULL", settings::switch).unwrap() == Some(true);
     trial.with_ignored_flag(!full)
 }
 

@@ -1,5 +1,6 @@
 //! The installed package, and the running of programs on it.
 
+use anyblas::{DeviceName, settings};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -37,7 +38,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// The GPU that the trials use: `ANYBLAS_DEVICE`, or else Vulkan's first, which may be lavapipe.
 pub fn gpu() -> String {
-    std::env::var("ANYBLAS_DEVICE").ok().filter(|name| name != "cpu").unwrap_or("vulkan".into())
+    let name: Option<DeviceName> = settings::from_environment("ANYBLAS_DEVICE", str::parse).unwrap();
+    name.filter(|&name| name != DeviceName::CPU).map_or("vulkan".into(), |name| name.to_string())
 }
 
 pub fn assert_loads_anyblas(program: &Path) {

@@ -95,6 +95,14 @@ fn a_wrong_setting_is_said_once() {
     }
 }
 
+/// The product is large enough to offload only if the limit of one thread holds too.
+fn a_wrong_setting_leaves_the_others_in_force() {
+    for wrong in ["ANYBLAS_PRECISION", "ANYBLAS_CPU", "ANYBLAS_OFFLOAD_MEMORY"] {
+        let (status, log) = product(240, &[(wrong, "?"), ("ANYBLAS_DEVICE", &gpu()), ("ANYBLAS_LOG", "1")]);
+        assert!(status == Some(0) && log.matches(wrong).count() == 1 && log.contains("offloaded"), "{log}");
+    }
+}
+
 fn always_needs_the_gpu() {
     for (device, offload) in [("vulkan:99", "always"), ("cpu", "always"), ("", "always"), (&gpu(), "alwys")] {
         let (status, messages) = product(20, &[("ANYBLAS_DEVICE", device), ("ANYBLAS_OFFLOAD", offload)]);
@@ -141,6 +149,7 @@ pub fn trials() -> Vec<Trial> {
         trial("drop_in::static", drop_in("drop_in-static", STATIC)),
         trial("drop_in::our_handlers_print_and_return", our_handlers_print_and_return),
         trial("drop_in::a_wrong_setting_is_said_once", a_wrong_setting_is_said_once),
+        trial("drop_in::a_wrong_setting_leaves_the_others_in_force", a_wrong_setting_leaves_the_others_in_force),
         trial("offload::only_large_calls_are_offloaded", only_large_calls_are_offloaded),
         trial("offload::no_driver_is_loaded_unasked", no_driver_is_loaded_unasked),
         trial("offload::always_needs_the_gpu", always_needs_the_gpu),

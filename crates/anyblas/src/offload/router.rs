@@ -7,11 +7,11 @@ use crate::device::Engine;
 use anyblas_core::primitives::{
     Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
 };
-use anyblas_core::{Batch, DeviceName, ErrorKind, Factor, Layout, Matrix, Result, ScalarType};
+use anyblas_core::{Batch, DeviceName, ErrorKind, Factor, Layout, Matrix, Precision, Result, ScalarType};
 use anyblas_cpu::Cpu;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The cost model, in seconds, bytes a second and f32 multiply-adds a second. It takes a fast core, and a modest GPU on
 /// PCIe 3, so that offloading seldom loses.
@@ -20,17 +20,19 @@ const LINK_RATE: f64 = 12e9;
 const CORE_RATE: f64 = 40e9;
 const GPU_RATE: f64 = 5e12;
 
+/// Clones share the GPU.
+#[derive(Clone)]
 pub(crate) struct Router {
     host: Device,
     cpu: Cpu,
-    link: Mutex<Link>,
+    link: Arc<Mutex<Link>>,
     offload: Offload,
     has_f64: bool,
     budget: u64,
     strategy: Strategy,
     /// The process that opened the GPU. No driver survives a fork.
     process: u32,
-    failed: AtomicBool,
+    failed: Arc<AtomicBool>,
 }
 
 impl Router {
@@ -43,11 +45,16 @@ impl Router {
             offload,
             has_f64: link.device.properties().has_f64,
             budget: link.budget,
-            link: link.into(),
+            link: Arc::new(link.into()),
             strategy: format!("offloaded to {gpu}").leak(),
             process: std::process::id(),
-            failed: false.into(),
+            failed: Arc::default(),
         })
+    }
+
+    /// A solve's job carries no precision, so the router keeps its device's.
+    pub fn with_precision(&self, precision: Precision) -> Self {
+        Self { host: self.host.clone().with_precision(precision), ..self.clone() }
     }
 
     /// Whether `products` multiply-adds end sooner on the GPU, with the copies of `elements`.
@@ -144,7 +151,11 @@ impl Primitives for Router {
 
     unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy> {
         unsafe {
-            self.route(self.solve_repays(job), |link| whole::solve_block(link, *job), || self.host.solve_job(*job))
+            self.route(
+                self.solve_repays(job),
+                |link| whole::solve_block(link, *job, self.host.precision()),
+                || self.host.solve_job(*job),
+            )
         }
     }
 

@@ -7,7 +7,9 @@ use super::link::{Direction, Link, Transfer};
 use anyblas_core::primitives::{
     Destination, Map, Matvec, Primitives, RankUpdate, Reduce, Reduction, SolveBlock, SolveVector, Strategy,
 };
-use anyblas_core::{Address, Factor, Field, Layout, Matrix, Result, Scalar, ScalarType, Vector, with_scalar};
+use anyblas_core::{
+    Address, Factor, Field, Layout, Matrix, Precision, Result, Scalar, ScalarType, Vector, with_scalar,
+};
 
 /// A factor's value. The CPU's "device" memory is the host's.
 pub unsafe fn on_host(factor: Factor) -> Factor {
@@ -193,7 +195,8 @@ pub unsafe fn solve_vector(link: &mut Link, SolveVector { a, x }: SolveVector) -
 }
 
 /// Solves with a triangle of one tile, for as many columns at a time as the budget holds.
-pub unsafe fn solve_block(link: &mut Link, SolveBlock { alpha, a, b }: SolveBlock) -> Result {
+pub unsafe fn solve_block(link: &mut Link, SolveBlock { alpha, a, b }: SolveBlock, precision: Precision) -> Result {
+    link.device = link.device.clone().with_precision(precision);
     let Layout { rows, columns, .. } = b.layout;
     let width = (link.budget as usize / (rows * b.scalar.size())).saturating_sub(rows).max(1);
     (0..columns).step_by(width).try_for_each(|start| {
