@@ -1,6 +1,6 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, Mask, cast, convert, inlined, lane_count};
+use super::{Bits, Isa, Mask, cast, inlined, lane_count};
 use anyblas_core::{Field, Scalar, ScalarType};
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
@@ -302,8 +302,15 @@ impl<S: Isa> Lanes<S, f32> {
     /// The first and the second half of the lanes, as f64.
     #[inline(always)]
     pub fn to_f64(self) -> [Lanes<S, f64>; 2] {
-        let [first, second]: [Bits<S>; 2] = convert(self.bits, <f64 as From<f32>>::from);
-        [Lanes::new(self.isa, first), Lanes::new(self.isa, second)]
+        let (mut singles, mut doubles) = ([0f32; 16], [0f64; 16]);
+        // SAFETY: no register is longer than the arrays.
+        unsafe {
+            self.store(singles.as_mut_ptr());
+            for lane in 0..Self::LEN {
+                doubles[lane] = singles[lane].into();
+            }
+            [Lanes::load(self.isa, doubles.as_ptr()), Lanes::load(self.isa, doubles.as_ptr().add(Self::LEN / 2))]
+        }
     }
 }
 

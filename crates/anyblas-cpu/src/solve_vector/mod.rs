@@ -32,31 +32,38 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
 
 #[inline(never)]
 unsafe fn solve_vector<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
-    let (len, x, lower) = (job.x.len, Strided::<E>::of(&job.x), Lower::<E>::of(&job.a));
-    let mean_row = lower.reach().min(len / 2);
-    let is_narrow = mean_row <= NARROW;
+    let (len, lower) = (job.x.len, Lower::<E>::of(&job.a));
+    let is_narrow = lower.reach().min(len / 2) <= NARROW;
     // SAFETY: the caller's terms.
     unsafe {
-        if is_narrow && !E::TYPE.is_half() {
-            lower.substitute(0..len, Strided { start: x.start.cast(), stride: x.stride, conjugate: false }, None);
-            return Ok("substitution");
+        if !is_narrow || E::TYPE.is_half() {
+            return solve_as_array::<E>(cpu, job, is_narrow);
         }
-        with_scratch(if x.as_array().is_some() { 0 } else { len }, |buffer| {
-            let array = Strided::array(x.stage(cpu, 0..len, buffer));
-            let strategy = if is_narrow {
-                lower.substitute(0..len, array, None);
-                "substitution"
-            } else {
-                let mut a = Operator::of(&job.a);
-                a.stored.backwards = lower.is_reversed;
-                Solve { cpu, a, lower, x: array, len }.run()?
-            };
-            if x.as_array().is_none() {
-                map::copy(cpu, array.block(0..len), job.x);
-            }
-            Ok(strategy)
-        })?
+        lower.substitute(0..len, Strided { conjugate: false, ..Strided::of(&job.x) }, None);
     }
+    Ok("substitution")
+}
+
+/// Solves in an array of the type of the sums, which is a copy unless x is one.
+#[inline(never)]
+unsafe fn solve_as_array<E: Scalar>(cpu: Cpu, job: &SolveVector, is_narrow: bool) -> Result<Strategy> {
+    let (len, x, lower) = (job.x.len, Strided::<E>::of(&job.x), Lower::<E>::of(&job.a));
+    // SAFETY: the caller's terms.
+    with_scratch(if x.as_array().is_some() { 0 } else { len }, |buffer| unsafe {
+        let array = Strided::array(x.stage(cpu, 0..len, buffer));
+        let strategy = if is_narrow {
+            lower.substitute(0..len, array, None);
+            "substitution"
+        } else {
+            let mut a = Operator::of(&job.a);
+            a.stored.backwards = lower.is_reversed;
+            Solve { cpu, a, lower, x: array, len }.run()?
+        };
+        if x.as_array().is_none() {
+            map::copy(cpu, array.block(0..len), job.x);
+        }
+        Ok(strategy)
+    })?
 }
 
 /// A job whose x is an array. Ranges count steps: elements in the order in which they are solved. Its functions are

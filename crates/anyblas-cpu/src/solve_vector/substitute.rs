@@ -69,7 +69,7 @@ impl<T: Field, E: Scalar<Sum = T>> Lower<E> {
     /// # Safety
     ///
     /// The block may be read, and so may its elements of `sums`. Its elements of x may be read and written.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn substitute(&self, steps: Range<usize>, x: Strided<T>, sums: Option<*mut T>) {
         let (layout, reach, mut zero) = (self.layout, self.reach(), T::zero());
         let ordered = |vector: Strided<T>| if self.is_reversed { vector.reverse(layout.rows) } else { vector };
