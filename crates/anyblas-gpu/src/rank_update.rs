@@ -102,7 +102,7 @@ fn update_trip(
 fn update_rows(operands: &Operands, sweep: &Sweep, #[comptime] variant: Update) {
     follow_previous_kernel();
     let scalar = comptime!(variant.scalar);
-    let (alpha, walk) = (operands.alpha.read(scalar), sweep.walk(&operands.a));
+    let (alpha, walk) = (operands.alpha.read(scalar), sweep.walk(&operands.a).aligned(&operands.a, scalar));
     if walk.first < walk.end && !equals(alpha, 0i64) {
         let mirror = if comptime!(variant.symmetrize) { operands.y.read(walk.row, scalar) } else { zero() };
         let factors = (scale(alpha, operands.x.read(walk.row, scalar)), scale(alpha, mirror));

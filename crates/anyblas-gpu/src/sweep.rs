@@ -19,6 +19,10 @@ pub fn sweeping(scalar: ScalarType, target: &Target) -> Block {
 
 /// The threads to give each multiprocessor: over twice what it holds. More would spend their time starting.
 const WANTED_THREADS: u32 = 3072;
+/// An update has no sums to add up, so it can afford more, which keeps its writes closer together.
+const WANTED_UPDATE_THREADS: u32 = 4 * WANTED_THREADS;
+/// The bytes in a line of the cache.
+const LINE_BYTES: u64 = 128;
 /// A matrix of more bytes than this comes from memory and not from a cache.
 const CACHED_BYTES: usize = 16 << 20;
 /// The fewest consecutive bytes that a block should read: a sector of the cache, and a burst from memory.
@@ -60,7 +64,7 @@ impl Sweep {
         let width = layout.columns.min((layout.highest - layout.lowest + 1) as usize);
         let run = if layout.rows * width * size > CACHED_BYTES { STREAMED_RUN } else { CACHED_RUN };
         let (rows, width, neighbours) = (layout.rows as u32, width as u32, (run / size) as u32);
-        let wanted = multiprocessors(gpu) * WANTED_THREADS;
+        let wanted = multiprocessors(gpu) * if slices_are_summed { WANTED_THREADS } else { WANTED_UPDATE_THREADS };
         let along = has_near_rows(layout);
         // Neighbouring threads must read neighbouring elements, and each wants a whole trip.
         let (least, most) =
@@ -148,6 +152,22 @@ pub struct Walk {
 
 #[cube]
 impl Walk {
+    /// The walk of a contiguous row, turned so that a wave writes whole lines of the cache. The order then depends on
+    /// the address, so it is not for sums.
+    pub fn aligned(&self, a: &Operand, #[comptime] scalar: ScalarType) -> Walk {
+        let past_line = u32::cast_from(a.row(self.row).at(self.start) % LINE_BYTES) / comptime!(bytes(scalar));
+        Walk {
+            row: self.row,
+            start: self.start,
+            len: self.len,
+            period: self.period,
+            turn: select(past_line < self.period, past_line, 0u32),
+            first: self.first,
+            end: self.end,
+            members: self.members,
+        }
+    }
+
     /// The steps from one trip to the next.
     pub fn stride(&self) -> u32 {
         self.members * TRIP
