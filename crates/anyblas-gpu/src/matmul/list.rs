@@ -40,10 +40,14 @@ fn describe(types: Types, tile: Tile) -> String {
 
 pub fn list_kernels(catalogue: &mut Catalogue) {
     let target = catalogue.target;
-    for (types, along_depth) in iproduct!(all_types(), ORIENTATIONS) {
-        for kernel in Tiled::variants(target, types, along_depth) {
+    for (types, along_depth, cores_allowed) in iproduct!(all_types(), ORIENTATIONS, [true, false]) {
+        for kernel in Tiled::variants(target, types, along_depth, cores_allowed) {
             let (tile, name) = (kernel.tile, describe(types, kernel.tile));
-            let feed = if kernel.feed == Feed::General { "any" } else { "regular" };
+            let feed = match (kernel.feed, kernel.matrix_cores) {
+                (Feed::General, true) => "any",
+                (Feed::General, false) => "any_plain",
+                _ => "regular",
+            };
             catalogue.add(format!("tiled-{name}-{}-{feed}", orientation(kernel.along_depth)), kernel);
             catalogue.add(format!("gather-{name}"), Gather { tile, types });
         }

@@ -44,6 +44,12 @@ impl Machine {
     const LAUNCH: f64 = 2500.0;
 }
 
+/// Whether a job may use matrix cores. They lose the low bits of terms beside one with a subnormal half-precision input,
+/// which shows in a short sum, and a product shallower than one of their instructions gains nothing from them.
+fn suits_matrix_cores(job: &Matmul) -> bool {
+    job.shape().2 >= if job.a.scalar.is_half() { 16 } else { 1 }
+}
+
 /// The share of a general product's work that a job has. A symmetric input has all of it, but ranks plans the same.
 fn work_share(types: Types) -> f64 {
     if types.structure == Structure::None { 1.0 } else { 0.5 }
@@ -124,7 +130,7 @@ unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strat
     let whole = Panel::whole(job);
     product::Product::new(job, &whole)?;
     let portable = portable::Plan::candidates(gpu, job, &whole).min_by(|a, b| a.time.total_cmp(&b.time));
-    let hopper = (device.native && gpu.target().architecture == Architecture::Sm(90) && job.shape().2 > 0)
+    let hopper = (device.native && gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job))
         .then(|| hopper::Plan::candidates(job, multiprocessors(gpu)).min_by(|a, b| a.time.total_cmp(&b.time)))
         .flatten();
     // SAFETY: the caller's terms, and each plan is the job's.

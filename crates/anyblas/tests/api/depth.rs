@@ -1,4 +1,4 @@
-//! Products that take each thread more turns of its loops than a software driver allows in one launch.
+//! Products at the extremes of depth: past what a software driver allows in one launch, and too short for matrix cores.
 
 use crate::devices;
 use anyblas::{Memory, Result, Storage, f16};
@@ -26,6 +26,20 @@ fn a_long_triangle_carries_nan_to_every_row_and_rounds_once() -> Result {
         assert!(b[..side].iter().all(|value| value.is_nan()), "{device:?}");
         let expected: Vec<_> = (1..=side).map(|terms| f16::from_f32(terms as f32 * (1.0 + 1.0 / 1024.0))).collect();
         assert_eq!(b[side..], expected, "{device:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_short_sum_keeps_a_small_term_beside_a_subnormal_input() -> Result {
+    let (side, least) = (700, f16::from_bits(1));
+    let (row, column) = ([least, least], [32768.0, 1.0 + 1.0 / 1024.0].map(f16::from_f32));
+    let exact = (least.to_f64() * (column[0].to_f64() + column[1].to_f64())) as f32;
+    for device in devices() {
+        let (a, b) = (device.upload(&row.repeat(side))?, device.upload(&column.repeat(side))?);
+        let mut c = device.zeros::<f32>(side * side)?;
+        device.matmul(1.0, a.matrix(2, side)?.transpose(), b.matrix(2, side)?, 0.0, c.matrix_mut(side, side)?)?;
+        assert!(c.to_vec()?.iter().all(|&sum| sum == exact), "{device:?}");
     }
     Ok(())
 }

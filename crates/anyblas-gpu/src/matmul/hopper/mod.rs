@@ -198,8 +198,12 @@ impl Method for Plan {
             gpu.launch(&Pipeline { bulk_store, ..kernel }, [blocks, 1, 1], &arguments)?;
             Gather { tile, types: kernel.types }.launch(gpu, &product, &schedule)?;
             if kernel.scheme.is_split() {
-                let divides =
-                    |small: Tile| tile.rows.is_multiple_of(small.rows) && tile.columns.is_multiple_of(small.columns);
+                // Few tiles are flagged as a rule, and small ones spread them over the whole device.
+                let divides = |small: Tile| {
+                    small.rows <= tile.rows / 2
+                        && tile.rows.is_multiple_of(small.rows)
+                        && tile.columns.is_multiple_of(small.columns)
+                };
                 portable::Plan::general(gpu, job, panel, divides)?.run_flagged(gpu, &product, guard)?;
             }
         }

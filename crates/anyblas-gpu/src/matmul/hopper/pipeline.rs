@@ -271,10 +271,12 @@ fn multiply_units(
                 }
             }
             for step in unit.first_step..unit.end_step {
-                let mut scale = 1.0f32;
+                let mut left_scale = 1.0f32;
+                let mut right_scale = 1.0f32;
                 if comptime!(variant.scheme.is_scaled()) {
                     let column = unit.column * comptime!(parts(variant.types.input));
-                    scale = maps.left.scale(&unit, unit.row, step) * maps.right.scale(&unit, column, step);
+                    left_scale = maps.left.scale(&unit, unit.row, step);
+                    right_scale = maps.right.scale(&unit, column, step);
                 }
                 barrier_wait(ring.filled(), ring.phase);
                 multiply_step(&mut sums, ring.tile(), warp, variant);
@@ -288,7 +290,7 @@ fn multiply_units(
                 }
                 ring.advance();
                 if comptime!(variant.scheme.is_split()) {
-                    collect(&mut sums, Real::cast_from(scale), variant);
+                    collect(&mut sums, Real::cast_from(left_scale * right_scale), variant);
                 }
             }
             if in_accumulator {

@@ -13,7 +13,7 @@ use super::gather::Gather;
 use super::panels::{Limits, Method, Panel, inputs};
 use super::product::{Product, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile};
-use super::{Machine, work_share};
+use super::{Machine, suits_matrix_cores, work_share};
 use crate::convert::Convert;
 use crate::number::{bytes, is_double, parts};
 use crate::operand::{Form, Operand};
@@ -55,10 +55,8 @@ impl Plan {
     /// A plan for each variant of the kernel.
     pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul, panel: &'a Panel) -> impl Iterator<Item = Self> + 'a {
         let along_depth = inputs(job).map(|input| input.layout.column_stride.abs() <= input.layout.row_stride.abs());
-        let variants = Tiled::variants(gpu.target(), Types::of(job), along_depth);
-        variants
-            .filter(|kernel| kernel.feed == Feed::General || !panel.depth.is_empty())
-            .map(|kernel| Self::new(gpu, job, panel, kernel))
+        let variants = Tiled::variants(gpu.target(), Types::of(job), along_depth, suits_matrix_cores(job));
+        variants.map(|kernel| Self::new(gpu, job, panel, kernel))
     }
 
     fn new(gpu: &Gpu, job: &Matmul, panel: &Panel, mut kernel: Tiled) -> Self {
@@ -130,11 +128,15 @@ impl Plan {
             tile_time,
             self.kernel.tile.sum_bytes(self.kernel.types),
         );
-        // A wave that leaves places free runs faster, down to the speed that latency allows.
+        // A wave that leaves places free runs faster, but has less to hide each step's latency behind.
         let resident = self.kernel.resident();
         let crowding = tiles.div_ceil((self.blocks / resident).into()) as f64 / f64::from(resident);
-        let alone = (tile_time * crowding).max(f64::from(steps) * Machine::LATENCY) + Slicing::UNIT_TIME;
-        if tiles < u64::from(self.blocks) && alone < best.1 { (Slicing::NONE, alone) } else { best }
+        let alone = tile_time * crowding + f64::from(steps) * 0.6 * Machine::LATENCY + Slicing::UNIT_TIME;
+        if tiles < u64::from(self.blocks) && (alone < best.1 || best.0 == Slicing::NONE) {
+            (Slicing::NONE, alone)
+        } else {
+            best
+        }
     }
 
     /// One input's regular copy, at `address`.

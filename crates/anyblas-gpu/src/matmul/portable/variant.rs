@@ -49,32 +49,43 @@ pub struct Tiled {
     pub unrolled: u32,
 }
 
+fn has_matrix_cores(target: &Target, scalar: ScalarType) -> bool {
+    let combination = match scalar.part() {
+        ScalarType::F16 => Combination::of::<F16, f32>(16, 16, 16),
+        ScalarType::BF16 => Combination::of::<BF16, f32>(16, 16, 16),
+        ScalarType::F64 => Combination::of::<f64, f64>(16, 16, 8),
+        _ => return false,
+    };
+    matches!(target.matrix_support(combination), Support::Native | Support::Composed)
+}
+
 impl Tiled {
-    /// Every variant that fits on a target. `along_depth` says which way each input is contiguous.
-    pub fn variants(target: &Target, types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Self> {
+    /// Every variant that fits on a target. `along_depth` says which way each input is contiguous. A
+    /// product too shallow for matrix cores is also too shallow to repay making its inputs regular.
+    pub fn variants(
+        target: &Target,
+        types: Types,
+        along_depth: [bool; 2],
+        cores_allowed: bool,
+    ) -> impl Iterator<Item = Self> {
+        let matrix_cores = cores_allowed && has_matrix_cores(target, types.input);
         // Waves this narrow are a CPU's. It gains nothing from other tiles, and is slow to compile each.
         let shapes = if target.wave_size <= 8 { &[SMALL][..] } else { &SHAPES };
         let general = shapes.iter().map(|&shape| (shape, false));
-        let wide = types.input.is_half() && target.shared_bytes >= 160 << 10;
-        let shapes = general.chain([(if wide { WIDE } else { shapes[0] }, true)]);
-        shapes.filter_map(move |(shape, regular)| Self::fit(target, types, along_depth, shape, regular))
+        let wide = matrix_cores && types.input.is_half() && target.shared_bytes >= 160 << 10;
+        let shapes = general.chain(cores_allowed.then_some((if wide { WIDE } else { shapes[0] }, true)));
+        shapes.filter_map(move |(shape, regular)| Self::fit(target, types, along_depth, matrix_cores, shape, regular))
     }
 
     fn fit(
         target: &Target,
         types: Types,
         along_depth: [bool; 2],
+        matrix_cores: bool,
         (waves, [rows, columns]): Shape,
         regular: bool,
     ) -> Option<Self> {
         let input = types.input;
-        let cores = |combination| matches!(target.matrix_support(combination), Support::Native | Support::Composed);
-        let matrix_cores = match input.part() {
-            ScalarType::F16 => cores(Combination::of::<F16, f32>(16, 16, 16)),
-            ScalarType::BF16 => cores(Combination::of::<BF16, f32>(16, 16, 16)),
-            ScalarType::F64 => cores(Combination::of::<f64, f64>(16, 16, 8)),
-            _ => false,
-        };
         let feed = match target.architecture {
             _ if !regular => Feed::General,
             Architecture::Sm(80..) if !input.is_complex() => Feed::Asynchronous(3),
