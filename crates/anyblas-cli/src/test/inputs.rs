@@ -228,7 +228,7 @@ impl Filler<'_> {
             _ if random.u8(..6) == 0 => c64::ZERO,
             Pattern::Ramp => value * 2f64.powi(random.i32(-limits.top / 4..limits.top / 4)),
             Pattern::Huge => value * limits.largest() / 4.0,
-            Pattern::Tiny => value * limits.least_normal() * 1024.0,
+            Pattern::Tiny => value * limits.least_normal() * 2f64.powi(24),
             Pattern::Subnormal => value * limits.least_normal(),
             _ => value,
         });
