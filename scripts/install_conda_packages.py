@@ -1,6 +1,7 @@
 """Installs conda-forge packages under a prefix, on a machine with no conda: PREFIX SPEC..."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -14,3 +15,5 @@ async def install(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(sys.argv[1], sys.argv[2:]))
+    # Rattler's threads can crash the interpreter as it shuts down.
+    os._exit(0)
