@@ -2,6 +2,7 @@
 #include "expect.h"
 #include <cblas.h>
 #include <complex.h>
+#include <fenv.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -80,6 +81,18 @@ static void bad_arguments_reach_the_handler_and_change_nothing(void) {
     EXPECT_VALUES(c, 5, 6, 7, 8);
 }
 
+/* NumPy turns these flags into warnings, so choosing a strategy must not raise them. */
+static void finite_products_raise_no_exception(void) {
+    static double ones[200 * 200], c[200 * 200];
+    for (int i = 0; i < 200 * 200; i++) ones[i] = 1;
+    feclearexcept(FE_ALL_EXCEPT);
+    for (int n = 1; n <= 200; n += 7) {
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones, n, ones, n, 0, c, n);
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, n, 1, ones, n, c, n);
+    }
+    EXPECT(!fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+}
+
 int main(void) {
     wide_integers_are_read_whole();
     extensions();
@@ -89,5 +102,7 @@ int main(void) {
     /* Loading and tiny calls start no thread. The folder has a link for each thread, and two more. */
     struct stat threads;
     EXPECT(stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3);
+
+    finite_products_raise_no_exception();
     return 0;
 }
