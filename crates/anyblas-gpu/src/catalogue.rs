@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn the_kernels_compile_for_nvidia() {
-        compile_all("sm_90", is_full_run());
+        compile_all("sm_90", true);
     }
 
     #[test]
