@@ -66,6 +66,28 @@ pub fn zero() -> Number {
     Number::new(real(0.0f32))
 }
 
+/// `len` sums of 0.
+#[cube]
+fn zeros(#[comptime] len: u32) -> Array<Number> {
+    let mut sums = Array::<Number>::new(comptime!(len as usize));
+    #[unroll]
+    for i in 0..comptime!(len as usize) {
+        sums[i] = zero();
+    }
+    sums
+}
+
+/// `len` of the sums, from `first` on.
+#[cube]
+fn part(sums: &Array<Number>, #[comptime] first: u32, #[comptime] len: u32) -> Array<Number> {
+    let mut part = zeros(len);
+    #[unroll]
+    for i in 0..len {
+        part[i as usize] = sums[comptime!((first + i) as usize)];
+    }
+    part
+}
+
 /// The real part.
 #[cube]
 pub fn re(value: Number) -> Real {
@@ -112,12 +134,6 @@ pub fn multiply_add(a: Number, b: Number, c: Number) -> Number {
     } else {
         fma(a, b, c)
     }
-}
-
-/// a·b + c for parts of the sums of `scalar`, which may be integers.
-#[cube]
-pub fn add_product(a: Real, b: Real, c: Real, #[comptime] scalar: ScalarType) -> Real {
-    if comptime!(scalar.is_integer()) { a * b + c } else { fma(a, b, c) }
 }
 
 /// [`multiply_add`] for the sums of `scalar`, which may be integers.

@@ -20,7 +20,7 @@ pub struct Gather {
 impl Gather {
     /// The elements that one thread finishes: no more than 16 bytes of sums, so that its loads fit in registers.
     fn run(self) -> u32 {
-        (self.tile.rows * self.tile.columns / THREADS / 8).clamp(1, 16 / bytes(self.types.input.sum()))
+        1 << (self.tile.rows * self.tile.columns / THREADS / 8).clamp(1, 16 / bytes(self.types.input.sum())).ilog2()
     }
 
     /// # Safety

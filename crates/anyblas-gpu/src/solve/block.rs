@@ -185,7 +185,7 @@ impl Stager {
     fn new(a: &Operand, left: u32, #[comptime] shape: Shape) -> Stager {
         let (spacing, share, sides) = comptime!(staging(shape));
         let (row, column) = in_order(a, UNIT_POS, spacing, shape.panel);
-        Stager { row, column, left, elements: zeros(share), sides: zeros(sides), shape }
+        Stager { row, column, left, elements: negative_zeros(share), sides: negative_zeros(sides), shape }
     }
 
     /// One of this thread's elements of B in the turn from row `top`: its address, its place in the turn, and whether
@@ -266,7 +266,7 @@ fn corner(top: u32, #[comptime] shape: Shape) -> u32 {
 
 /// Zeros that change nothing that they are added to, not even a negative zero.
 #[cube]
-fn zeros(#[comptime] len: u32) -> Array<Number> {
+fn negative_zeros(#[comptime] len: u32) -> Array<Number> {
     let mut values = Array::<Number>::new(comptime!(len as usize));
     #[unroll]
     for i in 0..len {
@@ -289,7 +289,11 @@ struct Sums {
 #[cube]
 impl Sums {
     fn new(#[comptime] shape: Shape) -> Sums {
-        Sums { values: zeros(comptime!(shape.panel * shape.systems)), top: UNIT_POS / shape.lanes * shape.panel, shape }
+        Sums {
+            values: negative_zeros(comptime!(shape.panel * shape.systems)),
+            top: UNIT_POS / shape.lanes * shape.panel,
+            shape,
+        }
     }
 
     /// Where this thread's element `at` of a turn's rows of B is, in the turn that starts at `corner`.

@@ -95,25 +95,3 @@ fn deposit(source: &Operand, values: &Array<Number>, shared: &mut [Number], star
         }
     }
 }
-
-/// `len` sums of 0.
-#[cube]
-fn zeros(#[comptime] len: u32) -> Array<Number> {
-    let mut sums = Array::<Number>::new(comptime!(len as usize));
-    #[unroll]
-    for i in 0..comptime!(len as usize) {
-        sums[i] = zero();
-    }
-    sums
-}
-
-/// `len` of the sums, from `first` on.
-#[cube]
-fn part(sums: &Array<Number>, #[comptime] first: u32, #[comptime] len: u32) -> Array<Number> {
-    let mut part = zeros(len);
-    #[unroll]
-    for i in 0..len {
-        part[i as usize] = sums[comptime!((first + i) as usize)];
-    }
-    part
-}

@@ -3,7 +3,7 @@
 //! A block reads all its inputs before it writes, and can add a mirror image as it goes. So a small triangle's product
 //! in place, and a rank-2k update, take one launch too.
 
-use super::{Slab, block_time, deposit, fetch, part, zeros};
+use super::{Slab, block_time, deposit, fetch};
 use crate::coefficient::Coefficient;
 use crate::matmul::panels::{Limits, Method, Panel};
 use crate::matmul::product::{Product, Run, Structure, Types};

@@ -1,7 +1,7 @@
 //! The product with a few columns, whose cost is that of reading A. Each element of A goes to one thread's registers,
 //! and meets a row of B from shared memory there. The threads that share a row add up their sums at the end.
 
-use super::{Slab, block_time, deposit, fetch, part, zeros};
+use super::{Slab, block_time, deposit, fetch};
 use crate::matmul::gather::Gather;
 use crate::matmul::panels::{Limits, Method, Panel};
 use crate::matmul::product::{Product, Run, Structure, Types};

@@ -204,13 +204,14 @@ impl Terms {
             #[unroll]
             for i in 0..comptime!(len as usize) {
                 let row = self.rows[comptime!(down as usize / 8 + i / 2 % 2)];
-                values[i] = Number::new(add_product(re(values[i]), row.extract(0usize), terms[i], scalar));
+                values[i] = add_term(values[i], Number::new(row.extract(0usize)), Number::new(terms[i]), scalar);
             }
         } else {
             #[unroll]
             for i in 0..comptime!(len as usize) {
                 let row = self.rows[comptime!(down as usize / 8 + i / 2 % 2)];
-                values[i] = Number::new(add_product(re(values[i]), row.extract(0usize), row.extract(1usize), scalar));
+                values[i] =
+                    add_term(values[i], Number::new(row.extract(0usize)), Number::new(row.extract(1usize)), scalar);
             }
         }
         if self.beta != real(0.0f32) {
@@ -221,8 +222,8 @@ impl Terms {
                 for word in 0..4usize {
                     words.insert(word, self.addend[comptime!(i / per_words * 4 + word)]);
                 }
-                let old = re(decode(words, comptime!(i % per_words), scalar));
-                values[i] = Number::new(add_product(self.beta, old, re(values[i]), scalar));
+                let old = decode(words, comptime!(i % per_words), scalar);
+                values[i] = add_term(Number::new(self.beta), old, values[i], scalar);
             }
         }
         if comptime!(first + len < variant.width / 2) {
