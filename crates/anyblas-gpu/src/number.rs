@@ -68,7 +68,7 @@ pub fn zero() -> Number {
 
 /// `len` sums of 0.
 #[cube]
-fn zeros(#[comptime] len: u32) -> Array<Number> {
+pub fn zeros(#[comptime] len: u32) -> Array<Number> {
     let mut sums = Array::<Number>::new(comptime!(len as usize));
     #[unroll]
     for i in 0..comptime!(len as usize) {
@@ -79,7 +79,7 @@ fn zeros(#[comptime] len: u32) -> Array<Number> {
 
 /// `len` of the sums, from `first` on.
 #[cube]
-fn part(sums: &Array<Number>, #[comptime] first: u32, #[comptime] len: u32) -> Array<Number> {
+pub fn part(sums: &Array<Number>, #[comptime] first: u32, #[comptime] len: u32) -> Array<Number> {
     let mut part = zeros(len);
     #[unroll]
     for i in 0..len {
