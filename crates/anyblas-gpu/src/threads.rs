@@ -8,6 +8,8 @@ use anyblas_kernel::prelude::*;
 
 /// The threads in a block of a kernel that memory limits.
 pub const THREADS: u32 = 256;
+/// A store that covers only part of an aligned piece of memory this long has to read it first.
+pub const SECTOR_BYTES: u32 = 32;
 
 /// Vulkan need not tell how many there are.
 pub fn multiprocessors(gpu: &Gpu) -> u32 {

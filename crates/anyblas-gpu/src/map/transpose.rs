@@ -7,13 +7,12 @@ use crate::coefficient::Coefficient;
 use crate::number::*;
 use crate::operand::Operand;
 use crate::spread::Order;
-use crate::threads::{THREADS, block_index, grid, in_batches, overlapping, wait_for_previous_kernel};
+use crate::threads::{SECTOR_BYTES, THREADS, block_index, grid, in_batches, overlapping, wait_for_previous_kernel};
 use anyblas_core::primitives::{Combine, Strategy};
 use anyblas_core::{Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::Architecture;
 use anyblas_kernel::prelude::*;
 
-const SECTOR_BYTES: u32 = 32;
 /// What a block moves, and what it writes to each column.
 const TILE_BYTES: u32 = 16 << 10;
 const RUN_BYTES: u32 = 512;

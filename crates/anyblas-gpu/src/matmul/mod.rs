@@ -19,6 +19,7 @@ use crate::Accelerator;
 use crate::convert::convert;
 use crate::matvec;
 use crate::operand::Operand;
+use crate::threads::SECTOR_BYTES;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
 use anyblas_core::{Batch, ErrorKind, Factor, Layout, Matrix, Result, ScalarType};
 pub use choice::Choices;
@@ -33,9 +34,6 @@ const PLANES_BUDGET: u64 = 896 << 20;
 
 /// The most memory that the copy of an overwritten input takes. It comes out of the budget for planes.
 const COPY_BUDGET: u64 = 256 << 20;
-
-/// A store that covers only part of an aligned piece of memory this long has to read it first.
-const SECTOR_BYTES: u32 = 32;
 
 /// What the cost models know of a GPU, in nanoseconds and bytes. The figures are an H100's. On other devices they only
 /// rank the portable kernel's tiles.
