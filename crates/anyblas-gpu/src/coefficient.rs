@@ -1,8 +1,9 @@
 //! α or β as a kernel's argument.
 
 use crate::number::*;
-use anyblas_core::{Factor, Field, Scalar, ScalarType, with_scalar};
+use anyblas_core::{Factor, ScalarType};
 use anyblas_kernel::prelude::*;
+use bytemuck::cast;
 
 arguments! {
     /// A [`Factor`], in the type of the sums.
@@ -20,28 +21,17 @@ arguments! {
 
 impl Coefficient {
     /// The factor for an operation on elements of type `scalar`.
+    #[inline]
     pub fn new(factor: Factor, scalar: ScalarType) -> Self {
-        let mut words = [0u32; 4];
-        let address = match factor {
-            Factor::Host(value) if scalar.is_integer() => {
-                words[0] = (value.re as i32).cast_unsigned();
-                0
-            }
-            Factor::Host(value) => with_scalar!(scalar.sum(), T => {
-                bytemuck::cast_slice_mut(&mut words)[..scalar.sum().size()]
-                    .copy_from_slice(bytemuck::bytes_of(&<T as Scalar>::Sum::from_c64(value)));
-                0
-            }),
+        let (address, [word0, word1, word2, word3]) = match factor {
+            Factor::Host(value) if scalar.is_integer() => (0, cast([value.re as i32, 0, 0, 0])),
+            Factor::Host(value) if is_double(scalar) => (0, cast(value)),
+            Factor::Host(value) => (0, cast([value.re as f32, value.im as f32, 0.0, 0.0])),
             Factor::Device { address, scalar, conjugate } => {
-                words = [scalar.is_complex().into(), conjugate.into(), 0, 0];
-                address
+                (address, [scalar.is_complex().into(), conjugate.into(), 0, 0])
             }
-            Factor::NonZero { address, scalar } => {
-                words = [scalar.is_complex().into(), 0, 1, 0];
-                address
-            }
+            Factor::NonZero { address, scalar } => (address, [scalar.is_complex().into(), 0, 1, 0]),
         };
-        let [word0, word1, word2, word3] = words;
         Self { address, word0, word1, word2, word3 }
     }
 }

@@ -5,6 +5,7 @@
 
 use crate::Pointer;
 use crate::pointer::{GLOBAL_MEMORY, slice_at};
+use arrayvec::ArrayVec;
 use cubecl::intrinsic;
 use cubecl::ir::dialect::general::ReadScalarOp;
 use cubecl::ir::metadata::{Info, SizedInfoField};
@@ -69,40 +70,24 @@ impl<'a> Parameters<'a> {
 /// The arguments of one launch.
 #[doc(hidden)]
 pub struct Packed<'a> {
-    words: [u64; MAX_WORDS],
-    word_count: usize,
-    maps: [Option<&'a crate::TensorMap>; MAX_MAPS],
-    map_count: usize,
+    words: ArrayVec<u64, MAX_WORDS>,
+    pub(crate) maps: ArrayVec<&'a crate::TensorMap, MAX_MAPS>,
 }
 
-impl<'a> Packed<'a> {
+impl Packed<'_> {
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { words: [0; MAX_WORDS], word_count: 0, maps: [None; MAX_MAPS], map_count: 0 }
+        Self { words: ArrayVec::new(), maps: ArrayVec::new() }
     }
 
     #[inline]
-    fn push_word(&mut self, word: u64) {
-        self.words[self.word_count] = word;
-        self.word_count += 1;
-    }
-
-    #[inline]
-    pub(crate) fn push_map(&mut self, map: &'a crate::TensorMap) {
-        self.maps[self.map_count] = Some(map);
-        self.map_count += 1;
-    }
-
     pub(crate) fn words(&self) -> &[u64] {
-        &self.words[..self.word_count.max(1)]
-    }
-
-    pub(crate) fn maps(&self) -> impl Iterator<Item = &'a crate::TensorMap> {
-        self.maps.into_iter().flatten()
+        if self.words.is_empty() { &[0] } else { &self.words }
     }
 }
 
 /// Adds an argument to a table, as a record for [`load_record()`]. It holds no tensor map.
+#[inline]
 pub fn push_record(table: &mut Vec<u64>, argument: &impl Argument) {
     let mut packed = Packed::new();
     argument.push(&mut packed);
@@ -135,7 +120,7 @@ macro_rules! number_arguments {
 
             #[inline]
             fn push(&self, packed: &mut Packed<'_>) {
-                packed.push_word(bytemuck::cast::<Self, $bits>(*self).into());
+                packed.words.push(bytemuck::cast::<Self, $bits>(*self).into());
             }
         }
     )+};

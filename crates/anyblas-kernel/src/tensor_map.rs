@@ -61,6 +61,6 @@ impl Argument for TensorMap {
 
     #[inline]
     fn push<'a>(&'a self, packed: &mut Packed<'a>) {
-        packed.push_map(self);
+        packed.maps.push(self);
     }
 }

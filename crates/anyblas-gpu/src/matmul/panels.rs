@@ -145,6 +145,13 @@ pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option
     let totals = [job.count, rows, columns, depth];
     let grains = [1, tile.rows as usize, tile.columns as usize, tile.depth as usize];
     let limits = method.limits();
+    let fits = |panel: &Panel, bytes: [u64; 2]| {
+        bytes[0].saturating_add(bytes[1]) <= budget && panel.tiles(tile) <= limits.tiles
+    };
+    let whole = Panel::whole(job);
+    if depth <= limits.depth && fits(&whole, method.packed_bytes(job, &whole)) {
+        return Some(vec![whole]);
+    }
     let mut cuts = [1, 1, 1, depth.div_ceil(limits.depth).max(1)];
     let sizes = loop {
         let sizes: [usize; 4] =
@@ -154,7 +161,7 @@ pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option
         let panel =
             Panel { members: 0..sizes[0], rows: 0..sizes[1], columns: shift..shift + sizes[2], depth: 0..sizes[3] };
         let bytes = method.packed_bytes(job, &panel);
-        if bytes[0].saturating_add(bytes[1]) <= budget && panel.tiles(tile) <= limits.tiles {
+        if fits(&panel, bytes) {
             break sizes;
         }
         // A half-precision C would round the sums between panels of depth.

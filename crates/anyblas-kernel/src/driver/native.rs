@@ -324,7 +324,7 @@ impl<V: Vendor> Driver for Native<V> {
 
     unsafe fn launch(&self, stream: Handle, kernel: &Loaded, grid: [u32; 3], arguments: &Packed<'_>) -> Result {
         let global_memory: Address = 0;
-        let maps = arguments.maps().map(|map| from_ref(map).cast::<c_void>());
+        let maps = arguments.maps.iter().map(|&map| from_ref(map).cast::<c_void>());
         let all = [from_ref(&global_memory).cast()].into_iter().chain(maps).chain([arguments.words().as_ptr().cast()]);
         let mut parameters = [null_mut(); MAX_MAPS + 2];
         parameters.iter_mut().zip(all).for_each(|(parameter, value)| *parameter = value.cast_mut());

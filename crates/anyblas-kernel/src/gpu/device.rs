@@ -5,8 +5,8 @@ use crate::compile::compile_for_driver;
 use crate::driver::{Driver, Loaded};
 use crate::{Kernel, exit};
 use anyblas_core::{Address, Error, Result};
+use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 /// A kernel that one thread compiles while the others that want it wait.
@@ -16,8 +16,8 @@ type Slot = Arc<OnceLock<Result<Loaded>>>;
 pub(super) struct Device {
     pub properties: &'static Properties,
     driver: Box<dyn Driver>,
-    /// For each type `K` of kernel, a `HashMap<K, Slot>`.
-    kernels: RwLock<HashMap<TypeId, Box<dyn Any + Send + Sync>>>,
+    /// For each type `K` of kernel, a `FxHashMap<K, Slot>`.
+    kernels: RwLock<FxHashMap<TypeId, Box<dyn Any + Send + Sync>>>,
     /// A failure that was seen where it could not be returned. The next wait returns it.
     unreported: Mutex<Option<Error>>,
     /// Small places in host memory for kernels to write to, which no call is using.
@@ -65,7 +65,7 @@ impl Device {
 
     pub fn kernel<K: Kernel>(&self, kernel: &K) -> Result<Loaded> {
         let kernels = self.kernels.read().unwrap_or_else(PoisonError::into_inner);
-        let slots = kernels.get(&TypeId::of::<K>()).and_then(|slots| slots.downcast_ref::<HashMap<K, Slot>>());
+        let slots = kernels.get(&TypeId::of::<K>()).and_then(|slots| slots.downcast_ref::<FxHashMap<K, Slot>>());
         if let Some(Ok(loaded)) = slots.and_then(|slots| slots.get(kernel)?.get()) {
             return Ok(*loaded);
         }
@@ -85,9 +85,9 @@ impl Device {
         loaded.clone().inspect_err(|_| _ = self.with_slots::<K, _>(|slots| slots.remove(kernel)))
     }
 
-    fn with_slots<K: Kernel, T>(&self, change: impl FnOnce(&mut HashMap<K, Slot>) -> T) -> T {
+    fn with_slots<K: Kernel, T>(&self, change: impl FnOnce(&mut FxHashMap<K, Slot>) -> T) -> T {
         let mut kernels = self.kernels.write().unwrap_or_else(PoisonError::into_inner);
-        let slots = kernels.entry(TypeId::of::<K>()).or_insert_with(|| Box::new(HashMap::<K, Slot>::new()));
+        let slots = kernels.entry(TypeId::of::<K>()).or_insert_with(|| Box::new(FxHashMap::<K, Slot>::default()));
         change(slots.downcast_mut().expect("the table is filed under its own type"))
     }
 }
