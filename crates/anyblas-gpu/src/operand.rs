@@ -13,6 +13,15 @@ const MIRRORED: u32 = 2;
 const HERMITIAN: u32 = 4;
 const UNIT: u32 = 8;
 
+/// Refuses a matrix that kernels cannot index.
+#[inline]
+pub fn check_sides(matrix: &Matrix) -> Result {
+    match matrix.layout.rows.max(matrix.layout.columns) {
+        ..=MAX_SIDE => Ok(()),
+        side => Err(ErrorKind::Unsupported.error(format_args!("a side of {side} is past a GPU's limit of 2^30"))),
+    }
+}
+
 /// What a kernel knows of an operand when it is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Form {
@@ -117,10 +126,7 @@ impl Operand {
     #[inline]
     pub fn window(matrix: &Matrix, rows: Range<usize>, columns: Range<usize>) -> Result<Self> {
         let Layout { lowest, highest, fill, conjugate, unit, .. } = matrix.layout;
-        let side = matrix.layout.rows.max(matrix.layout.columns);
-        if side > MAX_SIDE {
-            return Err(ErrorKind::Unsupported.error(format_args!("a side of {side} is past a GPU's limit of 2^30")));
-        }
+        check_sides(matrix)?;
         let size = matrix.scalar.size() as i64;
         let address = matrix.at(rows.start, columns.start);
         let mirrored = fill != Fill::Zero;

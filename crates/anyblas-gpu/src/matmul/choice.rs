@@ -1,28 +1,33 @@
-//! Chooses the quickest kernel for a plain product. Weighing them all takes longer than a launch, so a device remembers
+//! Chooses the quickest kernel for a product. Weighing them all takes longer than a launch, so a device remembers
 //! its recent choices.
 
 use super::direct::{shallow, thin};
 use super::panels::{Method, Panel};
 use super::{hopper, portable, small, suits_matrix_cores};
 use crate::Accelerator;
+use crate::operand::check_sides;
 use crate::threads::multiprocessors;
-use anyblas_core::primitives::{Epilogue, Matmul};
-use anyblas_core::{Batch, Factor, Matrix};
+use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
+use anyblas_core::{Batch, Factor, Matrix, Result};
 use anyblas_kernel::Architecture;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Room for all the shapes of a large solve, or of a network's layers, with few of them in one slot.
 const SLOTS: usize = 1024;
 
-/// Every method for a job, the quickest first.
+/// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
 pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
         Box::new(method)
     }
     let (gpu, whole) = (&device.gpu, Panel::whole(job));
-    let mut methods: Vec<_> = small::Plan::best(gpu, job).into_iter().map(boxed).collect();
-    methods.extend(shallow::Plan::new(gpu, job).map(boxed));
+    let mut methods: Vec<_> = shallow::Plan::new(gpu, job).into_iter().map(boxed).collect();
+    if job.symmetrize || job.c == job.a || job.c == job.b {
+        return methods;
+    }
+    methods.extend(small::Plan::best(gpu, job).map(boxed));
     methods.extend(thin::Plan::candidates(gpu, job).map(boxed));
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if device.native && gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job) {
@@ -33,7 +38,7 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
 }
 
 /// A job with all that sets it apart from others that have the same methods taken out: the values of its factors, and
-/// its addresses but for their alignment and whether the inputs share one.
+/// its addresses but for their alignment and which operands share one.
 pub fn likeness(job: &Matmul) -> Matmul {
     let moved = |matrix: Matrix, start: u64| Matrix {
         address: start + matrix.address % 16,
@@ -46,19 +51,21 @@ pub fn likeness(job: &Matmul) -> Matmul {
         scales: [None; 2],
         ..epilogue
     });
+    let place = |matrix: &Matrix| (matrix.address, matrix.batch);
+    let start = |matrix| 16 + 16 * [&job.a, &job.b].iter().take_while(|it| place(it) != place(matrix)).count() as u64;
     Matmul {
         alpha: Factor::ONE,
-        a: moved(job.a, 16),
-        b: moved(job.b, if (job.a.address, job.a.batch) == (job.b.address, job.b.batch) { 16 } else { 32 }),
+        a: moved(job.a, start(&job.a)),
+        b: moved(job.b, start(&job.b)),
         beta: if job.beta == Factor::ZERO { Factor::ZERO } else { Factor::ONE },
-        c: moved(job.c, 48),
+        c: moved(job.c, start(&job.c)),
         epilogue,
         ..*job
     }
 }
 
 /// A likeness, and its quickest method.
-type Choice = (Matmul, Arc<dyn Method>);
+type Choice = (Matmul, Option<Arc<dyn Method>>);
 
 pub struct Choices([Mutex<Option<Box<Choice>>>; SLOTS]);
 
@@ -69,21 +76,28 @@ impl Choices {
 }
 
 /// The first of a job's [`methods`]. It depends on the job's likeness alone, so no result depends on earlier calls.
-pub fn quickest(device: &Accelerator, job: &Matmul) -> Option<Arc<dyn Method>> {
+fn quickest(device: &Accelerator, job: &Matmul) -> Result<Option<Arc<dyn Method>>> {
     let like = likeness(job);
-    let operands = [&like.a, &like.b, &like.c].map(|matrix| {
-        [
-            matrix.address as usize,
-            matrix.layout.row_stride as usize,
-            matrix.scalar as usize,
-            matrix.layout.conjugate.into(),
-        ]
+    let operands = [&like.a, &like.b, &like.c].map(|Matrix { address, scalar, layout, .. }| {
+        (address, scalar, layout.row_stride, layout.lowest, layout.conjugate)
     });
     let traits = (job.shape(), job.count, job.beta == Factor::ZERO, job.epilogue.is_some(), operands);
-    let slot = BuildHasherDefault::<DefaultHasher>::new().hash_one(traits) as usize % SLOTS;
-    let mut slot = device.choices.0[slot].lock().unwrap_or_else(PoisonError::into_inner);
+    let slot = &device.choices.0[FxBuildHasher.hash_one(traits) as usize % SLOTS];
+    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if slot.as_ref().is_none_or(|choice| choice.0 != like) {
-        *slot = methods(device, &like).into_iter().next().map(|method| Box::new((like, method.into())));
+        // The cost models count on sides that are within the limit.
+        [&job.a, &job.b].into_iter().try_for_each(check_sides)?;
+        *slot = Some(Box::new((like, methods(device, &like).into_iter().next().map(Arc::from))));
     }
-    slot.as_ref().map(|choice| choice.1.clone())
+    Ok(slot.as_ref().and_then(|choice| choice.1.clone()))
+}
+
+/// Runs a job's quickest method, unless it has none or memory is too short for it.
+///
+/// # Safety
+/// The terms of [`Method::run`].
+pub unsafe fn run_quickest(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Option<Strategy>> {
+    let Some(method) = quickest(device, job)? else { return Ok(None) };
+    // SAFETY: the caller's terms, and the method is the job's.
+    Ok(unsafe { method.run(&device.gpu, job, budget) }?.then(|| method.name()))
 }

@@ -2,7 +2,7 @@
 
 use super::product::{Product, Run, Types};
 use super::schedule::{Schedule, Tile};
-use crate::number::{Number, bytes, compute_in, zero};
+use crate::number::{Number, bytes, compute_in, zero, zeros};
 use crate::threads::{overlapping, wait_for_previous_kernel};
 use anyblas_core::Result;
 use anyblas_kernel::prelude::*;
@@ -58,11 +58,7 @@ fn gather(product: &Product, schedule: &Schedule, #[comptime] variant: Gather) {
     let thread = CUBE_POS_Y * THREADS + UNIT_POS;
     let (row, column) = (thread / tile.columns * len, thread % tile.columns);
     if unit.wanted && unit.row + row < product.output.rows && unit.column + column < product.output.columns {
-        let mut sums = Array::<Number>::new(comptime!(len as usize));
-        #[unroll]
-        for i in 0..len {
-            sums[i as usize] = zero();
-        }
+        let mut sums = zeros(len);
         for first in range_stepped(0u32, schedule.slices.value, IN_FLIGHT) {
             let mut partials = Array::<Number>::new(comptime!((IN_FLIGHT * len) as usize));
             #[unroll]

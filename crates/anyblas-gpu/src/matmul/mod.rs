@@ -18,12 +18,10 @@ mod tests;
 use crate::Accelerator;
 use crate::convert::convert;
 use crate::matvec;
-use crate::operand::Operand;
 use crate::threads::SECTOR_BYTES;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
 use anyblas_core::{Batch, ErrorKind, Factor, Layout, Matrix, Result, ScalarType};
 pub use choice::Choices;
-use direct::shallow;
 pub use groups::matmul_groups;
 pub use list::list_kernels;
 use panels::{Limits, Method, Panel};
@@ -92,21 +90,17 @@ fn bounded_by_memory(job: &Matmul, time: f64) -> f64 {
 pub unsafe fn matmul(device: &Accelerator, job: &Matmul) -> Result<Strategy> {
     // SAFETY: each derived job is on the job's own operands, or on live copies of them.
     unsafe {
-        if job.is_in_place() || job.symmetrize {
-            let job = &along_rows(job);
-            if let Some(plan) = shallow::Plan::new(&device.gpu, job) {
-                return plan.run(&device.gpu, job, 0).map(|_| plan.name());
-            }
-        }
-        if job.is_in_place() {
+        if !job.is_in_place() && !job.symmetrize {
+            plain(device, job, PLANES_BUDGET)
+        } else if let Some(strategy) = choice::run_quickest(device, &along_rows(job), PLANES_BUDGET)? {
+            Ok(strategy)
+        } else if job.is_in_place() {
             in_place(device, job)
-        } else if job.symmetrize && job.c.scalar.is_half() {
+        } else if job.c.scalar.is_half() {
             summed_in_f32(device, job)
-        } else if job.symmetrize {
+        } else {
             plain(device, &Matmul { symmetrize: false, ..*job }, PLANES_BUDGET)?;
             plain(device, &job.mirror_image(), PLANES_BUDGET)
-        } else {
-            plain(device, job, PLANES_BUDGET)
         }
     }
 }
@@ -179,15 +173,12 @@ unsafe fn plain(device: &Accelerator, job: &Matmul, budget: u64) -> Result<Strat
         return unsafe { summed_in_f32(device, job) };
     }
     let job = &along_rows(job);
-    // Refuses sides that are past the limit before any are counted.
-    [job.a, job.b].iter().try_for_each(|input| Operand::new(input).map(drop))?;
-    // SAFETY: the caller's terms, and each method is the job's.
-    let run = |method: &dyn Method| unsafe { method.run(gpu, job, budget) }.map(|ran| ran.then(|| method.name()));
-    if let Some(method) = choice::quickest(device, job)
-        && let Some(strategy) = run(&*method)?
-    {
+    // SAFETY: the caller's terms.
+    if let Some(strategy) = unsafe { choice::run_quickest(device, job, budget) }? {
         return Ok(strategy);
     }
+    // SAFETY: the caller's terms, and each method is the job's.
+    let run = |method: &dyn Method| unsafe { method.run(gpu, job, budget) }.map(|ran| ran.then(|| method.name()));
     // Memory is short. The last method needs none unless it widens fp8.
     let last: Box<dyn Method> = Box::new(portable::Plan::general(gpu, job, &Panel::whole(job), |_| true)?);
     let mut others = choice::methods(device, job).into_iter().chain([last]);

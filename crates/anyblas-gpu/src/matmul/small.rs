@@ -221,7 +221,7 @@ impl Share {
             offsets: Array::new(len),
             members: Array::new(len),
             places: Array::new(len),
-            values: Array::new(len),
+            values: zeros(comptime!(len as u32)),
             base: 0u64,
             entry: 0u64,
             scattered,
@@ -240,7 +240,6 @@ impl Share {
             share.members[i] = select(used, member, comptime!(THREADS));
             let place = comptime!(side * room) + (member * source.rows + row) * pitch + depth;
             share.places[i] = select(used && depth < source.columns, place, comptime!(2 * room));
-            share.values[i] = zero();
         }
         share
     }
@@ -366,7 +365,6 @@ fn multiply_set(product: &Product, shape: &Shape, shared: &[Number], set: &Set, 
                 comptime!(kernel.types.output_form()),
             ));
         }
-        let mut sums = Array::<Number>::new(comptime!(len * kernel.width as usize));
         let mut left = Array::<u32>::new(len);
         let mut right = Array::<u32>::new(comptime!(kernel.width as usize));
         #[unroll]
@@ -378,20 +376,13 @@ fn multiply_set(product: &Product, shape: &Shape, shared: &[Number], set: &Set, 
             let line = member * columns + min(column + j * shape.columns.value, columns - 1);
             right[j as usize] = comptime!(SHARED_BYTES / 16) + ((line * shape.pitch) & 0xffff);
         }
-        #[unroll]
-        for i in 0..comptime!(len * kernel.width as usize) {
-            sums[i] = zero();
-        }
+        let mut sums = zeros(comptime!(kernel.run * kernel.width));
         for at in 0..set.pieces {
             add_piece(&mut sums, shared, &left, &right, at, kernel);
         }
         #[unroll]
         for j in 0..kernel.width {
-            let mut values = Array::<Number>::new(len);
-            #[unroll]
-            for i in 0..len {
-                values[i] = sums[comptime!(j as usize * len + i)];
-            }
+            let mut values = part(&sums, comptime!(j * kernel.run), comptime!(kernel.run));
             let run =
                 Run { member: run.member, row: run.row, column: column + j * shape.columns.value, row_step: 1u32, len };
             product.finish(&mut values, &run, (set.alpha, set.beta), comptime!(kernel.types));
