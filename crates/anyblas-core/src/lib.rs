@@ -3,6 +3,7 @@
 
 mod device_name;
 mod error;
+mod group;
 mod layout;
 mod mix;
 mod operand;

@@ -5,6 +5,7 @@
 //! of a batch or across them. Sums are kept in [`ScalarType::sum`] until the final store. With α = 0 the inputs are not
 //! read, with β = 0 the output is not read, and with α = 0 and β = 1 nothing is written.
 
+pub use crate::group::Group;
 use crate::{Address, Factor, Fill, Matrix, Precision, Result, ScalarType, Vector, Window, choices};
 
 /// The name of the way that a back end chose to do a job, for the log.
@@ -304,10 +305,10 @@ pub trait Primitives {
     unsafe fn rank_update(&self, job: &RankUpdate) -> Result<Strategy>;
     /// Runs a [`Matmul`].
     unsafe fn matmul(&self, job: &Matmul) -> Result<Strategy>;
-    /// Runs one or more plain products of general matrices, in any order. They have the same types, which are common ones.
-    unsafe fn matmul_groups(&self, jobs: &[Matmul]) -> Result<Strategy> {
+    /// Runs one or more [`Group`]s, in any order. They have the same types, which are common ones.
+    unsafe fn matmul_groups(&self, groups: &[Group]) -> Result<Strategy> {
         // SAFETY: the caller's terms.
-        jobs.iter().try_fold("", |_, job| unsafe { self.matmul(job) })
+        groups.iter().try_fold("", |_, group| unsafe { self.matmul(&group.job()) })
     }
     /// Runs a [`SolveVector`].
     unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy>;

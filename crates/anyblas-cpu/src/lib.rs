@@ -26,7 +26,7 @@ pub use instruction_set::InstructionSet;
 
 use anyblas_core::Result;
 use anyblas_core::primitives::{
-    Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
+    Group, Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
 };
 
 // Each method reaches its kernels through something that is not generic, so every kernel is compiled here and none in a user's crate.
@@ -68,9 +68,9 @@ impl Primitives for Cpu {
     }
 
     #[inline]
-    unsafe fn matmul_groups(&self, jobs: &[Matmul]) -> Result<Strategy> {
+    unsafe fn matmul_groups(&self, groups: &[Group]) -> Result<Strategy> {
         // SAFETY: the caller's terms.
-        unsafe { level3::matmul_groups(*self, jobs) }
+        unsafe { level3::matmul_groups(*self, groups) }
     }
 
     #[inline(always)]

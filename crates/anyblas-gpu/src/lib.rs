@@ -114,10 +114,10 @@ impl Primitives for Accelerator {
         unsafe { matmul::matmul(self, job) }
     }
 
-    unsafe fn matmul_groups(&self, jobs: &[Matmul]) -> Result<Strategy> {
-        self.supporting(jobs[0].a.scalar)?;
+    unsafe fn matmul_groups(&self, groups: &[Group]) -> Result<Strategy> {
+        self.supporting(groups[0].job().a.scalar)?;
         // SAFETY: the caller's terms.
-        unsafe { matmul::matmul_groups(self, jobs) }
+        unsafe { matmul::matmul_groups(self, groups) }
     }
 
     unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy> {

@@ -9,7 +9,7 @@ use super::{batch, cooperative, has_dense_columns, is_plain, planner, rewrite, t
 use crate::host::{address_in_batch, member, pointer, value};
 use crate::workspace::{out_of_memory, try_with_scratch};
 use crate::{Cpu, matvec, team};
-use anyblas_core::primitives::{Matmul, Matvec, Strategy};
+use anyblas_core::primitives::{Group, Matmul, Matvec, Strategy};
 use anyblas_core::{Factor, Field, Matrix, Result, Scalar, ScalarType, c32, c64, with_scalar};
 use std::ops::Range;
 
@@ -43,16 +43,16 @@ unsafe fn run_any(cpu: Cpu, job: &Matmul) -> Result<Strategy> {
 
 /// Runs plain products, on the terms of the primitive. One that is a large share of the work gets all the threads, and
 /// the others one each.
-pub unsafe fn matmul_groups(cpu: Cpu, jobs: &[Matmul]) -> Result<Strategy> {
+pub unsafe fn matmul_groups(cpu: Cpu, jobs: &[Group]) -> Result<Strategy> {
     /// Parts for each thread. There are many, because they are not equal.
     const PARTS: usize = 16;
-    let cycles = |job: &Matmul| rough_cycles(job) * job.count as f32;
+    let cycles = |group: &Group| rough_cycles(&group.job()) * group.job().count as f32;
     let total: f32 = jobs.iter().map(cycles).sum();
-    let is_large = |job: &&Matmul| {
+    let is_large = |job: &&Group| {
         cycles(job) * (2 * cpu.threads()) as f32 > total && threads_for(cycles(job), cpu.threads()) == cpu.threads()
     };
     // SAFETY: the caller's terms.
-    let run = |cpu, job| unsafe { run_any(cpu, job) }.map(drop);
+    let run = |cpu, group: &Group| unsafe { run_any(cpu, &group.job()) }.map(drop);
     jobs.iter().filter(is_large).try_for_each(|job| run(cpu, job))?;
     let threads = threads_for(jobs.iter().filter(|job| !is_large(job)).map(cycles).sum(), cpu.threads());
     let parts = jobs.len().min(PARTS * threads);

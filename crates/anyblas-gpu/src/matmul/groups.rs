@@ -9,21 +9,25 @@ use crate::Accelerator;
 use crate::coefficient::Coefficient;
 use crate::operand::Placed;
 use anyblas_core::Result;
-use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::primitives::{Group, Matmul, Strategy};
 use anyblas_kernel::prelude::*;
 use anyblas_kernel::{load_record, push_record};
+use std::cmp::Reverse;
 
 /// A group with this many multiply-adds, tiles of 32 x 32, or this depth, repays a launch of the kernel that suits it best.
 const LARGE_WORK: f64 = (1 << 28) as f64;
 const MANY_TILES: usize = 4096;
 const DEEP: usize = 4096;
 
+/// Depths that differ by less than this take about as long.
+const DEPTH_STEP: usize = 32;
+
 /// The groups of one launch, which bound the table at 17 MB.
 const MAX_GROUPS: usize = 1 << 16;
 
 arguments! {
     /// The part of a [`Product`] that differs between groups. Writing the table is most of a call's time, so it is short.
-    struct Group {
+    struct Record {
         left: Placed,
         right: Placed,
         output: Placed,
@@ -43,8 +47,9 @@ arguments! {
     }
 }
 
-impl Group {
+impl Record {
     /// The job, [along its rows](along_rows).
+    #[inline]
     fn new(job: &Matmul) -> Result<Self> {
         let (turned, (rows, columns, depth)) = (is_by_columns(&job.c), job.shape());
         let (left, right, [rows, columns]) =
@@ -74,7 +79,7 @@ impl Table {
             first = select(reached, middle, first);
             end = select(reached, end, middle);
         }
-        let group = load_record::<Group>(self.groups + u64::cast_from(first) * self.group_bytes);
+        let group = load_record::<Record>(self.groups + u64::cast_from(first) * self.group_bytes);
         let product = Product {
             left: group.left.with_shape(group.rows, group.depth),
             right: group.right.with_shape(group.columns, group.depth),
@@ -107,6 +112,7 @@ pub fn suits(kernel: &Tiled) -> bool {
     !kernel.feed.is_regular() && structure == Structure::None && !input.is_integer() && small
 }
 
+#[inline]
 fn shares_a_launch(job: &Matmul) -> bool {
     let (rows, columns, depth) = job.shape();
     let work = [rows, columns, depth, job.count].map(|len| len as f64).iter().product::<f64>();
@@ -117,41 +123,47 @@ fn shares_a_launch(job: &Matmul) -> bool {
 
 /// # Safety
 /// The terms of [`Primitives::matmul_groups`](anyblas_core::primitives::Primitives::matmul_groups).
-pub unsafe fn matmul_groups(device: &Accelerator, jobs: &[Matmul]) -> Result<Strategy> {
-    let (mut sharing, alone): (Vec<&Matmul>, Vec<_>) = jobs.iter().partition(|job| shares_a_launch(job));
-    // Blocks start in order, and the longest should start first.
-    sharing.sort_unstable_by_key(|job| std::cmp::Reverse(job.shape().2));
-    let (deep, shallow) = sharing.split_at(sharing.partition_point(|job| suits_matrix_cores(job)));
+pub unsafe fn matmul_groups(device: &Accelerator, groups: &[Group]) -> Result<Strategy> {
     // SAFETY: the caller's terms.
-    unsafe {
-        let mut strategy = alone.into_iter().try_fold("", |_, job| matmul(device, job))?;
-        for jobs in deep.chunks(MAX_GROUPS).chain(shallow.chunks(MAX_GROUPS)) {
-            strategy = match jobs {
-                [job] => matmul(device, job)?,
-                _ => together(&device.gpu, jobs).map(|()| "grouped")?,
-            };
-        }
-        Ok(strategy)
+    let alone = |group: &Group| unsafe { matmul(device, &group.job()) };
+    let (mut sharing, mut strategy) = (Vec::with_capacity(groups.len()), "");
+    for group in groups {
+        if shares_a_launch(&group.job()) { sharing.push(group) } else { strategy = alone(group)? }
     }
+    // Blocks start in order, and the longest should start first. Few distinct keys are quick to sort.
+    let is_deep = |group: &Group| suits_matrix_cores(&group.job());
+    sharing.sort_unstable_by_key(|group| {
+        Reverse(group.job().shape().2.div_ceil(DEPTH_STEP) + usize::from(is_deep(group)))
+    });
+    let (deep, shallow) = sharing.split_at(sharing.partition_point(|group| is_deep(group)));
+    for groups in deep.chunks(MAX_GROUPS).chain(shallow.chunks(MAX_GROUPS)) {
+        strategy = match groups {
+            [group] => alone(group)?,
+            // SAFETY: the caller's terms.
+            _ => unsafe { together(&device.gpu, groups) }.map(|()| "grouped")?,
+        };
+    }
+    Ok(strategy)
 }
 
-unsafe fn together(gpu: &Gpu, jobs: &[&Matmul]) -> Result {
-    let first = &along_rows(jobs[0]);
-    let (whole, kernel) = (Panel::whole(first), choose(gpu, first, jobs)?);
+unsafe fn together(gpu: &Gpu, groups: &[&Group]) -> Result {
+    let first = &along_rows(&groups[0].job());
+    let (whole, kernel) = (Panel::whole(first), choose(gpu, first, groups)?);
     let template = Product::new(first, &whole)?;
     let slide = Sources::new(first, &whole, &template)?.slide;
     let most_tiles = Limits::of(gpu, kernel.types).tiles.min(gpu.properties().max_grid[0].into());
 
-    let mut rest = jobs;
+    let mut rest = groups;
     while !rest.is_empty() {
-        let mut words = Vec::with_capacity(rest.len() * (size_of::<Group>() / 4 + 1));
+        let mut words = Vec::with_capacity(rest.len() * (size_of::<Record>() / 4 + 1));
         let (mut starts, mut tiles) = (Vec::with_capacity(rest.len() + 1), 0);
-        for job in rest {
+        for group in rest {
+            let job = &group.job();
             let own = Panel::whole(job).tiles(kernel.tile);
             if tiles + own > most_tiles {
                 break;
             }
-            push_record(&mut words, &Group::new(job)?);
+            push_record(&mut words, &Record::new(job)?);
             starts.push(tiles as u32);
             tiles += own;
         }
@@ -172,9 +184,9 @@ unsafe fn together(gpu: &Gpu, jobs: &[&Matmul]) -> Result {
 }
 
 /// The quickest variant for some groups. A few of them are enough to tell.
-fn choose(gpu: &Gpu, first: &Matmul, jobs: &[&Matmul]) -> Result<Tiled> {
-    let (whole, step) = (Panel::whole(first), jobs.len().div_ceil(16));
-    let sample = || jobs.iter().step_by(step).map(|job| Panel::whole(job));
+fn choose(gpu: &Gpu, first: &Matmul, groups: &[&Group]) -> Result<Tiled> {
+    let (whole, step) = (Panel::whole(first), groups.len().div_ceil(16));
+    let sample = || groups.iter().step_by(step).map(|group| Panel::whole(&group.job()));
     let times = Plan::variants(gpu, first)
         .filter(suits)
         .map(|kernel| (Plan::new(gpu, first, &whole, kernel).time_among(sample(), step), kernel));

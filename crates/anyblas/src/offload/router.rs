@@ -5,7 +5,7 @@ use super::{Offload, tiles, whole};
 use crate::device::Engine;
 use crate::{Device, warn};
 use anyblas_core::primitives::{
-    Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
+    Group, Map, Matmul, Matvec, Primitives, RankUpdate, Reduce, SolveBlock, SolveVector, Strategy,
 };
 use anyblas_core::{DeviceName, ErrorKind, Factor, Layout, Matrix, Precision, Result, ScalarType};
 use anyblas_cpu::{Cpu, member};
@@ -169,10 +169,10 @@ impl Primitives for Router {
         self.route(self.matmul_repays(job), on_gpu, || unsafe { self.cpu.matmul(job) })
     }
 
-    unsafe fn matmul_groups(&self, jobs: &[Matmul]) -> Result<Strategy> {
-        let (large, small): (Vec<_>, Vec<_>) = jobs.iter().partition(|job| self.wants(self.matmul_repays(job)));
+    unsafe fn matmul_groups(&self, groups: &[Group]) -> Result<Strategy> {
+        let (large, small): (Vec<_>, Vec<_>) = groups.iter().partition(|it| self.wants(self.matmul_repays(&it.job())));
         let strategy = if small.is_empty() { "" } else { unsafe { self.cpu.matmul_groups(&small) }? };
-        large.iter().try_fold(strategy, |_, job| unsafe { self.matmul(job) })
+        large.iter().try_fold(strategy, |_, group: &Group| unsafe { self.matmul(&group.job()) })
     }
 
     unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy> {

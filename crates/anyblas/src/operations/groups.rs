@@ -2,7 +2,7 @@
 
 use crate::device::with_backend;
 use crate::{AnyFactor, Device, Factor, Matrix, MatrixMut};
-use anyblas_core::primitives::Primitives;
+use anyblas_core::primitives::{self, Primitives};
 use anyblas_core::{ErrorKind, Result, Scalar, ensure};
 
 /// One product, or one batch, of [`Device::matmul_groups`].
@@ -17,6 +17,7 @@ pub struct Group<'a, T: Scalar, C = T> {
 
 impl<'a, T: Scalar, C: Scalar> Group<'a, T, C> {
     /// The arguments of [`Device::matmul`], with no structure.
+    #[inline(always)]
     pub fn new(
         alpha: impl Factor<T::Sum> + 'a,
         a: Matrix<'a, T>,
@@ -44,7 +45,9 @@ impl Device {
             let job = check(group).map_err(|error| error.kind().error(format_args!("{error}, in group {index}")))?;
             jobs.try_reserve(groups.size_hint().0.saturating_add(1))
                 .map_err(|error| ErrorKind::OutOfMemory.error(format_args!("matmul_groups: {error}")))?;
-            jobs.extend(operation.work(job));
+            if let Some(job) = operation.work(job) {
+                jobs.push(primitives::Group::new(&job));
+            }
         }
         if !jobs.is_empty() {
             // SAFETY: the views vouch for their memory, and each job is checked.

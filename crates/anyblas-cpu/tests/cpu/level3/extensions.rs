@@ -230,7 +230,8 @@ fn each_group_is_multiplied_once() {
         let jobs: Vec<_> = groups.iter().map(|[a, b, c]| job(1.0.into(), a, b, 1.0.into(), c)).collect();
         let olds: Vec<_> = groups.iter().map(|[_, _, c]| c.snapshot()).collect();
         // SAFETY: the operands are alive and apart.
-        unsafe { cpu.matmul_groups(&jobs) }.unwrap();
+        unsafe { cpu.matmul_groups(&jobs.iter().map(anyblas_core::primitives::Group::new).collect::<Vec<_>>()) }
+            .unwrap();
         for (([a, b, c], old), job) in groups.iter().zip(olds).zip(jobs) {
             let sums = product(a, b);
             c.assert_holds(|i, j| sums(i, j) + old(i, j), &(cpu, job));
