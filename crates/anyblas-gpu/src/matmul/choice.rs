@@ -3,7 +3,7 @@
 
 use super::direct::{shallow, thin};
 use super::panels::{Method, Panel};
-use super::{hopper, portable, small, suits_matrix_cores};
+use super::{hopper, lines, portable, small, suits_matrix_cores};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
@@ -32,6 +32,7 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if device.native && gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job) {
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
+        methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
     }
     methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
     methods

@@ -5,6 +5,7 @@ use super::direct::thin::Thin;
 use super::gather::Gather;
 use super::groups;
 use super::hopper::{Fetch, Pack, Pipeline, Scheme};
+use super::lines::Lines;
 use super::portable::{Grouped, Tiled, widened};
 use super::product::{Structure, Types};
 use super::schedule::Tile;
@@ -72,6 +73,7 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
         list_portable(catalogue, widened(types));
         if catalogue.target.architecture == Architecture::Sm(90) && !matches!(types.structure, Structure::Patches(_)) {
             list_hopper(catalogue, types);
+            list_lines(catalogue, types);
         }
     }
 }
@@ -87,6 +89,14 @@ fn list_direct(catalogue: &mut Catalogue, types: Types) {
             catalogue.add(format!("thin-{name}-{order}"), kernel);
             catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
         }
+    }
+}
+
+fn list_lines(catalogue: &mut Catalogue, types: Types) {
+    for kernel in ORIENTATIONS.into_iter().flat_map(|along_depth| Lines::variants(types, along_depth)) {
+        let name = describe_tiled(types, kernel.tile());
+        catalogue.add(format!("lines-{name}-{}-{}_blocks", orientation(kernel.along_depth), kernel.cluster), kernel);
+        catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
     }
 }
 

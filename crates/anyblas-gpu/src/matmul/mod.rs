@@ -6,6 +6,7 @@ mod fusion;
 mod gather;
 mod groups;
 mod hopper;
+mod lines;
 mod list;
 mod panels;
 mod portable;

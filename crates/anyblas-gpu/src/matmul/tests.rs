@@ -5,7 +5,7 @@ use super::direct::{shallow, thin};
 use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
-use super::{choice, hopper, portable, small};
+use super::{choice, hopper, lines, portable, small};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches};
 use anyblas_core::{
@@ -323,6 +323,19 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
                 for plan in hopper::Plan::candidates(&job, multiprocessors) {
                     case.check_with_budgets(gpu, &job, &plan, 1 << 20);
                 }
+            }
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn every_variant_on_lines_is_exact() {
+    for_all_types(|gpu, types, seed| {
+        for (seed, side) in (3 * seed..).zip([20, 150, 150]) {
+            let case = Case::new(gpu, types, side, seed);
+            for plan in lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)) {
+                case.check_with_budgets(gpu, &case.job, &plan, 0);
             }
         }
     });

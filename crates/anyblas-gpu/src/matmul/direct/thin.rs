@@ -131,8 +131,7 @@ impl Method for Plan {
     }
 
     fn tile(&self) -> Tile {
-        let tile = self.kernel.tile();
-        if self.turned { Tile { rows: tile.columns, columns: tile.rows, ..tile } } else { tile }
+        if self.turned { self.kernel.tile().transpose() } else { self.kernel.tile() }
     }
 
     fn limits(&self) -> Limits {
@@ -144,10 +143,7 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
-        let product = match self.turned {
-            true => Product::new(&job.transpose(), &panel.transpose())?,
-            false => Product::new(job, panel)?,
-        };
+        let product = Product::turned_if(self.turned, job, panel)?;
         let (tile, types) = (self.kernel.tile(), self.kernel.types);
         let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace);
         // SAFETY: the kernels touch only what the operands store, and the workspace.

@@ -122,6 +122,53 @@ pub fn load_shared(address: u32, #[comptime] offset: u32, #[comptime] double: bo
     value
 }
 
+/// Reads the shared memory of one of the cluster's blocks.
+#[cube]
+pub fn load_cluster(address: u32, #[comptime] block: u32, #[comptime] double: bool) -> Real {
+    let kind = comptime!(bits_type(double));
+    let value: Real;
+    gpu_asm!(
+        "{{ .reg .b32 a; mapa.shared::cluster.u32 a, {1}, {block}; ld.shared::cluster.{kind} {0}, [a]; }}",
+        out(_) value, in(_) address
+    );
+    value
+}
+
+/// The 16 bits that are `offset` bytes past each of two addresses, in one word.
+#[cube]
+pub fn load_shared_halves(low: u32, high: u32, #[comptime] offset: u32) -> u32 {
+    let word: u32;
+    gpu_asm!(
+        "{{ .reg .b16 l, h; ld.shared.b16 l, [{1} + {offset}]; ld.shared.b16 h, [{2} + {offset}]; mov.b32 {0}, {{l, h}}; }}",
+        out(_) word, in(_) low, in(_) high
+    );
+    word
+}
+
+#[cube]
+pub fn store_shared_half(address: u32, bits: u32) {
+    gpu_asm!("st.shared.b16 [{}], {};", in(_) address, in(_) bits);
+}
+
+/// If `wanted`, starts the copy of 16 aligned bytes to shared memory.
+#[cube]
+pub fn copy_piece(wanted: bool, to: u32, from: u64) {
+    gpu_asm!(
+        "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.cg.shared.global [{1}], [{2}], 16; }}",
+        in(_) u32::cast_from(wanted), in(_) to, in(_) from
+    );
+}
+
+/// The same for `size` bytes. Those from `len` on are not read, and become 0.
+#[cube]
+pub fn copy_bytes(wanted: bool, to: u32, from: u64, len: i32, #[comptime] size: u32) {
+    let cache = comptime!(if size == 16 { "cg" } else { "ca" });
+    gpu_asm!(
+        "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.{cache}.shared.global [{1}], [{2}], {size}, {3}; }}",
+        in(_) u32::cast_from(wanted), in(_) to, in(_) from, in(_) clamp(len, 0i32, comptime!(size as i32))
+    );
+}
+
 #[cube]
 pub fn store_shared_pair(address: u32, first: Real, second: Real, #[comptime] double: bool) {
     let kind = comptime!(bits_type(double));
@@ -250,13 +297,22 @@ pub fn finish_products() {
 pub type Two = Vector<Real, Const<2>>;
 pub type Four = Vector<Real, Const<4>>;
 
-/// a·bᵀ + c for one warp, in f64, on 16 x 8 x 8.
+/// a·bᵀ + c for one warp, on 16 x 8. A register holds two elements of a 16-bit `input`, and else a part as an f64.
 #[cube]
-pub fn multiply_doubles(a: Four, b: Two, c: Four) -> Four {
-    let sums: Four;
+pub fn multiply_fragments<Factor: Scalar, Sum: Scalar>(
+    a: Vector<Factor, Const<4>>,
+    b: Vector<Factor, Const<2>>,
+    c: Vector<Sum, Const<4>>,
+    #[comptime] input: ScalarType,
+) -> Vector<Sum, Const<4>> {
+    let name = comptime!(match input.is_half() {
+        true => format!("k16.row.col.f32.{input}.{input}.f32"),
+        false => "k8.row.col.f64.f64.f64.f64".into(),
+    });
+    let sums: Vector<Sum, Const<4>>;
     gpu_asm!(
-        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {}, {}, {}, {};",
-        out(_) sums, in(_) read::<Four>(a), in(_) read::<Two>(b), in(_) read::<Four>(c), options(nomem)
+        "mma.sync.aligned.m16n8{name} {}, {}, {}, {};",
+        out(_) sums, in(_) read::<Vector<Factor, Const<4>>>(a), in(_) read::<Vector<Factor, Const<2>>>(b), in(_) read::<Vector<Sum, Const<4>>>(c), options(nomem)
     );
     sums
 }

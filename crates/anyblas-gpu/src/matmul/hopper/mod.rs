@@ -9,7 +9,7 @@
 //! step nor the last.
 
 mod fused;
-mod instructions;
+pub mod instructions;
 mod multiply;
 mod pack;
 mod pipeline;

@@ -183,7 +183,7 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
                 for i in 0..4usize {
                     c.insert(i, sums[first + i]);
                 }
-                let c = multiply_doubles(a[strip as usize], b, c);
+                let c = multiply_fragments::<Real, Real>(a[strip as usize], b, c, comptime!(variant.types.input));
                 #[unroll]
                 for i in 0..4usize {
                     sums[first + i] = c.extract(i);

@@ -1,0 +1,303 @@
+//! The kernel: a ring of steps in shared memory, from which each warp loads its fragments an element at a time.
+//!
+//! A complex product is a real one of twice the depth and twice the columns, whose right input has the block
+//! (re, im; −im, re) for each element. A lane always holds the same corner of those blocks.
+
+use super::stage::Stager;
+use super::variant::{GROUP_COLUMNS, Lines, STRIP_ROWS, THREADS};
+use crate::matmul::hopper::instructions::{load_cluster, load_shared, load_shared_halves, multiply_fragments};
+use crate::matmul::product::{Product, Run};
+use crate::matmul::schedule::{Schedule, Unit};
+use crate::number::*;
+use crate::threads::{block_index, overlapping, sync_cluster, wait_for_previous_kernel};
+use anyblas_kernel::prelude::*;
+use cubecl_cpp::cuda::ptx::generic_to_shared;
+
+impl Kernel for Lines {
+    type Arguments = (Product, Schedule);
+
+    fn block(&self, target: &Target) -> Block {
+        Block { cluster: self.cluster, min_resident: self.resident(), ..overlapping(THREADS, target) }
+    }
+
+    fn define(&self, scope: &Scope, (product, schedule): Expand<Self::Arguments>) {
+        compute_in(scope, self.types.input);
+        let expand = if self.types.input.is_half() { lines::expand::<u32, f32> } else { lines::expand::<f64, f64> };
+        expand(scope, &product, &schedule, *self);
+    }
+}
+
+/// The four sums that a lane has of one instruction: two neighbouring real columns, in two rows that are 8 apart.
+type Quad<Sum> = Vector<Sum, Const<4>>;
+
+/// `Factor` is what a register of a fragment holds: an f64, or two elements of 16 bits.
+#[cube]
+fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[comptime] kernel: Lines) {
+    let len = comptime!((kernel.shared_bytes() / bytes(kernel.types.input.sum())) as usize);
+    let mut shared = Shared::<[Number]>::new_aligned_slice(len, 128usize);
+    wait_for_previous_kernel();
+    let mut unit = schedule.unit(product, block_index(), comptime!(kernel.tile()), comptime!(kernel.types));
+    if unit.wanted {
+        let sums = sum_tile::<Factor, Sum>(product, &unit, generic_to_shared::<Number>(shared.as_ptr()), kernel);
+        sync_cube();
+        spill::<Sum>(&sums, &mut shared, kernel);
+        sync_cube();
+        if comptime!(kernel.cluster == 1) {
+            store_sums(product, &unit, &shared, kernel);
+        } else {
+            add_shares_in_place(&mut shared, kernel);
+            sync_cluster();
+            unit.partial = 0u64;
+            store_sums(product, &unit, &shared, kernel);
+            // A block's shared memory ends with it. This barrier orders nothing, so it need not wait for the stores.
+            gpu_asm!("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
+        }
+    }
+}
+
+/// The first row and column of this warp's sums, and which share of each step's slices it takes.
+#[cube]
+fn warp_corner(#[comptime] kernel: Lines) -> (u32, u32, u32) {
+    let (warp, (down, across)) = (UNIT_POS / 32, comptime!((kernel.shape.warps[0], kernel.shape.warps[1])));
+    let columns = comptime!(kernel.tile().columns / across);
+    (warp % down * kernel.shape.rows, warp / down % across * columns, warp / comptime!(down * across))
+}
+
+/// Where this lane's first register of each input is in a stage. A pair of 16-bit elements has two places.
+#[derive(CubeType)]
+struct Reader {
+    left: (u32, u32),
+    right: (u32, u32),
+    /// What the lane's parts of the right input are multiplied by.
+    sign: Real,
+    #[cube(comptime)]
+    kernel: Lines,
+}
+
+#[cube]
+impl Reader {
+    fn new(product: &Product, left: &Stager, right: &Stager, #[comptime] kernel: Lines) -> Reader {
+        let input = comptime!(kernel.types.input);
+        let (parts, part_bytes) = comptime!((parts(input), bytes(input.part())));
+        let ((row, column, share), group, member) = (warp_corner(kernel), UNIT_POS % 32 / 4, UNIT_POS % 4);
+        let (row, column) = (row + group, column + group / parts);
+        let depth = share * comptime!(kernel.slice()) + member * comptime!(1 + u32::from(input.is_half())) / parts;
+        let (left_part, right_part) = (member % parts, (member ^ group) % parts);
+        let flips = left_part * (right_part + u32::cast_from(product.left.is_conjugated()))
+            + right_part * u32::cast_from(product.right.is_conjugated());
+        let right_start = comptime!(kernel.staging(0).bytes()) + right_part * part_bytes;
+        Reader {
+            left: (left.locate(row, depth) + left_part * part_bytes, left.locate(row, depth + 1)),
+            right: (right.locate(column, depth) + right_start, right.locate(column, depth + 1) + right_start),
+            sign: select(flips % 2 == 1, real(-1.0f32), real(1.0f32)),
+            kernel,
+        }
+    }
+
+    /// The register that is `rows` further down an input than the lane's first, in one half of a slice.
+    fn load<Factor: Numeric>(
+        &self,
+        stage: u32,
+        slice: u32,
+        #[comptime] side: usize,
+        #[comptime] rows: u32,
+        #[comptime] half: u32,
+    ) -> Factor {
+        let kernel = comptime!(self.kernel);
+        let (staging, input) = comptime!((kernel.staging(side), kernel.types.input));
+        let start = stage + slice * comptime!(staging.offset(0, kernel.slice() * kernel.shape.warps[2]));
+        let offset = comptime!(staging.offset(rows, half * kernel.slice() / 2));
+        let first = start + select(side == 0, self.left.0, self.right.0);
+        if comptime!(input.is_half()) {
+            Factor::cast_from(load_shared_halves(first, start + select(side == 0, self.left.1, self.right.1), offset))
+        } else {
+            let part = load_shared(first, offset, comptime!(is_double(input)));
+            Factor::cast_from(if comptime!(side == 1 && input.is_complex()) { part * self.sign } else { part })
+        }
+    }
+
+    /// Adds the product of one of this warp's slices of the step at the shared address `stage`.
+    fn multiply<Factor: Numeric, Sum: Float>(&self, sums: &mut Array<Quad<Sum>>, stage: u32, slice: u32) {
+        let ((strips, groups), input) = comptime!((self.kernel.fragments(), self.kernel.types.input));
+        let mut left = Array::<Vector<Factor, Const<4>>>::new(comptime!(strips as usize));
+        #[unroll]
+        for strip in 0..strips {
+            let mut fragment = Vector::new(Factor::from_int(0));
+            #[unroll]
+            for i in 0..4u32 {
+                let rows = comptime!(strip * STRIP_ROWS + i % 2 * 8);
+                fragment
+                    .insert(comptime!(i as usize), self.load::<Factor>(stage, slice, 0usize, rows, comptime!(i / 2)));
+            }
+            left[strip as usize] = fragment;
+        }
+        #[unroll]
+        for group in 0..groups {
+            let columns = comptime!(group * GROUP_COLUMNS / parts(input));
+            let mut right = Vector::new(self.load::<Factor>(stage, slice, 1usize, columns, 0u32));
+            right.insert(1usize, self.load::<Factor>(stage, slice, 1usize, columns, 1u32));
+            #[unroll]
+            for strip in 0..strips {
+                let at = comptime!((strip * groups + group) as usize);
+                sums[at] = multiply_fragments::<Factor, Sum>(left[strip as usize], right, sums[at], input);
+            }
+        }
+    }
+}
+
+/// This warp's share of its sums. The ring of stages starts at the shared address `ring`.
+#[cube]
+fn sum_tile<Factor: Numeric, Sum: Float>(
+    product: &Product,
+    unit: &Unit,
+    ring: u32,
+    #[comptime] kernel: Lines,
+) -> Array<Quad<Sum>> {
+    let (stages, stage_bytes, depth) = comptime!((kernel.shape.stages, kernel.stage_bytes(), kernel.tile().depth));
+    let bases = (product.left.member(unit.member), product.right.member(unit.member));
+    let (left, right) = stagers(product, unit, bases, 0u32, kernel);
+    let reader = Reader::new(product, &left, &right, kernel);
+    let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
+    let mut sums = Array::<Quad<Sum>>::new(len);
+    #[unroll]
+    for i in 0..len {
+        sums[i] = Vector::new(Sum::from_int(0));
+    }
+    // Each turn asks for one step and multiplies an earlier one, so that the code for copying is there once.
+    let ahead = comptime!(stages - 1);
+    let mut stage = 0u32;
+    for next in unit.first_step..unit.end_step + ahead {
+        let multiplies = next >= unit.first_step + ahead;
+        if multiplies {
+            let pending = comptime!(ahead - 1);
+            gpu_asm!("cp.async.wait_group {pending};");
+            sync_cube();
+        }
+        if next < unit.end_step {
+            let (left, right) = stagers(product, unit, bases, next, kernel);
+            left.copy(ring + stage);
+            right.copy(ring + stage + comptime!(kernel.staging(0).bytes()));
+        }
+        gpu_asm!("cp.async.commit_group;");
+        stage = select(stage == comptime!(ahead * stage_bytes), 0u32, stage + stage_bytes);
+        if multiplies {
+            let rest = product.left.columns - (next - ahead) * depth;
+            if rest >= depth {
+                #[unroll]
+                for slice in 0..comptime!(kernel.slices()) {
+                    reader.multiply::<Factor, Sum>(&mut sums, ring + stage, slice);
+                }
+            } else {
+                let together = comptime!(depth / kernel.slices());
+                for slice in 0..(rest + comptime!(together - 1)) / together {
+                    reader.multiply::<Factor, Sum>(&mut sums, ring + stage, slice);
+                }
+            }
+        }
+    }
+    sums
+}
+
+#[cube]
+fn stagers(
+    product: &Product,
+    unit: &Unit,
+    bases: (u64, u64),
+    step: u32,
+    #[comptime] kernel: Lines,
+) -> (Stager, Stager) {
+    (
+        Stager::new(&product.left, bases.0, unit.row, step, comptime!(kernel.staging(0))),
+        Stager::new(&product.right, bases.1, unit.column, step, comptime!(kernel.staging(1))),
+    )
+}
+
+/// Writes a warp's sums to shared memory, where each share of the depth has a tile.
+#[cube]
+fn spill<Sum: Float>(sums: &Array<Quad<Sum>>, shared: &mut [Number], #[comptime] kernel: Lines) {
+    let ((strips, groups), pitch, parts) =
+        comptime!((kernel.fragments(), kernel.sums_pitch(), parts(kernel.types.input)));
+    let (row, column, share) = warp_corner(kernel);
+    let first =
+        (share * comptime!(kernel.tile().rows) + row + UNIT_POS % 32 / 4) * pitch + column + UNIT_POS % 4 * 2 / parts;
+    #[unroll]
+    for index in 0..comptime!(2 * strips * groups) {
+        let (quad, half) = (sums[comptime!(index as usize / 2)], comptime!(index as usize % 2));
+        let pair = (
+            Real::cast_from(quad.extract(comptime!(2 * half))),
+            Real::cast_from(quad.extract(comptime!(2 * half + 1))),
+        );
+        let rows = comptime!(index / 2 / groups * STRIP_ROWS + index % 2 * 8);
+        let at = first + comptime!(rows * pitch + index / 2 % groups * GROUP_COLUMNS / parts);
+        shared[at as usize] = number(pair.0, pair.1);
+        if comptime!(parts == 1) {
+            shared[(at + 1) as usize] = Number::new(pair.1);
+        }
+    }
+}
+
+/// The sum of the warps' shares of one element.
+#[cube]
+fn block_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Number {
+    let mut total = shared[at as usize];
+    #[unroll]
+    for share in 1..comptime!(kernel.shape.warps[2]) {
+        total += shared[(at + comptime!(share * kernel.tile().rows * kernel.sums_pitch())) as usize];
+    }
+    total
+}
+
+#[cube]
+fn add_shares_in_place(shared: &mut [Number], #[comptime] kernel: Lines) {
+    let len = comptime!(if kernel.shape.warps[2] > 1 { kernel.tile().rows * kernel.sums_pitch() } else { 0 });
+    #[unroll]
+    for round in 0..comptime!(len.div_ceil(THREADS)) {
+        let at = UNIT_POS + comptime!(round * THREADS);
+        if at < len {
+            shared[at as usize] = block_total(&*shared, at, kernel);
+        }
+    }
+}
+
+/// The sum of the totals that a cluster's blocks have of one element.
+#[cube]
+fn cluster_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Number {
+    let sum = comptime!(kernel.types.input.sum());
+    let address = generic_to_shared::<Number>(shared.as_ptr()) + at * comptime!(bytes(sum));
+    let mut total = zero();
+    #[unroll]
+    for block in 0..kernel.cluster {
+        let first = load_cluster(address, block, comptime!(is_double(sum)));
+        total += if comptime!(sum.is_complex()) {
+            number(first, load_cluster(address + comptime!(bytes(sum.part())), block, comptime!(is_double(sum))))
+        } else {
+            Number::new(first)
+        };
+    }
+    total
+}
+
+/// Stores the totals of this block's rows. The blocks of a cluster share out their tile's.
+#[cube]
+fn store_sums(product: &Product, unit: &Unit, shared: &[Number], #[comptime] kernel: Lines) {
+    let (tile, pitch) = comptime!((kernel.tile(), kernel.sums_pitch()));
+    let (across, rows) = comptime!((tile.columns.next_power_of_two(), tile.rows / kernel.cluster));
+    let row_step = comptime!(THREADS / across);
+    let len = comptime!((rows / row_step).clamp(1, 64 / bytes(kernel.types.input.sum())));
+    let (first, column) = (block_index() % kernel.cluster * rows, UNIT_POS % across);
+    let end = select(column < tile.columns, min(product.output.rows - unit.row, first + rows), 0u32);
+    for row in range_stepped(first + UNIT_POS / across, end, comptime!(len * row_step)) {
+        let mut totals = zeros(len);
+        #[unroll]
+        for i in 0..len {
+            let at = row * pitch + column + comptime!(i * row_step * pitch);
+            totals[i as usize] = if comptime!(kernel.cluster == 1) {
+                block_total(shared, at, kernel)
+            } else {
+                cluster_total(shared, at, kernel)
+            };
+        }
+        let run = Run { member: unit.member, row, column, row_step, len: comptime!(len as usize) };
+        unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types));
+    }
+}
