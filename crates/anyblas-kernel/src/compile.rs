@@ -137,7 +137,7 @@ fn check_block(block: Block, target: &Target) -> Result {
         "a block has {threads} threads: expected 1 to {MAX_THREADS}"
     );
     anyblas_core::ensure!(cluster > 0, "a cluster has 0 blocks: expected at least 1");
-    if (cluster > 1 || block.overlaps_previous) && !is_hopper_or_later(target) {
+    if (cluster > 1 || block.cluster_is_y || block.overlaps_previous) && !is_hopper_or_later(target) {
         return unsupported("clusters and overlapping launches need sm_90 or later");
     }
     Ok(())

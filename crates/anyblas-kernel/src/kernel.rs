@@ -62,6 +62,8 @@ pub struct Block {
     pub threads: u32,
     /// Blocks in a cluster, along x. It divides the grid. More than one needs sm_90 or later.
     pub cluster: u32,
+    /// Makes a cluster of the blocks that differ only in y instead, so that each launch chooses its size, up to 8.
+    pub cluster_is_y: bool,
     /// On NVIDIA, how many blocks must fit on a multiprocessor, which caps their registers, or 0 to leave that to the
     /// compiler. `setmaxnreg` needs a cap.
     pub min_resident: u32,
@@ -73,6 +75,6 @@ pub struct Block {
 impl Block {
     /// Independent blocks of this many threads.
     pub const fn of(threads: u32) -> Self {
-        Self { threads, cluster: 1, min_resident: 0, overlaps_previous: false }
+        Self { threads, cluster: 1, cluster_is_y: false, min_resident: 0, overlaps_previous: false }
     }
 }

@@ -90,12 +90,20 @@ impl Vendor for Cuda {
         runtime.check("reserve shared memory", status as Status)
     }
 
-    unsafe fn launch_early(stream: Handle, kernel: &Loaded, grid: [u32; 3], parameters: Parameters) -> Status {
-        let mut overlap = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            pad: [0; 4],
-            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
-        };
+    unsafe fn launch_with_attributes(
+        stream: Handle,
+        kernel: &Loaded,
+        grid: [u32; 3],
+        parameters: Parameters,
+    ) -> Status {
+        use sys::{CUlaunchAttributeID::*, CUlaunchAttributeValue as Value};
+        let overlap = Value { programmaticStreamSerializationAllowed: kernel.block.overlaps_previous.into() };
+        let cluster = Value { clusterDim: sys::CUlaunchAttributeValue_union__bindgen_ty_1 { x: 1, y: grid[1], z: 1 } };
+        let mut attributes = [
+            (CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, overlap),
+            (CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, cluster),
+        ]
+        .map(|(id, value)| sys::CUlaunchAttribute { id, pad: [0; 4], value });
         let config = sys::CUlaunchConfig {
             gridDimX: grid[0],
             gridDimY: grid[1],
@@ -105,10 +113,10 @@ impl Vendor for Cuda {
             blockDimZ: 1,
             sharedMemBytes: kernel.shared_bytes,
             hStream: stream as _,
-            attrs: &mut overlap,
-            numAttrs: 1,
+            attrs: attributes.as_mut_ptr(),
+            numAttrs: 1 + u32::from(kernel.block.cluster_is_y && grid[1] > 1),
         };
-        // SAFETY: the caller vouches for the handles and parameters, and `overlap` outlives the call.
+        // SAFETY: the caller vouches for the handles and parameters, and the attributes outlive the call.
         unsafe { sys::cuLaunchKernelEx(&config, kernel.function as _, parameters, null_mut()) as Status }
     }
 

@@ -86,8 +86,9 @@ pub(super) trait Vendor: Send + Sync + Sized + 'static {
         Ok(())
     }
 
-    /// Launches a kernel that [overlaps the previous one](crate::Block::overlaps_previous).
-    unsafe fn launch_early(_stream: Handle, _: &Loaded, _grid: [u32; 3], _: Parameters) -> Status {
+    /// Launches a kernel that [overlaps the previous one](crate::Block::overlaps_previous), or whose grid sizes its
+    /// [clusters](crate::Block::cluster_is_y).
+    unsafe fn launch_with_attributes(_stream: Handle, _: &Loaded, _grid: [u32; 3], _: Parameters) -> Status {
         unreachable!("such a kernel compiles only for NVIDIA")
     }
 
@@ -331,8 +332,8 @@ impl<V: Vendor> Driver for Native<V> {
         let (&Loaded { function, block, shared_bytes }, [x, y, z]) = (kernel, grid);
         let parameters = parameters.as_mut_ptr();
         self.call("launch a kernel", |driver| unsafe {
-            if block.overlaps_previous {
-                V::launch_early(stream, kernel, grid, parameters)
+            if block.overlaps_previous || block.cluster_is_y {
+                V::launch_with_attributes(stream, kernel, grid, parameters)
             } else {
                 (driver.launch)(function, x, y, z, block.threads, 1, 1, shared_bytes, stream, parameters, null_mut())
             }

@@ -50,7 +50,7 @@ impl Kernel for Fetch {
     type Arguments = Planes;
 
     fn block(&self, _: &Target) -> Block {
-        Block { threads: WORDS, cluster: 2, min_resident: 1, overlaps_previous: true }
+        Block { cluster: 2, min_resident: 1, overlaps_previous: true, ..Block::of(WORDS) }
     }
 
     fn define(&self, scope: &Scope, planes: Expand<Planes>) {
