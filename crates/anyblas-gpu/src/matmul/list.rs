@@ -95,7 +95,7 @@ fn list_direct(catalogue: &mut Catalogue, types: Types) {
 fn list_lines(catalogue: &mut Catalogue, types: Types) {
     for kernel in ORIENTATIONS.into_iter().flat_map(|along_depth| Lines::variants(types, along_depth)) {
         let name = describe_tiled(types, kernel.tile());
-        catalogue.add(format!("lines-{name}-{}-{}_blocks", orientation(kernel.along_depth), kernel.cluster), kernel);
+        catalogue.add(format!("lines-{name}-{}", orientation(kernel.along_depth)), kernel);
         catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
     }
 }

@@ -150,22 +150,13 @@ pub fn store_shared_half(address: u32, bits: u32) {
     gpu_asm!("st.shared.b16 [{}], {};", in(_) address, in(_) bits);
 }
 
-/// If `wanted`, starts the copy of 16 aligned bytes to shared memory.
-#[cube]
-pub fn copy_piece(wanted: bool, to: u32, from: u64) {
-    gpu_asm!(
-        "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.cg.shared.global [{1}], [{2}], 16; }}",
-        in(_) u32::cast_from(wanted), in(_) to, in(_) from
-    );
-}
-
-/// The same for `size` bytes. Those from `len` on are not read, and become 0.
+/// If `wanted`, starts the copy of `size` aligned bytes to shared memory. Those from `len` on are not read, and become 0.
 #[cube]
 pub fn copy_bytes(wanted: bool, to: u32, from: u64, len: i32, #[comptime] size: u32) {
     let cache = comptime!(if size == 16 { "cg" } else { "ca" });
     gpu_asm!(
         "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.{cache}.shared.global [{1}], [{2}], {size}, {3}; }}",
-        in(_) u32::cast_from(wanted), in(_) to, in(_) from, in(_) clamp(len, 0i32, comptime!(size as i32))
+        in(_) u32::cast_from(wanted), in(_) to, in(_) read::<u64>(from), in(_) clamp(len, 0i32, comptime!(size as i32))
     );
 }
 
@@ -182,7 +173,7 @@ pub fn store_shared_word(address: u32, word: u32) {
 
 #[cube]
 pub fn store_shared_words(address: u32, #[comptime] offset: u32, first: u32, second: u32) {
-    gpu_asm!("st.shared.v2.b32 [{} + {offset}], {{{}, {}}};", in(_) address, in(_) first, in(_) second);
+    gpu_asm!("st.shared.v2.b32 [{} + {offset}], {{{}, {}}};", in(_) read::<u32>(address), in(_) first, in(_) second);
 }
 
 #[cube]

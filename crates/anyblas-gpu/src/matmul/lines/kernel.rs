@@ -4,12 +4,12 @@
 //! (re, im; −im, re) for each element. A lane always holds the same corner of those blocks.
 
 use super::stage::Stager;
-use super::variant::{GROUP_COLUMNS, Lines, STRIP_ROWS, THREADS};
+use super::variant::{GROUP_COLUMNS, Lines, MAX_CLUSTER, STRIP_ROWS, THREADS};
 use crate::matmul::hopper::instructions::{load_cluster, load_shared, load_shared_halves, multiply_fragments};
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::*;
-use crate::threads::{block_index, overlapping, sync_cluster, wait_for_previous_kernel};
+use crate::threads::{overlapping, sync_cluster, wait_for_previous_kernel};
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
@@ -17,7 +17,7 @@ impl Kernel for Lines {
     type Arguments = (Product, Schedule);
 
     fn block(&self, target: &Target) -> Block {
-        Block { cluster: self.cluster, min_resident: self.resident(), ..overlapping(THREADS, target) }
+        Block { cluster_is_y: true, min_resident: self.resident(), ..overlapping(THREADS, target) }
     }
 
     fn define(&self, scope: &Scope, (product, schedule): Expand<Self::Arguments>) {
@@ -36,19 +36,20 @@ fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[
     let len = comptime!((kernel.shared_bytes() / bytes(kernel.types.input.sum())) as usize);
     let mut shared = Shared::<[Number]>::new_aligned_slice(len, 128usize);
     wait_for_previous_kernel();
-    let mut unit = schedule.unit(product, block_index(), comptime!(kernel.tile()), comptime!(kernel.types));
+    let index = CUBE_POS_X * CUBE_COUNT_Y + CUBE_POS_Y;
+    let mut unit = schedule.unit(product, index, comptime!(kernel.tile()), comptime!(kernel.types));
     if unit.wanted {
         let sums = sum_tile::<Factor, Sum>(product, &unit, generic_to_shared::<Number>(shared.as_ptr()), kernel);
         sync_cube();
         spill::<Sum>(&sums, &mut shared, kernel);
         sync_cube();
-        if comptime!(kernel.cluster == 1) {
-            store_sums(product, &unit, &shared, kernel);
+        if CUBE_COUNT_Y == 1 {
+            store_sums(product, &unit, &shared, false, kernel);
         } else {
             add_shares_in_place(&mut shared, kernel);
             sync_cluster();
             unit.partial = 0u64;
-            store_sums(product, &unit, &shared, kernel);
+            store_sums(product, &unit, &shared, true, kernel);
             // A block's shared memory ends with it. This barrier orders nothing, so it need not wait for the stores.
             gpu_asm!("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
         }
@@ -155,7 +156,8 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
 ) -> Array<Quad<Sum>> {
     let (stages, stage_bytes, depth) = comptime!((kernel.shape.stages, kernel.stage_bytes(), kernel.tile().depth));
     let bases = (product.left.member(unit.member), product.right.member(unit.member));
-    let (left, right) = stagers(product, unit, bases, 0u32, kernel);
+    let mut left = Stager::new(&product.left, bases.0, unit.row, unit.first_step, comptime!(kernel.staging(0)));
+    let mut right = Stager::new(&product.right, bases.1, unit.column, unit.first_step, comptime!(kernel.staging(1)));
     let reader = Reader::new(product, &left, &right, kernel);
     let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
     let mut sums = Array::<Quad<Sum>>::new(len);
@@ -174,9 +176,8 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
             sync_cube();
         }
         if next < unit.end_step {
-            let (left, right) = stagers(product, unit, bases, next, kernel);
-            left.copy(ring + stage);
-            right.copy(ring + stage + comptime!(kernel.staging(0).bytes()));
+            left.copy_step(ring + stage);
+            right.copy_step(ring + stage + comptime!(kernel.staging(0).bytes()));
         }
         gpu_asm!("cp.async.commit_group;");
         stage = select(stage == comptime!(ahead * stage_bytes), 0u32, stage + stage_bytes);
@@ -196,20 +197,6 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
         }
     }
     sums
-}
-
-#[cube]
-fn stagers(
-    product: &Product,
-    unit: &Unit,
-    bases: (u64, u64),
-    step: u32,
-    #[comptime] kernel: Lines,
-) -> (Stager, Stager) {
-    (
-        Stager::new(&product.left, bases.0, unit.row, step, comptime!(kernel.staging(0))),
-        Stager::new(&product.right, bases.1, unit.column, step, comptime!(kernel.staging(1))),
-    )
 }
 
 /// Writes a warp's sums to shared memory, where each share of the depth has a tile.
@@ -264,38 +251,51 @@ fn add_shares_in_place(shared: &mut [Number], #[comptime] kernel: Lines) {
 fn cluster_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Number {
     let sum = comptime!(kernel.types.input.sum());
     let address = generic_to_shared::<Number>(shared.as_ptr()) + at * comptime!(bytes(sum));
-    let mut total = zero();
+    let mut shares = zeros(MAX_CLUSTER);
     #[unroll]
-    for block in 0..kernel.cluster {
-        let first = load_cluster(address, block, comptime!(is_double(sum)));
-        total += if comptime!(sum.is_complex()) {
-            number(first, load_cluster(address + comptime!(bytes(sum.part())), block, comptime!(is_double(sum))))
-        } else {
-            Number::new(first)
-        };
+    for block in 0..MAX_CLUSTER {
+        if block < CUBE_COUNT_Y {
+            let first = load_cluster(address, block, comptime!(is_double(sum)));
+            shares[block as usize] = if comptime!(sum.is_complex()) {
+                number(first, load_cluster(address + comptime!(bytes(sum.part())), block, comptime!(is_double(sum))))
+            } else {
+                Number::new(first)
+            };
+        }
+    }
+    let mut total = shares[0];
+    #[unroll]
+    for block in 1..MAX_CLUSTER {
+        total += shares[block as usize];
     }
     total
 }
 
-/// Stores the totals of this block's rows. The blocks of a cluster share out their tile's.
+/// Stores the tile's totals. The blocks of a cluster take its rows in turns.
 #[cube]
-fn store_sums(product: &Product, unit: &Unit, shared: &[Number], #[comptime] kernel: Lines) {
-    let (tile, pitch) = comptime!((kernel.tile(), kernel.sums_pitch()));
-    let (across, rows) = comptime!((tile.columns.next_power_of_two(), tile.rows / kernel.cluster));
+fn store_sums(
+    product: &Product,
+    unit: &Unit,
+    shared: &[Number],
+    #[comptime] clustered: bool,
+    #[comptime] kernel: Lines,
+) {
+    let (tile, pitch, size) = comptime!((kernel.tile(), kernel.sums_pitch(), bytes(kernel.types.input.sum())));
+    let across = comptime!(tile.columns.next_power_of_two());
     let row_step = comptime!(THREADS / across);
-    let len = comptime!((rows / row_step).clamp(1, 64 / bytes(kernel.types.input.sum())));
-    let (first, column) = (block_index() % kernel.cluster * rows, UNIT_POS % across);
-    let end = select(column < tile.columns, min(product.output.rows - unit.row, first + rows), 0u32);
-    for row in range_stepped(first + UNIT_POS / across, end, comptime!(len * row_step)) {
+    let len = comptime!(match clustered {
+        true => (tile.rows / row_step / MAX_CLUSTER).clamp(1, 32 / size),
+        false => (tile.rows / row_step).clamp(1, 64 / size),
+    });
+    let (column, turn) = (UNIT_POS % across, comptime!(len * row_step));
+    let end = select(column < tile.columns, min(product.output.rows - unit.row, tile.rows), 0u32);
+    for row in range_stepped(CUBE_POS_Y * turn + UNIT_POS / across, end, CUBE_COUNT_Y * turn) {
         let mut totals = zeros(len);
         #[unroll]
         for i in 0..len {
             let at = row * pitch + column + comptime!(i * row_step * pitch);
-            totals[i as usize] = if comptime!(kernel.cluster == 1) {
-                block_total(shared, at, kernel)
-            } else {
-                cluster_total(shared, at, kernel)
-            };
+            totals[i as usize] =
+                if clustered { cluster_total(shared, at, kernel) } else { block_total(shared, at, kernel) };
         }
         let run = Run { member: unit.member, row, column, row_step, len: comptime!(len as usize) };
         unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types));

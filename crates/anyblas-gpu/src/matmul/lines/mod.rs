@@ -23,6 +23,8 @@ pub struct Plan {
     kernel: Lines,
     /// Whether the job is transposed, to give its few rows to a narrow tile's columns.
     turned: bool,
+    /// The blocks that share each tile. With 1, the last tiles may be cut into slices instead.
+    cluster: u32,
     multiprocessors: u32,
     time: f64,
 }
@@ -37,17 +39,21 @@ impl Plan {
         [false, true].into_iter().filter(move |&turned| takes && (!turned || rows < columns)).flat_map(move |turned| {
             let mut along_depth = inputs(job).map(|input| input.layout.column_stride == 1);
             along_depth.rotate_left(turned.into());
-            let plan = move |kernel| Self { kernel, turned, multiprocessors, time: 0.0 };
+            let plan = move |(kernel, cluster)| Self { kernel, cluster, turned, multiprocessors, time: 0.0 };
             let whole = Panel::whole(job);
-            Lines::variants(Types::of(job), along_depth).map(plan).filter(move |plan| plan.suits(&whole)).map(|plan| {
-                Self { time: Machine::LAUNCH + bounded_by_memory(job, plan.slicing(&Panel::whole(job)).1), ..plan }
-            })
+            itertools::iproduct!(Lines::variants(Types::of(job), along_depth), [1, 2, 3, 4, 6, 8])
+                .map(plan)
+                .filter(move |plan| plan.suits(&whole))
+                .map(|plan| Self {
+                    time: Machine::LAUNCH + bounded_by_memory(job, plan.slicing(&Panel::whole(job)).1),
+                    ..plan
+                })
         })
     }
 
     /// Only a narrow tile gains from turning, and only a product of less than a wave from clusters.
     fn suits(&self, whole: &Panel) -> bool {
-        let (Lines { cluster, .. }, tile) = (self.kernel, self.tile());
+        let (cluster, tile) = (self.cluster, self.tile());
         let blocks = u64::from(self.kernel.resident() * self.multiprocessors);
         (!self.turned || tile.rows < tile.columns)
             && (cluster == 1 || whole.steps(tile) >= cluster && whole.tiles(tile) * u64::from(cluster) <= blocks)
@@ -62,11 +68,11 @@ impl Plan {
         let (tiles, steps, resident) = (panel.tiles(tile), panel.steps(tile), kernel.resident());
         let crowd = (tiles * u64::from(steps)).div_ceil(self.multiprocessors.into()).min(resident.into()) as f64;
         let step_time = crowd * multiplying.max(fetching) * work_share(kernel.types);
-        if kernel.cluster > 1 {
-            let crowd2 = (tiles * u64::from(kernel.cluster)).div_ceil(self.multiprocessors.into()) as f64;
+        if self.cluster > 1 {
+            let crowd2 = (tiles * u64::from(self.cluster)).div_ceil(self.multiprocessors.into()) as f64;
             let time =
-                f64::from(steps.div_ceil(kernel.cluster)) * step_time / crowd * crowd2 + Slicing::UNIT_TIME + 500.0;
-            return (Slicing { tiles: tiles as u32, slices: kernel.cluster }, time);
+                f64::from(steps.div_ceil(self.cluster)) * step_time / crowd * crowd2 + Slicing::UNIT_TIME + 500.0;
+            return (Slicing { tiles: tiles as u32, slices: self.cluster }, time);
         }
         if tiles < u64::from(resident * self.multiprocessors) {
             let alone = f64::from(steps) * step_time / crowd * tiles.div_ceil(self.multiprocessors.into()) as f64
@@ -99,7 +105,7 @@ impl Method for Plan {
     }
 
     fn workspace_bytes(&self, _: &Matmul, panel: &Panel) -> u64 {
-        if self.kernel.cluster > 1 { 0 } else { self.slicing(panel).0.bytes(self.tile(), self.kernel.types) }
+        if self.cluster > 1 { 0 } else { self.slicing(panel).0.bytes(self.tile(), self.kernel.types) }
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
@@ -108,8 +114,8 @@ impl Method for Plan {
         let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace);
         // SAFETY: the kernels touch only what the operands store, and the workspace.
         unsafe {
-            gpu.launch(&self.kernel, [schedule.units, 1, 1], &(product, schedule))?;
-            if self.kernel.cluster > 1 { Ok(()) } else { Gather { tile, types }.launch(gpu, &product, &schedule) }
+            gpu.launch(&self.kernel, [schedule.units / self.cluster, self.cluster, 1], &(product, schedule))?;
+            if self.cluster > 1 { Ok(()) } else { Gather { tile, types }.launch(gpu, &product, &schedule) }
         }
     }
 }

@@ -4,7 +4,7 @@
 //! Whoever reads the line adds that skew. So odd strides and offsets cost one more piece a line, and nothing else.
 
 use super::variant::THREADS;
-use crate::matmul::hopper::instructions::{copy_bytes, copy_piece, store_shared_half};
+use crate::matmul::hopper::instructions::{copy_bytes, store_shared_half, store_shared_words};
 use crate::number::{bytes, load_bits, parts};
 use crate::operand::{Form, Operand};
 use anyblas_core::ScalarType;
@@ -37,15 +37,11 @@ impl Staging {
         self.size().1 * bytes(self.scalar)
     }
 
-    fn pieces(self) -> u32 {
-        self.line_bytes() / PIECE + 1
-    }
-
     /// The bytes from line to line: an odd number of the runs that lanes read together, which spares the banks.
     fn pitch(self) -> u32 {
         let part = bytes(self.scalar.part()).max(4);
         let run = if self.along_depth { 4 * part } else { 32 * parts(self.scalar) };
-        (PIECE * self.pieces()).next_multiple_of(run) | run
+        (self.line_bytes() + PIECE).next_multiple_of(run) | run
     }
 
     pub fn bytes(self) -> u32 {
@@ -59,22 +55,26 @@ impl Staging {
         lines * self.pitch() + along * bytes(self.scalar)
     }
 
-    /// The lines that the threads copy at a time, and the times that takes.
-    fn rounds(self) -> (u32, u32) {
-        let lines = (THREADS / self.pieces()).min(self.size().0);
-        (lines, self.size().0.div_ceil(lines))
+    /// The threads that share a line. A thread's lines are then a multiple of 16 bytes apart, and have one skew.
+    fn sharers(self) -> u32 {
+        assert!(self.size().0.max(self.size().1) <= THREADS);
+        (self.line_bytes() / PIECE).next_power_of_two()
     }
 }
 
-/// An input's tile, step after step.
+/// One thread's part in staging an input's tile, step after step. It copies the same piece of several lines, and the ends
+/// of one line.
 #[derive(CubeType)]
 pub struct Stager {
+    /// The first step's corner. Every step has the same skews.
     corner: u64,
     stride: i64,
-    /// The lines from the corner to the input's edge, and the bytes of each, which stop at a piece past the tile.
-    lines: i32,
-    len: i32,
-    /// Whether the tile's lines start where the input's do.
+    /// The bytes from there to the next step's.
+    moved: u64,
+    /// The rows and the depth from that corner to the input's edges.
+    rows: u32,
+    depth: u32,
+    /// Whether its lines start where the input's do.
     at_edge: bool,
     #[cube(comptime)]
     staging: Staging,
@@ -84,97 +84,99 @@ pub struct Stager {
 impl Stager {
     pub fn new(input: &Operand, base: u64, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
         let (along_depth, depth) = (comptime!(staging.along_depth), step * staging.depth);
-        let (rows, columns) = input.room(row, depth);
-        let len = min(
-            select(along_depth, columns, rows),
-            comptime!((staging.pieces() * PIECE / bytes(staging.scalar)) as i32),
-        );
+        let form = comptime!(Form { scalar: staging.scalar, structured: false, packed: false });
         Stager {
-            corner: input.at(
-                base,
-                row,
-                depth,
-                comptime!(Form { scalar: staging.scalar, structured: false, packed: false }),
-            ),
+            corner: input.at(base, row, depth, form),
             stride: select(along_depth, input.row_stride, input.column_stride),
-            lines: select(along_depth, rows, columns),
-            len: len * comptime!(bytes(staging.scalar) as i32),
+            moved: 0u64,
+            rows: input.rows - row,
+            depth: input.columns - depth,
             at_edge: select(along_depth, depth, row) == 0,
             staging,
         }
     }
 
-    fn start(&self, line: u32) -> u64 {
-        self.corner + u64::cast_from(i64::cast_from(line) * self.stride)
+    /// The aligned address at or before a line's start in the first step, and the line's skew.
+    fn line(&self, line: u32) -> (u64, u32) {
+        let start = self.corner + u64::cast_from(i64::cast_from(line) * self.stride);
+        (start & comptime!(!u64::from(PIECE - 1)), u32::cast_from(start) % PIECE)
     }
 
-    /// Where an element is in the staged tile. It is the same in every step.
+    /// Where an element is in the staged tile.
     pub fn locate(&self, row: u32, depth: u32) -> u32 {
         let staging = comptime!(self.staging);
         let (line, along) = (select(staging.along_depth, row, depth), select(staging.along_depth, depth, row));
-        line * comptime!(staging.pitch()) + skew(self.start(line)) + along * comptime!(bytes(staging.scalar))
+        line * comptime!(staging.pitch()) + self.line(line).1 + along * comptime!(bytes(staging.scalar))
     }
 
-    /// Starts the copies to the tile at the shared address `tile`. What is past an edge becomes zero.
-    pub fn copy(&self, tile: u32) {
-        let (lines, len) = comptime!((self.staging.size().0 as i32, self.staging.line_bytes() as i32));
-        let skewed = skew(self.corner | u64::cast_from(self.stride)) != 0;
-        let has_heads = skewed & self.at_edge;
-        if (self.lines >= lines) & (self.len >= select(skewed, len + PIECE as i32, len)) & !has_heads {
-            self.copy_pieces(tile, skewed, false);
-        } else {
-            self.copy_pieces(tile, skewed, true);
-            for line in
-                range_stepped(UNIT_POS, select(has_heads, u32::cast_from(min(self.lines, lines)), 0u32), THREADS)
-            {
-                self.copy_head(tile + line * comptime!(self.staging.pitch()), self.start(line));
-            }
-        }
-    }
-
-    /// Each thread takes the same piece of several lines.
-    fn copy_pieces(&self, tile: u32, skewed: bool, #[comptime] meets_edge: bool) {
+    /// Starts the copies of the next step to the shared address `tile`. What is past the depth becomes zero. Rows past the
+    /// edge may hold anything, since their sums are not stored.
+    pub fn copy_step(&mut self, tile: u32) {
         let staging = comptime!(self.staging);
-        let (pieces, (together, rounds), lines) = comptime!((staging.pieces(), staging.rounds(), staging.size().0));
-        let (first, offset) = (UNIT_POS / pieces, UNIT_POS % pieces * PIECE);
-        let to = tile + first * comptime!(staging.pitch()) + offset;
-        let (inside, len) = (self.lines - i32::cast_from(first), self.len - i32::cast_from(offset));
-        let (is_head, is_needed) = (self.at_edge & (offset == 0), skewed | (offset < comptime!(staging.line_bytes())));
-        let mut address = self.start(first) + u64::cast_from(offset);
-        #[unroll]
-        for round in 0..rounds {
-            let (line, skew) = (comptime!(round * together), skew(address));
-            let (to, from) = (to + comptime!(line * staging.pitch()), address & comptime!(!u64::from(PIECE - 1)));
-            let wanted = is_needed & (first < comptime!(together.min(lines - line)));
-            if meets_edge {
-                let is_inside = inside > comptime!(line as i32);
-                let len = select(is_inside, len + i32::cast_from(skew), 0i32);
-                copy_bytes(wanted & !(is_head & is_inside & (skew != 0)), to, from, len, PIECE);
-            } else {
-                copy_piece(wanted, to, from);
+        let (along_depth, size) = comptime!((staging.along_depth, staging.size()));
+        let lines = min(select(along_depth, self.rows, self.depth), comptime!(size.0));
+        let len = min(select(along_depth, self.depth, self.rows), comptime!(size.1)) * comptime!(bytes(staging.scalar));
+        self.copy_pieces(tile, lines, len);
+        if (self.line(UNIT_POS).1 != 0) & (UNIT_POS < lines) {
+            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len);
+        }
+        if along_depth {
+            self.moved += comptime!(u64::from(staging.line_bytes()));
+            self.at_edge = false;
+        } else {
+            if lines < staging.depth {
+                clear(tile + lines * comptime!(staging.pitch()), tile + comptime!(staging.bytes()));
             }
-            address += u64::cast_from(self.stride * comptime!(i64::from(together)));
+            self.moved += u64::cast_from(self.stride * comptime!(i64::from(staging.depth)));
+        }
+        self.depth -= staging.depth;
+    }
+
+    /// Copies all but the ends of `lines` lines of `len` bytes.
+    fn copy_pieces(&self, tile: u32, lines: u32, len: u32) {
+        let staging = comptime!(self.staging);
+        let (sharers, together) = comptime!((staging.sharers(), THREADS / staging.sharers()));
+        let (first, offset) = (UNIT_POS / sharers, UNIT_POS % sharers * PIECE);
+        let (start, skew) = self.line(first);
+        let is_idle = (self.at_edge & (offset == 0) & (skew != 0)) | (offset >= comptime!(staging.line_bytes()));
+        let (own, len) = (select(is_idle, 0i32, i32::cast_from(lines - first)), i32::cast_from(len + skew - offset));
+        let to = tile + (first * comptime!(staging.pitch()) + offset);
+        let mut from = start + u64::cast_from(offset) + self.moved;
+        #[unroll]
+        for round in 0..comptime!(staging.size().0.div_ceil(together)) {
+            let line = comptime!(round * together);
+            copy_bytes(own > comptime!(line as i32), to + comptime!(line * staging.pitch()), from, len, PIECE);
+            from += u64::cast_from(self.stride * comptime!(i64::from(together)));
         }
     }
 
-    /// Copies the first piece of a line with a skew a word at a time, since its first bytes are not the input's.
-    fn copy_head(&self, to: u32, start: u64) {
-        let (skew, scalar) = (skew(start), comptime!(self.staging.scalar));
-        #[unroll]
-        for word in 1..comptime!(PIECE / 4) {
-            let (offset, wanted) = (comptime!(4 * word), (skew != 0) & (skew <= comptime!(4 * word)));
-            let from = start - u64::cast_from(skew) + comptime!(u64::from(offset));
-            copy_bytes(wanted, to + offset, from, self.len + i32::cast_from(skew) - comptime!(offset as i32), 4u32);
-        }
-        if comptime!(scalar.is_half()) {
-            if skew % 4 != 0 {
-                store_shared_half(to + skew, load_bits(start, 0i64, scalar));
+    /// Copies the piece that its skew adds to this thread's line. At the input's edge it copies the first piece too, a word
+    /// at a time, since the bytes before the line are not the input's.
+    fn copy_ends(&self, to: u32, len: u32) {
+        let (scalar, last) = comptime!((self.staging.scalar, self.staging.line_bytes()));
+        let (start, skew) = self.line(UNIT_POS);
+        let (from, len) = (start + self.moved, len + skew);
+        copy_bytes(true, to + last, from + comptime!(u64::from(last)), i32::cast_from(len - last), PIECE);
+        if self.at_edge {
+            #[unroll]
+            for word in 1..comptime!(PIECE / 4) {
+                let at = comptime!(4 * word);
+                copy_bytes(skew <= at, to + at, from + comptime!(u64::from(at)), i32::cast_from(len - at), 4u32);
+            }
+            if comptime!(scalar.is_half()) {
+                if skew % 4 != 0 {
+                    store_shared_half(to + skew, load_bits(from + u64::cast_from(skew), 0i64, scalar));
+                }
             }
         }
     }
 }
 
+/// Zeroes shared memory between two addresses.
 #[cube]
-fn skew(address: u64) -> u32 {
-    u32::cast_from(address) % PIECE
+fn clear(start: u32, end: u32) {
+    // The unknown step keeps the compilers from unrolling the loop.
+    for address in range_stepped(start + 8 * UNIT_POS, end, 8 * THREADS + CUBE_POS_Z) {
+        store_shared_words(address, 0u32, 0u32, 0u32);
+    }
 }

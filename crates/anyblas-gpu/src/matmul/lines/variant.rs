@@ -4,9 +4,10 @@ use super::stage::Staging;
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::{bytes, parts};
-use itertools::iproduct;
 
 pub const THREADS: u32 = 128;
+/// The most blocks that share a tile's depth, and add up their sums without a second launch.
+pub const MAX_CLUSTER: u32 = 8;
 /// The rows of one instruction, and its real columns.
 pub const STRIP_ROWS: u32 = 16;
 pub const GROUP_COLUMNS: u32 = 8;
@@ -53,25 +54,22 @@ pub struct Lines {
     pub shape: Shape,
     /// Whether each input is contiguous along the depth, not across it.
     pub along_depth: [bool; 2],
-    /// The blocks that share each tile's depth, and add up their sums without a second launch.
-    pub cluster: u32,
 }
 
 impl Lines {
     pub fn variants(types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Self> {
         let takes = types.input.size() > 1 && !matches!(types.structure, Structure::Input | Structure::Patches(_));
-        iproduct!(SHAPES, [1, 2, 4, 8]).filter(move |_| takes).map(move |(shape, cluster)| Self {
-            types,
-            shape,
-            along_depth,
-            cluster,
-        })
+        SHAPES.into_iter().filter(move |_| takes).map(move |shape| Self { types, shape, along_depth })
     }
 
     pub fn tile(self) -> Tile {
         let Shape { warps, rows, width, step_bytes, .. } = self.shape;
         let input = self.types.input;
-        Tile { rows: warps[0] * rows, columns: warps[1] * width / parts(input), depth: step_bytes / bytes(input) }
+        Tile {
+            rows: warps[0] * rows,
+            columns: warps[1] * width / parts(input),
+            depth: (step_bytes / bytes(input)).min(THREADS),
+        }
     }
 
     /// The elements of depth in one instruction.
@@ -111,7 +109,11 @@ impl Lines {
 
     /// The blocks that a multiprocessor holds. It has 228 KiB, and keeps 1 KiB for each.
     pub fn resident(self) -> u32 {
-        let most = if self.shape.rows * self.shape.width > 32 * 48 { 2 } else { 4 };
+        let most = match self.shape.rows * self.shape.width {
+            ..1024 => 4,
+            1024..2048 => 3,
+            _ => 2,
+        };
         ((228 << 10) / (self.shared_bytes() + 1024)).min(most)
     }
 }
