@@ -3,7 +3,7 @@
 
 use super::direct::{shallow, thin};
 use super::panels::{Method, Panel};
-use super::{hopper, lines, portable, small, suits_matrix_cores};
+use super::{hopper, lines, portable, small, suits_matrix_cores, unfolded};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
@@ -17,24 +17,34 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Room for all the shapes of a large solve, or of a network's layers, with few of them in one slot.
 const SLOTS: usize = 1024;
 
+fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
+    Box::new(method)
+}
+
 /// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
 pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
-    fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
-        Box::new(method)
+    let mut methods: Vec<_> = shallow::Plan::candidates(&device.gpu, job).map(boxed).collect();
+    if !job.symmetrize && job.c != job.a && job.c != job.b {
+        methods.extend(plain_methods(device, job));
+    } else if job.symmetrize && !job.c.scalar.is_half() && !methods.is_empty() {
+        let one_term = plain_methods(device, job).iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
+        methods.retain(|method| method.time() < 2.0 * one_term);
     }
+    methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
+    methods
+}
+
+/// The methods that can neither overwrite an input nor add a mirror image.
+fn plain_methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     let (gpu, whole) = (&device.gpu, Panel::whole(job));
-    let mut methods: Vec<_> = shallow::Plan::new(gpu, job).into_iter().map(boxed).collect();
-    if job.symmetrize || job.c == job.a || job.c == job.b {
-        return methods;
-    }
-    methods.extend(small::Plan::best(gpu, job).map(boxed));
+    let mut methods: Vec<_> = small::Plan::best(gpu, job).into_iter().map(boxed).collect();
     methods.extend(thin::Plan::candidates(gpu, job).map(boxed));
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if device.native && gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job) {
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
     }
-    methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
+    methods.extend(unfolded::Plan::new(job, |general| self::methods(device, general).into_iter().next()).map(boxed));
     methods
 }
 

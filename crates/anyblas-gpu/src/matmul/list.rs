@@ -80,8 +80,14 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
 
 fn list_direct(catalogue: &mut Catalogue, types: Types) {
     for kernel in Shallow::variants(types) {
-        catalogue
-            .add(format!("shallow-{}{}", describe(types), if kernel.symmetrize { "-symmetrized" } else { "" }), kernel);
+        let kind = if kernel.symmetrize {
+            "-symmetrized"
+        } else if kernel.broad {
+            "-broad"
+        } else {
+            ""
+        };
+        catalogue.add(format!("shallow-{}{kind}", describe(types)), kernel);
     }
     for (along_depth, order) in [(true, 'd'), (false, 'r')] {
         for kernel in Thin::variants(catalogue.target, types, along_depth) {

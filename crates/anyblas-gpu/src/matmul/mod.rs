@@ -15,6 +15,7 @@ mod schedule;
 mod small;
 #[cfg(test)]
 mod tests;
+mod unfolded;
 
 use crate::Accelerator;
 use crate::convert::convert;
@@ -79,11 +80,20 @@ fn moving_time(job: &Matmul, writes: f64) -> f64 {
     (bytes(&job.a) + bytes(&job.b) + passes * bytes(&job.c)) / Machine::MEMORY_BANDWIDTH
 }
 
-/// The time of a tiled job whose arithmetic takes `time`. Moving its operands overlaps with that, but not wholly.
-fn bounded_by_memory(job: &Matmul, time: f64) -> f64 {
+/// What writing C in tiles costs, in times that it moves.
+fn writes_of(job: &Matmul) -> f64 {
     let pitch = job.c.layout.row_stride.unsigned_abs() * job.c.scalar.size();
-    let moving = moving_time(job, if pitch.is_multiple_of(SECTOR_BYTES as usize) { 1.0 } else { 1.5 });
-    time.max(moving) + 0.2 * time.min(moving)
+    if pitch.is_multiple_of(SECTOR_BYTES as usize) { 1.0 } else { 1.5 }
+}
+
+/// The time of two things that overlap, but not wholly.
+fn overlap(a: f64, b: f64) -> f64 {
+    a.max(b) + 0.2 * a.min(b)
+}
+
+/// The time of a tiled job whose arithmetic takes `time`.
+fn bounded_by_memory(job: &Matmul, time: f64) -> f64 {
+    overlap(time, moving_time(job, writes_of(job)))
 }
 
 /// # Safety

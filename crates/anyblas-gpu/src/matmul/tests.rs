@@ -5,7 +5,7 @@ use super::direct::{shallow, thin};
 use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
-use super::{choice, hopper, lines, portable, small};
+use super::{choice, hopper, lines, portable, small, unfolded};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches};
 use anyblas_core::{
@@ -168,7 +168,8 @@ impl Case {
         let operands = [0, 1, 2].map(|operand| {
             let sides =
                 if patches == Some(operand) { [window.pixels(), window.pixels(), window.channels] } else { sides };
-            let ([rows, columns], gap) = (axes[operand].map(|axis| sides[axis]), if aligned { 16 } else { 3 });
+            let ([rows, columns], gap) =
+                (axes[operand].map(|axis| sides[axis]), if aligned { 16 } else { 3 * (seed as usize % 2) });
             let (input, scalar) = (operand < 2, [types.input, types.right, types.output][operand]);
             let mut layout = match input && seed >> operand & 1 == 1 {
                 true => Layout::strided(rows, columns, 1, (rows + gap) as isize),
@@ -300,12 +301,25 @@ fn every_direct_variant_is_exact() {
         }
         let case = Case::new(gpu, types, if has_thin && seed % 2 == 1 { 70 } else { 20 }, seed);
         let mut plans: Vec<Box<dyn Method>> = Vec::new();
-        plans.extend(shallow::Plan::new(gpu, &case.job).map(|plan| Box::new(plan) as _));
+        plans.extend(shallow::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
         plans.extend(thin::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
         for plan in sample(gpu, &plans, seed) {
             case.check_with_budgets(gpu, &case.job, &**plan, 0);
         }
     });
+}
+
+#[test]
+fn a_product_on_an_unfolded_input_is_exact() {
+    let device = crate::Accelerator::open(gpu().properties().name).unwrap();
+    let plans = iproduct!([ScalarType::F16, ScalarType::C32], 0..8).filter_map(|(scalar, seed)| {
+        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Input };
+        let case = Case::new(&device.gpu, types, 30, seed);
+        let plan = unfolded::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
+        case.check_with_budgets(&device.gpu, &case.job, &plan, 1 << 20);
+        Some(plan)
+    });
+    assert!((4..16).contains(&plans.count()), "mirrored inputs are unfolded, and triangles are not");
 }
 
 #[test]
@@ -332,10 +346,13 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
 #[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
 fn every_variant_on_lines_is_exact() {
     for_all_types(|gpu, types, seed| {
-        for (seed, side) in (3 * seed..).zip([20, 150, 150]) {
+        for (seed, side) in (3 * seed..).zip([20, 150, 150, 70]) {
             let case = Case::new(gpu, types, side, seed);
-            for plan in lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)) {
-                case.check_with_budgets(gpu, &case.job, &plan, 0);
+            for mut plan in lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)) {
+                for slices in [1, 2 + seed as u32 % 7, 11] {
+                    plan.slices = slices;
+                    case.check_with_budgets(gpu, &case.job, &plan, 0);
+                }
             }
         }
     });

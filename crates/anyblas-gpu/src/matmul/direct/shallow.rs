@@ -31,25 +31,29 @@ pub struct Shallow {
     pub types: Types,
     /// Whether it adds the mirror image.
     pub symmetrize: bool,
+    /// Whether a thread has twice the columns, over which to spread the cost of starting.
+    pub broad: bool,
 }
 
 impl Shallow {
     pub fn variants(types: Types) -> impl Iterator<Item = Self> {
-        let count = match types.structure {
-            Structure::Patches(_) => 0,
-            Structure::Output => 2,
-            _ => 1,
+        let kinds: &[(bool, bool)] = match types.structure {
+            Structure::Patches(_) => &[],
+            Structure::Input => &[(false, false)],
+            Structure::Output => &[(false, false), (false, true), (true, false)],
+            _ => &[(false, false), (false, true)],
         };
-        [false, true].into_iter().take(count).map(move |symmetrize| Self { types, symmetrize })
+        kinds.iter().map(move |&(symmetrize, broad)| Self { types, symmetrize, broad })
     }
 
-    /// The rows and columns that a thread sums, in 32 registers.
+    /// The rows and columns that a thread sums, in 32 registers or twice that.
     fn patch(self) -> (u32, u32) {
-        match bytes(self.types.input.sum()) {
+        let (rows, columns) = match bytes(self.types.input.sum()) {
             4 => (8, 4),
             8 => (8, 2),
             _ => (4, 2),
-        }
+        };
+        (rows, columns << u32::from(self.broad))
     }
 
     fn tile(self) -> Tile {
@@ -63,7 +67,7 @@ impl Shallow {
 
     /// The blocks that a multiprocessor's registers hold.
     fn resident(self) -> u32 {
-        if self.symmetrize || self.types.structure == Structure::Input { 2 } else { 3 }
+        if self.broad || self.symmetrize || self.types.structure == Structure::Input { 2 } else { 3 }
     }
 }
 
@@ -75,10 +79,14 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan for a shallow job.
-    pub fn new(gpu: &Gpu, job: &Matmul) -> Option<Self> {
-        let (types, depth) = (Types::of(job), job.shape().2);
-        let kernel = Shallow::variants(types).find(|kernel| kernel.symmetrize == job.symmetrize)?;
+    /// A plan for each variant of the kernel, if the job is shallow.
+    pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul) -> impl Iterator<Item = Self> + 'a {
+        let kernels = Shallow::variants(Types::of(job)).filter(|kernel| kernel.symmetrize == job.symmetrize);
+        kernels.filter_map(|kernel| Self::new(gpu, job, kernel))
+    }
+
+    fn new(gpu: &Gpu, job: &Matmul, kernel: Shallow) -> Option<Self> {
+        let (types, depth) = (kernel.types, job.shape().2);
         let (tile, whole, slabs) = (kernel.tile(), Panel::whole(job), [kernel.slab(0), kernel.slab(1)]);
         let shared_bytes = (slabs[0].len() + slabs[1].len()) * bytes(types.input.sum());
         let in_place = job.c == job.a || job.c == job.b;

@@ -3,6 +3,7 @@
 //!
 //! f32 is multiplied and summed in f64. The matrix cores do that as fast as the other units do f32, and every value fits.
 
+mod cost;
 mod kernel;
 mod stage;
 mod variant;
@@ -11,21 +12,20 @@ use super::gather::Gather;
 use super::panels::{Method, Panel, inputs};
 use super::product::{Product, Types};
 use super::schedule::{Schedule, Slicing, Tile};
-use super::{Machine, bounded_by_memory, work_share};
-use crate::number::{bytes, parts};
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Matrix, Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
+use cost::Costs;
 pub use variant::Lines;
+use variant::MAX_CLUSTER;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Lines,
     /// Whether the job is transposed, to give its few rows to a narrow tile's columns.
     turned: bool,
-    /// The blocks that share each tile. With 1, the last tiles may be cut into slices instead.
-    cluster: u32,
-    multiprocessors: u32,
+    /// The blocks that share each tile's depth: a cluster, or more whose sums a second launch adds up.
+    pub slices: u32,
     time: f64,
 }
 
@@ -37,57 +37,17 @@ impl Plan {
         let takes = inputs(job).iter().all(has_lines) && !forbidden;
         let (rows, columns, _) = job.shape();
         [false, true].into_iter().filter(move |&turned| takes && (!turned || rows < columns)).flat_map(move |turned| {
-            let mut along_depth = inputs(job).map(|input| input.layout.column_stride == 1);
-            along_depth.rotate_left(turned.into());
-            let plan = move |(kernel, cluster)| Self { kernel, cluster, turned, multiprocessors, time: 0.0 };
-            let whole = Panel::whole(job);
-            itertools::iproduct!(Lines::variants(Types::of(job), along_depth), [1, 2, 3, 4, 6, 8])
-                .map(plan)
-                .filter(move |plan| plan.suits(&whole))
-                .map(|plan| Self {
-                    time: Machine::LAUNCH + bounded_by_memory(job, plan.slicing(&Panel::whole(job)).1),
-                    ..plan
-                })
+            let job = if turned { job.transpose() } else { *job };
+            let kernels = Lines::variants(Types::of(&job), inputs(&job).map(|input| input.layout.column_stride == 1));
+            kernels.filter(move |kernel| !turned || kernel.tile().columns < kernel.tile().rows).map(move |kernel| {
+                let (slices, time) = Costs::new(&job, kernel, turned, multiprocessors).best();
+                Self { kernel, turned, slices, time }
+            })
         })
     }
 
-    /// Only a narrow tile gains from turning, and only a product of less than a wave from clusters.
-    fn suits(&self, whole: &Panel) -> bool {
-        let (cluster, tile) = (self.cluster, self.tile());
-        let blocks = u64::from(self.kernel.resident() * self.multiprocessors);
-        (!self.turned || tile.rows < tile.columns)
-            && (cluster == 1 || whole.steps(tile) >= cluster && whole.tiles(tile) * u64::from(cluster) <= blocks)
-    }
-
-    /// The slicing of a panel, and the time of its product.
-    fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
-        let (kernel, tile, input) = (self.kernel, self.tile(), self.kernel.types.input);
-        let rate = if input.is_half() { Machine::HALF_RATE / 2.0 } else { Machine::PLAIN_RATE };
-        let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate;
-        let fetching = f64::from((tile.rows + tile.columns) * tile.depth * bytes(input)) / Machine::CACHE_BANDWIDTH;
-        let (tiles, steps, resident) = (panel.tiles(tile), panel.steps(tile), kernel.resident());
-        let crowd = (tiles * u64::from(steps)).div_ceil(self.multiprocessors.into()).min(resident.into()) as f64;
-        let step_time = crowd * multiplying.max(fetching) * work_share(kernel.types);
-        if self.cluster > 1 {
-            let crowd2 = (tiles * u64::from(self.cluster)).div_ceil(self.multiprocessors.into()) as f64;
-            let time =
-                f64::from(steps.div_ceil(self.cluster)) * step_time / crowd * crowd2 + Slicing::UNIT_TIME + 500.0;
-            return (Slicing { tiles: tiles as u32, slices: self.cluster }, time);
-        }
-        if tiles < u64::from(resident * self.multiprocessors) {
-            let alone = f64::from(steps) * step_time / crowd * tiles.div_ceil(self.multiprocessors.into()) as f64
-                + Slicing::UNIT_TIME;
-            let best = Slicing::best(
-                tiles,
-                steps,
-                resident * self.multiprocessors,
-                [f64::from(steps) * step_time, Slicing::UNIT_TIME],
-                tile.sum_bytes(kernel.types),
-            );
-            return if alone < best.1 + 1000.0 { (Slicing::NONE, alone) } else { (best.0, best.1 + 1000.0) };
-        }
-        let times = [f64::from(steps) * step_time, Slicing::UNIT_TIME];
-        Slicing::best(tiles, steps, resident * self.multiprocessors, times, tile.sum_bytes(kernel.types))
+    fn slicing(&self, panel: &Panel) -> Slicing {
+        Slicing { tiles: panel.tiles(self.tile()) as u32, slices: self.slices }
     }
 }
 
@@ -105,17 +65,21 @@ impl Method for Plan {
     }
 
     fn workspace_bytes(&self, _: &Matmul, panel: &Panel) -> u64 {
-        if self.cluster > 1 { 0 } else { self.slicing(panel).0.bytes(self.tile(), self.kernel.types) }
+        if self.slices > MAX_CLUSTER { self.slicing(panel).bytes(self.tile(), self.kernel.types) } else { 0 }
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
         let product = Product::turned_if(self.turned, job, panel)?;
         let (tile, types) = (self.kernel.tile(), self.kernel.types);
-        let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace);
+        let slicing = if self.slices > 1 { self.slicing(panel) } else { Slicing::NONE };
+        let schedule = Schedule::new(&product, tile, slicing, workspace);
         // SAFETY: the kernels touch only what the operands store, and the workspace.
         unsafe {
-            gpu.launch(&self.kernel, [schedule.units / self.cluster, self.cluster, 1], &(product, schedule))?;
-            if self.cluster > 1 { Ok(()) } else { Gather { tile, types }.launch(gpu, &product, &schedule) }
+            if self.slices <= MAX_CLUSTER {
+                return gpu.launch(&self.kernel, [schedule.units / self.slices, self.slices, 1], &(product, schedule));
+            }
+            gpu.launch(&self.kernel, [schedule.units, 1, 1], &(product, schedule))?;
+            Gather { tile, types }.launch(gpu, &product, &schedule)
         }
     }
 }

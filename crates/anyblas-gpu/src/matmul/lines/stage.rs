@@ -33,7 +33,7 @@ impl Staging {
         self.place(self.rows, self.depth)
     }
 
-    fn line_bytes(self) -> u32 {
+    pub fn line_bytes(self) -> u32 {
         self.size().1 * bytes(self.scalar)
     }
 
@@ -74,7 +74,7 @@ pub struct Stager {
     /// The rows and the depth from that corner to the input's edges.
     rows: u32,
     depth: u32,
-    /// Whether its lines start where the input's do.
+    /// Whether the bytes before its lines may not be the input's.
     at_edge: bool,
     #[cube(comptime)]
     staging: Staging,
@@ -85,13 +85,19 @@ impl Stager {
     pub fn new(input: &Operand, base: u64, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
         let (along_depth, depth) = (comptime!(staging.along_depth), step * staging.depth);
         let form = comptime!(Form { scalar: staging.scalar, structured: false, packed: false });
+        let (stride, len) = (
+            select(along_depth, input.row_stride, input.column_stride),
+            select(along_depth, input.columns, input.rows),
+        );
+        let has_gaps = (stride != i64::cast_from(len) * comptime!(i64::from(bytes(staging.scalar))))
+            | (u32::cast_from(base) % PIECE != 0);
         Stager {
             corner: input.at(base, row, depth, form),
-            stride: select(along_depth, input.row_stride, input.column_stride),
+            stride,
             moved: 0u64,
             rows: input.rows - row,
             depth: input.columns - depth,
-            at_edge: select(along_depth, depth, row) == 0,
+            at_edge: has_gaps & (select(along_depth, depth, row) == 0),
             staging,
         }
     }
@@ -156,7 +162,8 @@ impl Stager {
         let (scalar, last) = comptime!((self.staging.scalar, self.staging.line_bytes()));
         let (start, skew) = self.line(UNIT_POS);
         let (from, len) = (start + self.moved, len + skew);
-        copy_bytes(true, to + last, from + comptime!(u64::from(last)), i32::cast_from(len - last), PIECE);
+        let wanted = (len > last) | comptime!(self.staging.along_depth);
+        copy_bytes(wanted, to + last, from + comptime!(u64::from(last)), i32::cast_from(len - last), PIECE);
         if self.at_edge {
             #[unroll]
             for word in 1..comptime!(PIECE / 4) {

@@ -29,23 +29,20 @@ const fn shape(warps: [u32; 3], rows: u32, width: u32, step_bytes: u32, stages: 
     Shape { warps, rows, width, step_bytes, stages }
 }
 
-const SHAPES: [Shape; 16] = [
-    shape([4, 1, 1], 32, 8, 128, 3),
+const SHAPES: [Shape; 13] = [
     shape([4, 1, 1], 32, 16, 128, 3),
     shape([4, 1, 1], 32, 24, 128, 3),
-    shape([4, 1, 1], 32, 32, 128, 3),
     shape([4, 1, 1], 32, 40, 128, 3),
     shape([4, 1, 1], 32, 48, 128, 3),
-    shape([2, 1, 2], 32, 8, 256, 3),
     shape([2, 1, 2], 32, 16, 256, 3),
     shape([2, 1, 2], 32, 24, 256, 3),
     shape([2, 1, 2], 32, 32, 256, 3),
     shape([2, 2, 1], 32, 32, 128, 3),
-    shape([2, 2, 1], 64, 32, 128, 4),
-    shape([1, 1, 4], 32, 32, 256, 4),
     shape([1, 2, 2], 32, 32, 128, 4),
+    shape([1, 1, 4], 32, 32, 256, 4),
     shape([1, 1, 4], 16, 16, 512, 3),
-    shape([1, 1, 4], 32, 16, 256, 4),
+    shape([1, 1, 4], 32, 8, 512, 3),
+    shape([1, 1, 4], 32, 16, 512, 3),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
