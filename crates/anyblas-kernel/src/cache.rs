@@ -37,11 +37,17 @@ pub(crate) fn get_or_make<const N: usize>(
     key: u128,
     make: impl FnOnce() -> Result<[Vec<u8>; N]>,
 ) -> Result<[Vec<u8>; N]> {
-    let chosen = settings::from_environment("ANYBLAS_CACHE_DIR", |folder| Ok(PathBuf::from(folder)))?;
+    let chosen = settings::from_environment("ANYBLAS_CACHE_DIR", |folder| Ok(expand_home(Path::new(folder))))?;
     match chosen.or_else(|| Some(dirs::cache_dir()?.join("anyblas"))) {
         Some(folder) => Cache { folder, max_bytes: MAX_BYTES }.get_or_make(key, make),
         None => make(),
     }
+}
+
+/// No shell has seen a value that comes from a Dockerfile, a service or a quoted string.
+fn expand_home(folder: &Path) -> PathBuf {
+    let under_home = folder.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    under_home.unwrap_or_else(|| folder.into())
 }
 
 struct Cache {

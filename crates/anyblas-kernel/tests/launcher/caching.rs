@@ -111,6 +111,13 @@ fn the_default_folder_is_under_home_and_a_home_is_not_needed() {
 }
 
 #[test]
+fn a_tilde_stands_for_the_home_folder() {
+    let home = tempfile::tempdir().unwrap();
+    work(start_with(Path::new("~/kernels"), |it| _ = it.env("HOME", home.path()).current_dir(&home)));
+    assert!(home.path().join("kernels").is_dir() && !home.path().join("~").exists());
+}
+
+#[test]
 fn no_file_in_the_working_folder_configures_the_compiler() {
     let folder = tempfile::tempdir().unwrap();
     let settings = "[compilation.logger]\nlevel = \"full\"\nfile = \"log\"\nthis is not TOML";
