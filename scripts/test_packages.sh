@@ -8,8 +8,9 @@ export CARGO_TARGET_DIR=$root/target/packages CARGO_PROFILE_DEV_DEBUG=false
 from_git=(--git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)")
 
 cd "$work"
-cargo install "${from_git[@]}" --no-default-features --root . anyblas-cli
+cargo install "${from_git[@]}" --root . anyblas-cli
 bin/anyblas test --device cpu sgemm
+bin/anyblas test --device vulkan sdot
 
 cargo new --vcs none newcomer
 cd newcomer
