@@ -67,8 +67,9 @@ impl Accelerator {
         Self { gpu, ..self.clone() }
     }
 
-    /// Refuses a type that the device cannot compute in.
+    /// Refuses a forked child, and a type that the device cannot compute in.
     fn supporting(&self, scalar: ScalarType) -> Result<&Gpu> {
+        self.gpu.check_process()?;
         if number::is_double(scalar) && !self.gpu.target().has_f64 {
             let name = self.gpu.properties().name;
             return Err(

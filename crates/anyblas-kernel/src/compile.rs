@@ -5,7 +5,7 @@ mod spirv;
 
 pub(crate) use spirv::{VECTOR_LANES as SPIRV_VECTOR_LANES, lower_to_spirv};
 
-use crate::{Architecture, Argument, Block, Kernel, Parameters, Target, cache};
+use crate::{Architecture, Argument, Block, Kernel, Parameters, Target, cache, fork};
 use anyblas_core::{ErrorKind, Result};
 use cubecl::ir::settings::Dim3;
 use cubecl::prelude::{AddressType, ExecutionMode, KernelDefinition, KernelSettings, Scope};
@@ -80,13 +80,16 @@ pub(crate) fn compiler_thread() -> std::thread::Builder {
 
 /// CubeCL reports many faults by panicking. On a thread of its own, such a panic becomes an error.
 fn run_compiler(kernel: &dyn Debug, target: &Target, job: &(dyn Fn() -> Result<Binary> + Sync)) -> Result<Binary> {
-    let outcome = std::thread::scope(|scope| {
-        let thread = compiler_thread().spawn_scoped(scope, || target.as_current(job));
-        let thread =
-            thread.map_err(|error| ErrorKind::OutOfMemory.error(format_args!("no thread to do it: {error}")))?;
-        thread.join().unwrap_or_else(|panic| Err(ErrorKind::Compile.error(panic_message(&*panic))))
-    });
-    outcome.map_err(|error| error.kind().error(format_args!("cannot compile {kernel:?} for {target}: {error}")))
+    let run = || {
+        std::thread::scope(|scope| {
+            let thread = compiler_thread().spawn_scoped(scope, || target.as_current(job));
+            let thread =
+                thread.map_err(|error| ErrorKind::OutOfMemory.error(format_args!("no thread to do it: {error}")))?;
+            thread.join().unwrap_or_else(|panic| Err(ErrorKind::Compile.error(panic_message(&*panic))))
+        })
+    };
+    fork::preparing(target.backend(), run)
+        .map_err(|error| error.kind().error(format_args!("cannot compile {kernel:?} for {target}: {error}")))
 }
 
 fn panic_message(panic: &(dyn Any + Send)) -> &str {

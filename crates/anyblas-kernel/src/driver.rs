@@ -7,9 +7,9 @@ mod vulkan;
 
 pub(crate) use cuda::major_version as cuda_major_version;
 
-use crate::{Binary, Block, Packed, Properties, TensorMap, Tiling, exit};
+use crate::{Binary, Block, Packed, Properties, TensorMap, Tiling, exit, fork};
 use anyblas_core::{Address, Backend, ErrorKind, Result};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// A driver's own name for a stream, an event or a kernel.
@@ -70,19 +70,18 @@ pub(crate) struct Adapter {
 
 /// A back end's devices, of which there is at least one. Its driver is loaded by the first call.
 pub(crate) fn adapters(backend: Backend) -> Result<&'static [Adapter]> {
-    static CUDA: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(|| exit::starting(cuda::adapters));
-    static HIP: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(|| exit::starting(hip::adapters));
-    static VULKAN: LazyLock<Result<Vec<Adapter>>> = LazyLock::new(|| exit::starting(vulkan::adapters));
-    let found = match backend {
-        Backend::Cuda => &CUDA,
-        Backend::Hip => &HIP,
-        Backend::Vulkan => &VULKAN,
+    static FOUND: [OnceLock<Result<Vec<Adapter>>>; 3] = [const { OnceLock::new() }; _];
+    let (found, find): (_, fn() -> _) = match backend {
+        Backend::Cuda => (&FOUND[0], cuda::adapters),
+        Backend::Hip => (&FOUND[1], hip::adapters),
+        Backend::Vulkan => (&FOUND[2], vulkan::adapters),
         Backend::Cpu => return Err(ErrorKind::Invalid.error("cpu is not a GPU: expected cuda, hip or vulkan")),
     };
+    let start = || exit::starting(find).inspect(|_| fork::mark_started(backend));
+    // A forked child may still read its parent's list.
+    let found = found.get().map_or_else(|| fork::preparing(backend, || Ok(found.get_or_init(start))), Ok)?;
     found.as_deref().map_err(Clone::clone)
 }
 
 /// What to do about a device that has failed.
 const RESTART: &str = "if the device is lost or a kernel faulted, only a new process can use the device again";
-/// What to do about a device that a parent process opened.
-const FORKED: &str = "a GPU that was opened before a fork cannot be used after it: fork first, or start a new program";

@@ -6,21 +6,23 @@
 use crate::gpu::lock;
 use anyblas_core::{ErrorKind, Result};
 use std::cell::Cell;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, mpsc};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
 /// The milliseconds that `exit` may still wait. Compiling takes seconds, but a wait for a stream may never end.
 static PATIENCE: AtomicUsize = AtomicUsize::new(20_000);
+/// How long a busy library's new exit handler may stay ahead of ours. Each renewal keeps 32 bytes for good.
+const RENEWAL: Duration = Duration::from_millis(2);
 
 /// Closes before any other handler runs.
 static COMPILERS: Gate = Gate::new();
 /// Closes just before the drivers' handlers, so that a program's later ones can still finish its threads' work.
 static DRIVERS: Gate = Gate::new();
 static WAS_USED: AtomicBool = AtomicBool::new(false);
-/// The wait for each software driver's queue, with the process that has the driver's threads.
-static QUEUES: Mutex<Vec<(u32, Wait)>> = Mutex::new(Vec::new());
+/// The wait for each software driver's queue.
+static QUEUES: Mutex<Vec<Wait>> = Mutex::new(Vec::new());
 
 type Wait = Box<dyn FnOnce() + Send>;
 
@@ -90,7 +92,7 @@ pub(crate) fn driving<T>(software: bool, call: impl FnOnce() -> Result<T>) -> Re
 
 /// Has `exit` call `wait` before the compilers go, for a queue that a software driver runs on threads of its own.
 pub(crate) fn finish_first(wait: impl FnOnce() + Send + 'static) {
-    lock(&QUEUES).push((process::id(), Box::new(wait)));
+    lock(&QUEUES).push(Box::new(wait));
 }
 
 fn followed_by<T>(handler: extern "C" fn(), work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -100,16 +102,26 @@ fn followed_by<T>(handler: extern "C" fn(), work: impl FnOnce() -> Result<T>) ->
             COMPILERS.closed.store(false, SeqCst);
         }
         register(close_compilers);
-        #[cfg(unix)]
-        // SAFETY: the handler only stores to atomics.
-        unsafe {
-            libc::pthread_atfork(None, None, Some(forget_other_threads))
-        };
     }
     let _pass = COMPILERS.enter()?;
-    let outcome = work();
+    let outcome = keeping_ahead(work);
     register(handler);
     outcome
+}
+
+/// A library that is still at work may register handlers at any moment, so ours is registered anew meanwhile.
+fn keeping_ahead<T>(work: impl FnOnce() -> T) -> T {
+    let (working, end) = mpsc::channel::<()>();
+    let renew = move || {
+        while end.recv_timeout(RENEWAL) == Err(mpsc::RecvTimeoutError::Timeout) && !COMPILERS.closed.load(SeqCst) {
+            register(close_compilers);
+        }
+    };
+    thread::scope(|scope| {
+        let _working = working;
+        _ = thread::Builder::new().spawn_scoped(scope, renew);
+        work()
+    })
 }
 
 fn register(handler: extern "C" fn()) {
@@ -119,9 +131,11 @@ fn register(handler: extern "C" fn()) {
 
 extern "C" fn close_compilers() {
     COMPILERS.close();
+    #[cfg(target_os = "linux")]
+    crate::fork::close_inherited_devices();
     // A forked child may find the lock held.
     let queues = QUEUES.try_lock().map(|mut queues| std::mem::take(&mut *queues));
-    for (_, wait) in queues.into_iter().flatten().filter(|(owner, _)| *owner == process::id()) {
+    for wait in queues.into_iter().flatten() {
         // A driver's wait cannot be cut short, so it gets a thread that can be left behind.
         let waiter = thread::Builder::new().spawn(|| {
             RUNS_THE_HANDLERS.set(true);
@@ -136,14 +150,8 @@ extern "C" fn close_drivers() {
     DRIVERS.close();
 }
 
-#[cfg(unix)]
-extern "C" fn forget_other_threads() {
-    COMPILERS.inside.store(0, SeqCst);
-    DRIVERS.inside.store(0, SeqCst);
-}
-
-/// A compiler that is still at work has registered handlers later than ours. But `exit` starts by dropping its thread's
-/// locals, so one of those can register ours last of all. The thread that loads this code, as a rule the main one, gets it.
+/// `exit` starts by dropping its thread's locals, so one of those can register our handler last of all, with no moment
+/// left open. The thread that loads this code, as a rule the main one, gets such a local.
 #[cfg(target_os = "linux")]
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -155,8 +163,15 @@ static ON_LOAD: extern "C" fn() = {
         }
     }
     thread_local!(static LOOKOUT: Lookout = const { Lookout });
-    extern "C" fn post_lookout() {
-        LOOKOUT.with(|_| ());
+    extern "C" fn forget_other_threads() {
+        COMPILERS.inside.store(0, SeqCst);
+        DRIVERS.inside.store(0, SeqCst);
     }
-    post_lookout
+    extern "C" fn on_load() {
+        LOOKOUT.with(|_| ());
+        // SAFETY: the handler only stores to atomics.
+        unsafe { libc::pthread_atfork(None, None, Some(forget_other_threads)) };
+        crate::fork::watch();
+    }
+    on_load
 };

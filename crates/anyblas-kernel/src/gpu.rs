@@ -8,7 +8,7 @@ pub use memory::{Loan, Memory, Workspace};
 pub use transfer::HostMemory;
 
 use crate::driver::{self, Handle, Loaded};
-use crate::{Argument, Kernel, Packed, Target, TensorMap, Tiling, exit};
+use crate::{Argument, Kernel, Packed, Target, TensorMap, Tiling, exit, fork};
 use anyblas_core::{Backend, DeviceName, ErrorKind, Result, ensure};
 use device::Device;
 use memory::Scratch;
@@ -81,7 +81,8 @@ impl Gpu {
     /// A device with its default stream. Every call with the same name shares them, and the compiled kernels.
     /// The first checks the device's matrix cores against a known answer.
     pub fn open(name: DeviceName) -> Result<Self> {
-        Self::open_checked(name).map_err(|error| error.kind().error(format_args!("cannot use {name}: {error}")))
+        fork::preparing(name.backend, || Self::open_checked(name))
+            .map_err(|error| error.kind().error(format_args!("cannot use {name}: {error}")))
     }
 
     fn open_checked(name: DeviceName) -> Result<Self> {
@@ -144,6 +145,12 @@ impl Gpu {
         &self.properties().target
     }
 
+    /// Fails in a process that was forked after the device's driver started, as every call on the device then does.
+    #[inline]
+    pub fn check_process(&self) -> Result {
+        self.0.device.check_process()
+    }
+
     /// Queues a kernel on a grid of blocks. Its first launch compiles it, or takes it from the cache on disk.
     ///
     /// # Safety
@@ -189,8 +196,7 @@ impl Gpu {
     /// Waits for the queued work, and returns its failure if it had one.
     pub fn synchronize(&self) -> Result {
         let outcome = self.wait();
-        self.0.scratch.trim();
-        outcome
+        outcome.and(self.trim_scratch())
     }
 
     fn wait(&self) -> Result {

@@ -11,6 +11,7 @@ mod driver;
 mod element;
 mod emit;
 mod exit;
+mod fork;
 mod fragment;
 mod gpu;
 pub mod half;

@@ -2,7 +2,7 @@
 
 use crate::driver::cuda_major_version;
 use crate::toolkit::{self, Found, functions};
-use crate::{Architecture, Target, exit};
+use crate::{Architecture, Target, exit, fork};
 use anyblas_core::{Backend, ErrorKind, Result};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::hash::Hash;
@@ -90,6 +90,7 @@ fn nvrtc_advice(major: u32) -> String {
 fn on_lasting_thread<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     static JOBS: LazyLock<Sender<Box<dyn FnOnce() + Send>>> = LazyLock::new(|| {
         let (jobs, inbox) = channel::<Box<dyn FnOnce() + Send>>();
+        fork::mark_started(Backend::Hip);
         // If it does not start, its inbox is dropped, and with it every job and its reply.
         _ = crate::compile::compiler_thread().spawn(|| inbox.into_iter().for_each(|job| job()));
         jobs

@@ -48,7 +48,7 @@ fn from_environment(is_forked: bool) -> Device {
     // A mistyped `always` must not let a test of the GPU pass without it.
     let offload = settings::from_environment("ANYBLAS_OFFLOAD", str::parse).unwrap_or_else(|error| stop(error));
     let offload = offload.unwrap_or(Offload::Large);
-    let name = settings::from_environment("ANYBLAS_DEVICE", |text| choose(text, is_forked));
+    let name = settings::from_environment("ANYBLAS_DEVICE", choose);
     let (device, mistakes) = settings::forgiving(|| open(name, offload));
     mistakes.iter().for_each(|mistake| warn(format_args!("{mistake}; ignoring it")));
     // A child that was forked meanwhile may find the lock held.
@@ -75,11 +75,8 @@ fn open(name: Result<Option<DeviceName>>, offload: Offload) -> Device {
 }
 
 /// A back end with no number spreads a node's ranks over its GPUs.
-fn choose(text: &str, is_forked: bool) -> Result<DeviceName> {
+fn choose(text: &str) -> Result<DeviceName> {
     let name: DeviceName = text.parse()?;
-    if is_forked && name != DeviceName::CPU {
-        return Err(ErrorKind::Unavailable.error("this child was forked while its parent opened the GPU"));
-    }
     let rank = LOCAL_RANK.iter().find_map(|variable| std::env::var(variable).ok()?.trim().parse::<usize>().ok());
     let Some(rank) = rank.filter(|_| name.backend != Backend::Cpu && !text.contains(':')) else {
         return Ok(name);

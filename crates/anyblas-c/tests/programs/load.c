@@ -203,6 +203,37 @@ static void forks(void) {
     for (long before = solved; solved < before + 8;) usleep(1000);
 }
 
+static void *opening_and_then_for_ever(void *number) {
+    shared = open_device();
+    return for_ever(number);
+}
+
+/* Children are made while a thread opens the GPU, compiles and computes. One that is refused takes the CPU. */
+static void forks_from_a_gpu(void) {
+    EXPECT(!pthread_barrier_init(&start_line, NULL, 1));
+    EXPECT(!pthread_create(&(pthread_t){0}, NULL, opening_and_then_for_ever, NULL));
+    for (long children = 0; children < count || solved < 2; children++) {
+        usleep(20000);
+        pid_t child = fork();
+        if (child == 0) {
+            anyblasHandle_t handle;
+            alarm(60);
+            if (shared) EXPECT(ends(anyblasSynchronize(shared), ANYBLAS_STATUS_NOT_INITIALIZED, "fork first"));
+            if (anyblasCreate(&handle, device) == ANYBLAS_STATUS_SUCCESS) {
+                EXPECT(!shared);
+            } else {
+                EXPECT(strstr(anyblasGetLastError(), "fork first"));
+                OK(anyblasCreate(&handle, "cpu"));
+            }
+            solve(handle, 0, 7, 9);
+            _exit(0);
+        }
+        expect_success_of(child);
+    }
+    for (long before = solved; solved < before + 2;) usleep(1000);
+    is_exiting = 1;
+}
+
 /* Runs after the handlers of drivers and compilers, and gives the other threads time to use what those destroyed. */
 static void linger(void) { usleep(300000); }
 
@@ -429,7 +460,7 @@ int main(int argc, char **argv) {
         SCENARIO(openmp),           SCENARIO(forks),        SCENARIO(exits),
         SCENARIO(flat_memory),      SCENARIO(thread_limit), SCENARIO(address_space_limit),
         SCENARIO(impossible_sizes), SCENARIO(full_gpu),     SCENARIO(huge_operands),
-        SCENARIO(exit_handler),
+        SCENARIO(exit_handler),     SCENARIO(forks_from_a_gpu),
     };
     EXPECT(argc >= 3);
     device = argv[1], count = argc > 3 ? atol(argv[3]) : 0;
@@ -438,7 +469,8 @@ int main(int argc, char **argv) {
         if (strcmp(scenarios[i].name, argv[2]) != 0) continue;
         void (*run)(void) = scenarios[i].run;
         if (run == exits) atexit(linger);
-        if (run != small_stacks && run != many_handles && run != exit_handler) shared = open_device();
+        if (run != small_stacks && run != many_handles && run != exit_handler && run != forks_from_a_gpu)
+            shared = open_device();
         run();
         return 0;
     }

@@ -73,6 +73,7 @@ pub fn trials() -> Vec<Trial> {
         scenario("flat_memory", Gpu, &[20_000]),
         slow(scenario("flat_memory", Gpu, &[1_000_000])),
         slow(scenario("flat_memory", Offloaded, &[100_000])),
+        scenario("forks_from_a_gpu", Gpu, &[40]),
         scenario("thread_limit", DropIn, &[0, 1]),
         scenario("address_space_limit", DropIn, &[0]),
         scenario("huge_operands", Cpu, &[0]),

@@ -1,10 +1,10 @@
 //! CUDA and HIP, whose driver calls are the same but for their names and the few in [`Vendor`].
 
-use super::{Adapter, Driver, FORKED, Handle, Loaded, RESTART};
+use super::{Adapter, Driver, Handle, Loaded, RESTART};
 use crate::argument::MAX_MAPS;
 use crate::gpu::lock;
 use crate::toolkit::functions;
-use crate::{Binary, Packed, Properties, Target, TensorMap, Tiling};
+use crate::{Binary, Packed, Properties, Target, TensorMap, Tiling, fork};
 use anyblas_core::{Address, Backend, DeviceName, ErrorKind, Result};
 use libloading::Library;
 use std::collections::VecDeque;
@@ -17,7 +17,7 @@ pub(super) type Status = c_int;
 pub(super) type Parameters = *mut *mut c_void;
 
 const OUT_OF_MEMORY: Status = 2;
-/// Once a driver has started, only a forked process gets this.
+/// What a process gets if it was forked after another library, such as PyTorch, started the driver.
 const NOT_STARTED: Status = 3;
 const NO_DEVICE: Status = 100;
 /// Pins memory for every device.
@@ -134,6 +134,7 @@ impl<V: Vendor> Runtime<V> {
                     }
                 }
             }
+            NOT_STARTED => format!("the driver did not start ({}); {}", self.describe(started), fork::ADVICE),
             _ => {
                 let cause = self.describe(if started == 0 { counted } else { started });
                 format!("the driver did not start ({cause}): check that the machine has the GPU and its kernel driver")
@@ -186,9 +187,6 @@ impl<V: Vendor> Runtime<V> {
         match status {
             0 => Ok(()),
             OUT_OF_MEMORY => Err(ErrorKind::OutOfMemory.error(format_args!("cannot {action}: out of memory"))),
-            NOT_STARTED => {
-                Err(ErrorKind::Unavailable.error(format_args!("cannot {action}: {}; {FORKED}", self.describe(status))))
-            }
             _ => Err(ErrorKind::Device.error(format_args!("cannot {action}: {}; {RESTART}", self.describe(status)))),
         }
     }

@@ -6,7 +6,7 @@ mod queue;
 
 pub(super) use adapter::adapters;
 
-use super::{Driver, FORKED, Handle, Loaded, RESTART};
+use super::{Driver, Handle, Loaded, RESTART};
 use crate::gpu::lock;
 use crate::{Binary, Packed, exit};
 use adapter::Card;
@@ -18,7 +18,7 @@ use heap::{Buffer, Heap};
 use queue::Queue;
 use rspirv::spirv::Op;
 use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// Copies to and from the host go through a buffer of this size, which is large enough to hide a wait.
@@ -48,8 +48,6 @@ struct Vulkan {
     device: ash::Device,
     layout: vk::PipelineLayout,
     state: Mutex<State>,
-    /// The process that opened the device.
-    process: u32,
 }
 
 impl Vulkan {
@@ -63,21 +61,7 @@ impl Vulkan {
         let mut heap = Heap::new(&card, &device)?;
         let queue = Queue::new(&device, card.queue_family, &mut heap)?;
         let staging = heap.create(STAGING_BYTES as u64, MemoryLocation::GpuToCpu)?;
-        Ok(Self {
-            card,
-            device,
-            layout,
-            state: Mutex::new(State { heap, queue, staging }),
-            process: std::process::id(),
-        })
-    }
-
-    /// A forked process has none of the driver's threads, and would wait for them for ever.
-    fn state(&self) -> Result<MutexGuard<'_, State>> {
-        if self.process != std::process::id() {
-            return Err(ErrorKind::Unavailable.error(FORKED));
-        }
-        Ok(lock(&self.state))
+        Ok(Self { card, device, layout, state: Mutex::new(State { heap, queue, staging }) })
     }
 
     /// Drivers need not refuse what they lack: they may crash, or compute something else.
@@ -148,23 +132,23 @@ impl Vulkan {
 )]
 impl Driver for Vulkan {
     fn allocate(&self, bytes: u64) -> Result<Address> {
-        self.state()?.heap.allocate(bytes)
+        lock(&self.state).heap.allocate(bytes)
     }
 
     fn allocate_visible(&self, bytes: usize) -> Result<(Address, &'static mut [u8])> {
-        let buffer = Box::leak(Box::new(self.state()?.heap.create(bytes as u64, MemoryLocation::GpuToCpu)?));
+        let buffer = Box::leak(Box::new(lock(&self.state).heap.create(bytes as u64, MemoryLocation::GpuToCpu)?));
         Ok((buffer.address, &mut buffer.mapped()[..bytes]))
     }
 
     unsafe fn free(&self, address: Address) -> Result {
-        let mut state = self.state()?;
+        let mut state = lock(&self.state);
         state.queue.wait()?;
         unsafe { state.heap.free(address) }
     }
 
     /// Vulkan fills only whole words, so the ends are copied.
     unsafe fn zero(&self, _: Handle, address: Address, bytes: u64) -> Result {
-        let State { heap, queue, .. } = &mut *self.state()?;
+        let State { heap, queue, .. } = &mut *lock(&self.state);
         let (buffer, start) = heap.locate(address, bytes)?;
         let head = (start.next_multiple_of(4) - start).min(bytes);
         let words = (bytes - head) / 4 * 4;
@@ -183,12 +167,12 @@ impl Driver for Vulkan {
     }
 
     unsafe fn copy(&self, _: Handle, to: Address, from: Address, bytes: u64) -> Result {
-        let State { heap, queue, .. } = &mut *self.state()?;
+        let State { heap, queue, .. } = &mut *lock(&self.state);
         unsafe { self.queue_copy(queue, heap.locate(to, bytes)?, heap.locate(from, bytes)?, bytes) }
     }
 
     unsafe fn write(&self, _: Handle, to: Address, from: &[u8]) -> Result {
-        let State { heap, queue, staging } = &mut *self.state()?;
+        let State { heap, queue, staging } = &mut *lock(&self.state);
         let (buffer, start) = heap.locate(to, from.len() as u64)?;
         for (offset, piece) in (start..).step_by(STAGING_BYTES).zip(from.chunks(STAGING_BYTES)) {
             staging.mapped()[..piece.len()].copy_from_slice(piece);
@@ -199,7 +183,7 @@ impl Driver for Vulkan {
     }
 
     unsafe fn queue_write(&self, _: Handle, to: Address, from: &[u32]) -> Result {
-        let (State { heap, queue, .. }, from) = (&mut *self.state()?, bytemuck::cast_slice(from));
+        let (State { heap, queue, .. }, from) = (&mut *lock(&self.state), bytemuck::cast_slice(from));
         let (buffer, start) = heap.locate(to, from.len() as u64)?;
         (start..).step_by(UPDATE_BYTES).zip(from.chunks(UPDATE_BYTES)).try_for_each(|(offset, piece)| unsafe {
             queue.push(&[], |commands, _| self.device.cmd_update_buffer(commands, buffer, offset, piece))
@@ -207,7 +191,7 @@ impl Driver for Vulkan {
     }
 
     unsafe fn read(&self, _: Handle, from: Address, to: &mut [u8]) -> Result {
-        let State { heap, queue, staging } = &mut *self.state()?;
+        let State { heap, queue, staging } = &mut *lock(&self.state);
         let (buffer, start) = heap.locate(from, to.len() as u64)?;
         for (offset, piece) in (start..).step_by(STAGING_BYTES).zip(to.chunks_mut(STAGING_BYTES)) {
             unsafe { self.queue_copy(queue, (staging.handle, 0), (buffer, offset), piece.len() as u64)? };
@@ -218,7 +202,6 @@ impl Driver for Vulkan {
     }
 
     fn load(&self, binary: &Binary) -> Result<Loaded> {
-        drop(self.state()?);
         let Binary { block, shared_bytes, .. } = *binary;
         let function = exit::compiling(|| self.create_pipeline(binary))?.as_raw();
         Ok(Loaded { function, block, shared_bytes })
@@ -227,7 +210,7 @@ impl Driver for Vulkan {
     unsafe fn launch(&self, _: Handle, kernel: &Loaded, [x, y, z]: [u32; 3], arguments: &Packed<'_>) -> Result {
         let (device, pipeline) = (&self.device, vk::Pipeline::from_raw(kernel.function));
         unsafe {
-            self.state()?.queue.push(bytemuck::cast_slice(arguments.words()), |commands, words| {
+            lock(&self.state).queue.push(bytemuck::cast_slice(arguments.words()), |commands, words| {
                 let constants: PushConstants = [0, words.address];
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
                 device.cmd_push_constants(
@@ -251,7 +234,7 @@ impl Driver for Vulkan {
     }
 
     unsafe fn synchronize(&self, _: Handle) -> Result {
-        self.state()?.queue.wait()
+        lock(&self.state).queue.wait()
     }
 
     unsafe fn record(&self, _: Handle) -> Result<Handle> {
@@ -263,13 +246,15 @@ impl Driver for Vulkan {
         unsafe {
             self.device.reset_query_pool(pool, 0, 1);
             let last = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
-            self.state()?.queue.push(&[], |commands, _| self.device.cmd_write_timestamp(commands, last, pool, 0))?;
+            lock(&self.state)
+                .queue
+                .push(&[], |commands, _| self.device.cmd_write_timestamp(commands, last, pool, 0))?;
         }
         Ok(pool.as_raw())
     }
 
     unsafe fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration> {
-        self.state()?.queue.wait()?;
+        lock(&self.state).queue.wait()?;
         let ticks = |event| {
             let (mut ticks, flags) = ([0u64], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
             let read =
@@ -283,7 +268,7 @@ impl Driver for Vulkan {
     }
 
     unsafe fn destroy_event(&self, event: Handle) -> Result {
-        self.state()?.queue.wait()?;
+        lock(&self.state).queue.wait()?;
         unsafe { self.device.destroy_query_pool(vk::QueryPool::from_raw(event), None) };
         Ok(())
     }

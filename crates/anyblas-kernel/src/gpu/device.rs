@@ -3,11 +3,11 @@
 use super::{Properties, lock};
 use crate::compile::compile_for_driver;
 use crate::driver::{Driver, Loaded};
-use crate::{Kernel, exit};
+use crate::{Kernel, exit, fork};
 use anyblas_core::{Address, Error, Result};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 /// A kernel that one thread compiles while the others that want it wait.
 type Slot = Arc<OnceLock<Result<Loaded>>>;
@@ -35,8 +35,20 @@ impl Device {
         }
     }
 
+    /// Comes before any lock is taken.
+    #[inline]
+    pub fn check_process(&self) -> Result {
+        self.named(fork::check(self.properties.name.backend))
+    }
+
+    /// Locks something of this device's.
+    pub fn lock<'a, T>(&self, mutex: &'a Mutex<T>) -> Result<MutexGuard<'a, T>> {
+        self.check_process().map(|()| lock(mutex))
+    }
+
     /// The only way to the driver.
     fn drive<T>(&self, call: impl FnOnce(&dyn Driver) -> Result<T>) -> Result<T> {
+        fork::check(self.properties.name.backend)?;
         exit::driving(self.properties.software, || call(&*self.driver))
     }
 
@@ -52,25 +64,27 @@ impl Device {
     pub fn release(&self, call: impl FnOnce(&dyn Driver) -> Result) {
         if let Err(error) = self.drive(call)
             && !exit::is_exiting()
+            && let Ok(mut unreported) = self.lock(&self.unreported)
         {
-            lock(&self.unreported).get_or_insert(error);
+            unreported.get_or_insert(error);
         }
     }
 
     /// Makes a call that waits, and so reports any earlier failure.
     pub fn wait<T>(&self, call: impl FnOnce(&dyn Driver) -> Result<T>) -> Result<T> {
         let outcome = self.drive(call);
-        self.named(lock(&self.unreported).take().map_or(outcome, Err))
+        self.named(self.lock(&self.unreported)?.take().map_or(outcome, Err))
     }
 
     pub fn kernel<K: Kernel>(&self, kernel: &K) -> Result<Loaded> {
+        self.check_process()?;
         let kernels = self.kernels.read().unwrap_or_else(PoisonError::into_inner);
         let slots = kernels.get(&TypeId::of::<K>()).and_then(|slots| slots.downcast_ref::<FxHashMap<K, Slot>>());
         if let Some(Ok(loaded)) = slots.and_then(|slots| slots.get(kernel)?.get()) {
             return Ok(*loaded);
         }
         drop(kernels);
-        self.load(kernel)
+        fork::preparing(self.properties.name.backend, || self.load(kernel))
     }
 
     #[cold]

@@ -61,13 +61,6 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    pub fn trim(&self) {
-        let mut idle = lock(&self.idle);
-        if idle.iter().map(|allocation| allocation.bytes).sum::<u64>() > KEPT_BYTES {
-            idle.clear();
-        }
-    }
-
     /// Frees all that is not in use.
     fn release(&self) {
         lock(&self.idle).clear();
@@ -97,7 +90,7 @@ impl Gpu {
     /// Like [`allocate`](Self::allocate), for memory that only this stream will use. Dropping it does not wait: the
     /// stream keeps it for a later request.
     pub fn temporary(&self, bytes: u64) -> Result<Memory> {
-        let mut idle = lock(&self.0.scratch.idle);
+        let mut idle = self.0.device.lock(&self.0.scratch.idle)?;
         let fitting = (0..idle.len()).filter(|&at| idle[at].bytes >= bytes).min_by_key(|&at| idle[at].bytes);
         let reused = fitting.map(|at| idle.swap_remove(at));
         if reused.is_none() {
@@ -113,12 +106,20 @@ impl Gpu {
     ///
     /// After an [`ErrorKind::OutOfMemory`] error, a smaller request may succeed.
     pub fn workspace(&self, bytes: u64) -> Result<Workspace<'_>> {
-        let mut held = lock(&self.0.scratch.workspace);
+        let mut held = self.0.device.lock(&self.0.scratch.workspace)?;
         if held.as_ref().is_none_or(|allocation| allocation.bytes < bytes) {
             *held = None;
             *held = Some(self.allocate_roomily(bytes)?);
         }
         Ok(Workspace(held))
+    }
+
+    pub(super) fn trim_scratch(&self) -> Result {
+        let mut idle = self.0.device.lock(&self.0.scratch.idle)?;
+        if idle.iter().map(|allocation| allocation.bytes).sum::<u64>() > KEPT_BYTES {
+            idle.clear();
+        }
+        Ok(())
     }
 
     fn allocate_exactly(&self, bytes: u64) -> Result<Allocation> {
@@ -183,8 +184,10 @@ impl Debug for Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if let Some(stream) = self.home.upgrade() {
-            lock(&stream.scratch.idle).extend(self.allocation.take());
+        if let Some(stream) = self.home.upgrade()
+            && let Ok(mut idle) = stream.device.lock(&stream.scratch.idle)
+        {
+            idle.extend(self.allocation.take());
         }
     }
 }

@@ -77,7 +77,8 @@ impl Gpu {
     /// That is in the host's memory, so this waits for the stream, but for no copy as [`read`](Self::read) does.
     pub fn answer(&self, to: &mut [u8], queue: impl FnOnce(Address) -> Result) -> Result {
         ensure!(to.len() <= TRAY_BYTES, "an answer of {} bytes is past the limit of {TRAY_BYTES}", to.len());
-        let (device, idle) = (self.0.device, lock(&self.0.device.idle_trays).pop());
+        let device = self.0.device;
+        let idle = device.lock(&device.idle_trays)?.pop();
         let (address, tray) = idle.map_or_else(|| device.call(|driver| driver.allocate_visible(TRAY_BYTES)), Ok)?;
         // After a failure a kernel may yet write the tray, so it is not used again.
         queue(address)?;

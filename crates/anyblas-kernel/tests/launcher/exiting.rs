@@ -2,7 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use crate::caching::Noisy;
-use crate::process::{finish, is_child, start};
+use crate::process::{await_library, build_library, finish, is_child, start};
 use anyblas_kernel::{Gpu, Pointer, Result, compile};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{sleep, spawn};
@@ -37,9 +37,7 @@ fn exit_during(test: &str, library: &str, work: fn(Noisy) -> Result) {
         println!("{:?}", (0..).map(Noisy).try_for_each(work));
         WAS_REFUSED.store(true, Ordering::SeqCst);
     });
-    while !worker.is_finished() && !std::fs::read_to_string("/proc/self/maps").unwrap().contains(library) {
-        sleep(Duration::from_millis(1));
-    }
+    await_library(library, || worker.is_finished());
     sleep(Duration::from_millis(std::env::var("DELAY").unwrap().parse().unwrap()));
 }
 
@@ -61,4 +59,21 @@ fn exit_waits_for_a_vulkan_driver() {
         // SAFETY: the kernel touches one word, and the stream keeps the memory.
         unsafe { gpu.launch(&kernel, [1, 1, 1], &(Pointer::new(state.address()), 0)) }
     });
+}
+
+#[test]
+fn exit_from_any_thread_waits_for_a_first_compile() {
+    if is_child() {
+        _ = compile(&Noisy(0), &"sm_90".parse().unwrap());
+        loop {
+            std::thread::park();
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    build_library(include_str!("exiting.c"), &folder.path().join("libnvrtc.so.12"), &["-pthread"]);
+    let child = start("exiting::exit_from_any_thread_waits_for_a_first_compile", |command| {
+        command.env("ANYBLAS_CACHE_DIR", "/dev/null/cache").env("CUDA_PATH", folder.path());
+    });
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(7), "{output:?}");
 }

@@ -3,6 +3,7 @@
 mod caching;
 mod compiling;
 mod exiting;
+mod forking;
 mod hopper;
 mod kernels;
 mod process;

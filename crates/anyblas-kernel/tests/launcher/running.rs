@@ -64,29 +64,6 @@ fn a_process_may_exit_with_work_in_flight() {
 }
 
 #[test]
-#[cfg(unix)]
-fn a_forked_process_is_refused_and_its_parent_goes_on() {
-    crate::process::alone(
-        "running::a_forked_process_is_refused_and_its_parent_goes_on",
-        |_| (),
-        || {
-            for gpu in gpus() {
-                let state = gpu.upload(&[0u32]).unwrap();
-                let (expected, child, mut status) =
-                    (run_steps(&gpu, state.address(), 100), unsafe { libc::fork() }, -1);
-                if child == 0 {
-                    unsafe { libc::alarm(20) };
-                    let told = gpu.download::<u32>(&state).is_err_and(|error| error.to_string().contains("fork"));
-                    unsafe { libc::exit((!told).into()) };
-                }
-                unsafe { libc::waitpid(child, &mut status, 0) };
-                assert_eq!((status, gpu.download::<u32>(&state).unwrap()), (0, vec![expected]), "{gpu:?}");
-            }
-        },
-    );
-}
-
-#[test]
 fn threads_on_one_stream_each_get_their_own_answer() {
     for gpu in gpus() {
         let ask = |steps| {

@@ -41,7 +41,7 @@ static int outside(const void *start, size_t bytes) {
 }
 
 int cuDriverGetVersion(int *version) { return *version = setting("STAND_IN_VERSION", 99000), 0; }
-int hipInit(unsigned flags) { return hidden() ? NO_DEVICE : 0; }
+int hipInit(unsigned flags) { return hidden() ? NO_DEVICE : setting("STAND_IN_INIT", 0); }
 int hipDrvGetErrorString(int status, const char **text) {
     return *text = status == FAULT ? "illegal address" : "refused", 0;
 }

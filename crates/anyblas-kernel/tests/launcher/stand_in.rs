@@ -3,12 +3,11 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "the stand-in checks every address")]
 
 use crate::kernels::Step;
-use crate::process::{finish, is_child, start};
+use crate::process::{build_library, finish, is_child, start};
 use crate::running::{check_queued_writes, run_steps};
 use anyblas_kernel::{Backend, DeviceName, ErrorKind, Gpu, Pointer};
 use libloading::os::unix::Library;
 use std::ffi::c_void;
-use std::process::Command;
 use std::time::Duration;
 
 /// Runs `body` for HIP and for CUDA, in a process where the stand-in is both drivers.
@@ -17,10 +16,8 @@ fn with_stand_in(test: &str, settings: &[(&str, &str)], body: impl Fn(Backend)) 
         return [Backend::Hip, Backend::Cuda].into_iter().for_each(body);
     }
     let folder = tempfile::tempdir().unwrap();
-    let (source, library) = (folder.path().join("stand_in.c"), folder.path().join("libcuda.so"));
-    std::fs::write(&source, include_str!("stand_in.c")).unwrap();
-    let options = ["-shared", "-fPIC", "-Wl,-Bsymbolic-functions,-soname,libamdhip64.so.6", "-o"];
-    assert!(Command::new("cc").args(options).args([&library, &source]).status().unwrap().success());
+    let library = folder.path().join("libcuda.so");
+    build_library(include_str!("stand_in.c"), &library, &["-Wl,-Bsymbolic-functions,-soname,libamdhip64.so.6"]);
     finish(start(&format!("stand_in::{test}"), |command| {
         command.env("LD_PRELOAD", &library).env("LD_LIBRARY_PATH", folder.path()).env_remove("CUDA_VISIBLE_DEVICES");
         command.envs(settings.iter().copied());
@@ -169,4 +166,16 @@ fn an_old_nvidia_driver_is_told_to_upgrade() {
         let error = Gpu::list(Backend::Cuda).unwrap_err().to_string();
         assert!(error.contains("CUDA 11.8") && error.contains("525 or later"), "{error}");
     });
+}
+
+#[test]
+fn a_driver_that_another_library_started_before_a_fork_says_so() {
+    with_stand_in(
+        "a_driver_that_another_library_started_before_a_fork_says_so",
+        &[("STAND_IN_INIT", "3")],
+        |backend| {
+            let error = Gpu::list(backend).unwrap_err().to_string();
+            assert!(error.contains("fork first"), "{error}");
+        },
+    );
 }
