@@ -131,8 +131,6 @@ fn register(handler: extern "C" fn()) {
 
 extern "C" fn close_compilers() {
     COMPILERS.close();
-    #[cfg(target_os = "linux")]
-    crate::fork::close_inherited_devices();
     // A forked child may find the lock held.
     let queues = QUEUES.try_lock().map(|mut queues| std::mem::take(&mut *queues));
     for wait in queues.into_iter().flatten() {

@@ -1,7 +1,7 @@
 //! Keeps a forked child away from the drivers that its parent started.
 //!
-//! The child has none of their threads, and may find any of their locks, or ours, held for ever. It also shares their
-//! device files with the parent. So it gets an error before it takes a lock, and closes those files before it exits.
+//! The child has none of their threads, and may find any of their locks, or ours, held for ever. So it gets an error
+//! before it takes one.
 
 use anyblas_core::{Backend, ErrorKind, Result};
 use std::cell::Cell;
@@ -99,20 +99,48 @@ pub(crate) fn watch() {
     unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
 }
 
-/// Through these files, a driver's exit handlers in a child would destroy the parent's device.
-#[cfg(target_os = "linux")]
-pub(crate) fn close_inherited_devices() {
-    use std::sync::atomic::AtomicBool;
-    static IS_DONE: AtomicBool = AtomicBool::new(false);
-    if INHERITED.load(SeqCst) == 0 || IS_DONE.swap(true, SeqCst) {
-        return;
-    }
-    for file in std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten() {
-        let target = std::fs::read_link(file.path()).unwrap_or_default();
-        let is_gpu = ["/dev/nvidia", "/dev/dri/", "/dev/kfd"].iter().any(|it| target.to_string_lossy().starts_with(it));
-        if is_gpu && let Ok(descriptor) = file.file_name().to_string_lossy().parse() {
-            // SAFETY: the process is ending, and only the driver's handlers may still try the descriptor.
-            unsafe { libc::close(descriptor) };
+/// For a Vulkan driver whose exit handler, run in a child, would destroy the parent's device. The C library cannot take
+/// back one handler, so such a child flushes C's streams and ends before all that are registered so far.
+pub(crate) fn skip_exit_handlers_so_far() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::{c_int, c_void};
+        use std::ptr::null_mut;
+
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
         }
+        extern "C" fn leave(status: c_int, _: *mut c_void) {
+            if check(Backend::Vulkan).is_err() {
+                // SAFETY: null stands for every stream.
+                unsafe {
+                    libc::fflush(null_mut());
+                    libc::_exit(status);
+                }
+            }
+        }
+        crate::toolkit::stay_loaded();
+        // SAFETY: the handler is never unloaded.
+        unsafe { on_exit(leave, null_mut()) };
     }
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_child_skips_a_drivers_exit_handler_and_keeps_its_status() {
+    extern "C" fn tear_down() {
+        assert!(check(Backend::Vulkan).is_ok(), "the parent's device is destroyed");
+    }
+    let mut status = 0;
+    // SAFETY: the child only exits.
+    unsafe {
+        libc::atexit(tear_down);
+        skip_exit_handlers_so_far();
+        mark_started(Backend::Vulkan);
+        match libc::fork() {
+            0 => libc::exit(5),
+            child => libc::waitpid(child, &mut status, 0),
+        };
+    }
+    assert_eq!(status, 5 << 8);
 }

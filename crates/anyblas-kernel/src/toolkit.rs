@@ -47,6 +47,13 @@ pub(crate) fn holder_of<T>(code: *const (), describe: impl Fn(&TargetSharedLibra
     found
 }
 
+/// Keeps the shared library that holds this code, if it is in one, from being unloaded.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(crate) fn stay_loaded() {
+    let name = holder_of(stay_loaded as *const (), |library| library.name().to_string_lossy().into_owned());
+    name.as_deref().and_then(already_open);
+}
+
 /// Where this code is installed, if it is in a Python package. Its environment need not have been activated.
 fn own_site() -> Option<PathBuf> {
     let file = holder_of(own_site as *const (), |library| PathBuf::from(library.name()))?;

@@ -2,7 +2,7 @@
 
 use super::{Vulkan, check};
 use crate::driver::{Adapter, Driver};
-use crate::{Architecture, CooperativeMatrix, FloatControls, Properties, Target};
+use crate::{Architecture, CooperativeMatrix, FloatControls, Properties, Target, fork};
 use anyblas_core::{Backend, DeviceName, ErrorKind, Result};
 use ash::{amd, khr, nv, vk};
 use rspirv::spirv::Capability;
@@ -40,6 +40,7 @@ pub(super) struct Card {
     /// Optional number types that the device does not have.
     pub lacks: Vec<Capability>,
     extensions: Vec<&'static CStr>,
+    driver: vk::DriverId,
 }
 
 #[derive(Clone, Copy)]
@@ -129,7 +130,9 @@ fn inspect(
         },
         lacks: Vec::new(),
         extensions: [khr::cooperative_matrix::NAME, BFLOAT16, FLOAT8].into_iter().filter(|name| offers(name)).collect(),
+        driver: v12.driver_id,
     };
+    card.guard_against_children();
     card.lacks = card.with_features(|_| ()).1;
     if card.lacks.contains(&Capability::Int64) {
         return None;
@@ -193,6 +196,13 @@ fn float_controls(it: &vk::PhysicalDeviceVulkan12Properties<'_>) -> FloatControl
 }
 
 impl Card {
+    /// NVIDIA's exit handler destroys every device, and does not ask which process it is in.
+    fn guard_against_children(&self) {
+        if self.driver == vk::DriverId::NVIDIA_PROPRIETARY {
+            fork::skip_exit_handlers_so_far();
+        }
+    }
+
     /// Calls `action` with the chain of features to enable. Also returns the capabilities that the device lacks.
     fn with_features<T>(&self, action: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> (T, Vec<Capability>) {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
@@ -265,6 +275,7 @@ impl Card {
             // SAFETY: only what the device offers is enabled, and every structure outlives the call.
             unsafe { self.instance.create_device(self.handle, &request.push_next(features), None) }
         });
+        self.guard_against_children();
         check("open the device", device)
     }
 }
