@@ -8,9 +8,12 @@ export CARGO_TARGET_DIR=$root/target/packages CARGO_PROFILE_DEV_DEBUG=false
 from_git=(--git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)")
 
 cd "$work"
-cargo install "${from_git[@]}" --root . anyblas-cli
-bin/anyblas test --device cpu sgemm
-bin/anyblas test --device vulkan sdot
+# With the GPUs, and with the latest dependencies that the manifests allow. Optimising them would only take longer.
+cargo install "${from_git[@]}" --root . anyblas-cli --debug \
+    --config profile.dev.package.anyblas-cpu.opt-level=0 --config profile.dev.package.anyblas-cli.opt-level=0
+for device in cpu vulkan; do
+    bin/anyblas test --device $device sgemm --case 100
+done
 
 cargo new --vcs none newcomer
 cd newcomer
@@ -31,7 +34,6 @@ END
 CC=false cargo run --release --bin newcomer
 CC=false cargo run --release --bin provided
 ANYBLAS_LOG=1 "$CARGO_TARGET_DIR/release/provided" 2>&1 | grep "matmul f32 50x50x50"
-# With the GPUs, and with the latest dependencies that the manifests allow.
 cargo add "${from_git[@]}" --default-features anyblas
 ANYBLAS_DEVICE=vulkan cargo run --bin newcomer
 
