@@ -7,6 +7,8 @@ mod offload;
 mod pools;
 mod refusals;
 mod safety;
+#[cfg(feature = "gpu")]
+mod scarcity;
 mod views;
 
 use anyblas::Device;
