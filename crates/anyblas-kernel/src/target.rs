@@ -18,22 +18,36 @@ pub enum Architecture {
 
 /// A generation of hardware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "each is its vendor's name for the generation")]
 pub enum Family {
+    /// sm_70 and sm_72.
     Volta,
+    /// sm_75.
     Turing,
+    /// sm_80 to sm_88.
     Ampere,
+    /// sm_89.
     Ada,
+    /// sm_90.
     Hopper,
+    /// sm_100 to sm_129.
     Blackwell,
+    /// gfx600 to gfx90c, apart from the next two.
     Gcn,
+    /// gfx908.
     Cdna1,
+    /// gfx90a.
     Cdna2,
+    /// gfx940 to gfx942.
     Cdna3,
+    /// gfx950.
     Cdna4,
+    /// gfx101x.
     Rdna1,
+    /// gfx103x.
     Rdna2,
+    /// gfx110x and gfx115x.
     Rdna3,
+    /// gfx120x.
     Rdna4,
     /// Whatever stands behind a Vulkan driver.
     Vulkan,
@@ -93,15 +107,22 @@ impl Display for Family {
 
 /// One subgroup-wide `VkCooperativeMatrixPropertiesKHR`. The types are values of `VkComponentTypeKHR`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "named as in Vulkan")]
 pub struct CooperativeMatrix {
+    /// The rows of A and C.
     pub m: u32,
+    /// The columns of B and C.
     pub n: u32,
+    /// The depth.
     pub k: u32,
+    /// A's type.
     pub a: i32,
+    /// B's type.
     pub b: i32,
+    /// The addend's type.
     pub c: i32,
+    /// The result's type.
     pub result: i32,
+    /// Whether integer sums saturate, and do not wrap.
     pub saturating: bool,
 }
 

@@ -21,20 +21,32 @@ use std::fmt::{self, Display};
 /// An element type, at run time. The names are SYCL's where it has the type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs, reason = "each is named after its type")]
 pub enum ElementType {
+    /// [`F16`].
     Fp16,
+    /// [`BF16`].
     Bf16,
+    /// [`TF32`].
     Tf32,
+    /// `f32`.
     Fp32,
+    /// `f64`.
     Fp64,
+    /// `i8`.
     Sint8,
+    /// `u8`.
     Uint8,
+    /// `i32`.
     Sint32,
+    /// `u32`.
     Uint32,
+    /// [`E4M3`].
     E4m3,
+    /// [`E5M2`].
     E5m2,
+    /// [`E4M3Fnuz`].
     E4m3Fnuz,
+    /// [`E5M2Fnuz`].
     E5m2Fnuz,
 }
 

@@ -15,17 +15,26 @@ use std::fmt::{self, Display};
 /// The fields are those of SYCL's `matrix::combination`. The maxima are for hardware that takes a range of sizes, and
 /// are 0 on every target here.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
-#[allow(missing_docs, reason = "named as in SYCL")]
 pub struct Combination {
+    /// The largest `msize` of a range.
     pub max_msize: u32,
+    /// The largest `nsize` of a range.
     pub max_nsize: u32,
+    /// The largest `ksize` of a range.
     pub max_ksize: u32,
+    /// The rows of A, C and D.
     pub msize: u32,
+    /// The columns of B, C and D.
     pub nsize: u32,
+    /// The depth.
     pub ksize: u32,
+    /// A's type.
     pub atype: ElementType,
+    /// B's type.
     pub btype: ElementType,
+    /// C's type, in which the products are summed.
     pub ctype: ElementType,
+    /// D's type.
     pub dtype: ElementType,
     #[serde(skip)]
     pub(crate) method: Method,
