@@ -1,8 +1,14 @@
-//! The kinds of argument in the table of routines: how each interface passes one, and what makes it valid.
+//! The kinds of argument in the table of routines, and what makes each valid.
+
+mod passing;
+mod results;
+
+pub use passing::{Integer, Number, Passed};
+pub use results::{Index, Returned};
 
 use crate::call::Call;
 use crate::failure::{AtLeast, Label, Outcome};
-use anyblas::{Address, AnyFactor, ElementView, Extreme, Field, Result, Scalar, Vector, c32, c64, f16};
+use anyblas::{Address, AnyFactor, Field, Scalar};
 use std::convert::Infallible;
 use std::marker::PhantomData;
 
@@ -11,52 +17,6 @@ pub type Re<T> = <T as Scalar>::Real;
 
 /// An element whose type another argument gives.
 pub type Void = std::ffi::c_void;
-
-/// An interface's integer: `i32` or `i64`.
-pub trait Integer: Copy + Default + Into<i64> {}
-impl Integer for i32 {}
-impl Integer for i64 {}
-
-/// How CBLAS passes α: a real number by value, and a complex one by address.
-pub trait Number: 'static {
-    type Cblas;
-    fn locate(raw: &Self::Cblas) -> *const Self;
-}
-
-macro_rules! numbers {
-    ($($number:ty: $cblas:ty = |$raw:ident| $address:expr;)+) => {$(
-        impl Number for $number {
-            type Cblas = $cblas;
-
-            #[inline(always)]
-            fn locate($raw: &$cblas) -> *const Self {
-                $address
-            }
-        }
-    )+};
-}
-numbers! {
-    Void: *const Void = |address| *address;
-    f16: f16 = |value| value;
-    f32: f32 = |value| value;
-    f64: f64 = |value| value;
-    c32: *const c32 = |address| *address;
-    c64: *const c64 = |address| *address;
-}
-
-/// One way to pass an argument. The type itself is the neutral form, which a routine's function takes.
-pub trait Passed: Sized {
-    type Fortran<I>;
-    type Cblas<I>;
-    type Handle<I>;
-
-    /// # Safety
-    /// An argument that is passed by reference can be read.
-    unsafe fn from_fortran<I: Integer>(raw: Self::Fortran<I>) -> Self;
-    /// The result may point at `raw`.
-    fn from_cblas<I: Integer>(raw: &Self::Cblas<I>) -> Self;
-    fn from_handle<I: Integer>(raw: Self::Handle<I>) -> Self;
-}
 
 /// A kind of argument.
 pub trait Kind {
@@ -78,28 +38,6 @@ pub trait Kind {
 
 /// The longest side or vector of a tiny call. Past it, the cost of a call hardly shows beside the work.
 const TINY: i64 = 2048;
-
-impl Passed for i64 {
-    type Fortran<I> = *const I;
-    type Cblas<I> = I;
-    type Handle<I> = I;
-
-    #[inline(always)]
-    unsafe fn from_fortran<I: Integer>(raw: *const I) -> Self {
-        // SAFETY: the caller's terms.
-        unsafe { raw.read() }.into()
-    }
-
-    #[inline(always)]
-    fn from_cblas<I: Integer>(raw: &I) -> Self {
-        (*raw).into()
-    }
-
-    #[inline(always)]
-    fn from_handle<I: Integer>(raw: I) -> Self {
-        raw.into()
-    }
-}
 
 /// A side of a matrix or a count of diagonals, which must not be negative.
 pub struct Size;
@@ -223,27 +161,6 @@ impl<R> Operand<R> {
     /// What lies some bytes further on.
     pub fn after(self, bytes: usize) -> Self {
         Self { address: self.address.wrapping_add(bytes as Address), ..self }
-    }
-}
-
-impl Passed for Address {
-    type Fortran<I> = *const u8;
-    type Cblas<I> = *const u8;
-    type Handle<I> = *const u8;
-
-    #[inline(always)]
-    unsafe fn from_fortran<I: Integer>(raw: *const u8) -> Self {
-        Self::from_handle::<I>(raw)
-    }
-
-    #[inline(always)]
-    fn from_cblas<I: Integer>(raw: &*const u8) -> Self {
-        Self::from_handle::<I>(*raw)
-    }
-
-    #[inline(always)]
-    fn from_handle<I: Integer>(raw: *const u8) -> Self {
-        raw.expose_provenance() as Address
     }
 }
 
@@ -400,81 +317,5 @@ impl<K: Kind> Each<K> {
         }
         // SAFETY: that caller vouches for the array.
         unsafe { K::check(read(first, index), self.label, self.call) }
-    }
-}
-
-/// The place for an index that counts from 1, in the interface's integer.
-pub struct Index {
-    address: Address,
-    wide: bool,
-}
-
-impl Index {
-    #[inline(always)]
-    pub fn find<T: Field>(self, call: Call, extreme: Extreme, x: Vector<T>) -> Result {
-        let (Self { address, wide }, device) = (self, call.device);
-        // SAFETY: the caller of the C symbol vouches for the place.
-        unsafe {
-            if call.device_pointers {
-                return match wide {
-                    true => device.find_into::<T, i64>(extreme, x, ElementView::from_raw(device.name(), address)),
-                    false => device.find_into::<T, i32>(extreme, x, ElementView::from_raw(device.name(), address)),
-                };
-            }
-            let index = if x.is_empty() { 0 } else { device.find(extreme, x)? + 1 };
-            let place = std::ptr::with_exposed_provenance_mut::<i32>(address as usize);
-            if wide { place.cast::<i64>().write(index as i64) } else { place.write(index as i32) }
-        }
-        Ok(())
-    }
-}
-
-impl Kind for Index {
-    type Passed = (Address, bool);
-    type Checked = Self;
-
-    #[inline(always)]
-    unsafe fn check((address, wide): (Address, bool), label: Label, call: Call) -> Outcome<Self> {
-        // SAFETY: nothing is read.
-        unsafe { Found::<u8>::check(address, label, call) }.map(|_| Self { address, wide })
-    }
-}
-
-/// The kind of a function's result. Fortran and CBLAS return the value that the handle API leaves at an address.
-pub trait Returned: Kind {
-    type Value<I: Integer>: Default;
-    type Cblas;
-
-    fn at<I: Integer>(place: *mut Self::Value<I>) -> Self::Passed;
-    fn for_cblas<I: Integer>(value: Self::Value<I>) -> Self::Cblas;
-}
-
-impl<T: Field + Default> Returned for Found<T> {
-    type Value<I: Integer> = T;
-    type Cblas = T;
-
-    #[inline(always)]
-    fn at<I: Integer>(place: *mut T) -> Address {
-        place.expose_provenance() as Address
-    }
-
-    #[inline(always)]
-    fn for_cblas<I: Integer>(value: T) -> T {
-        value
-    }
-}
-
-impl Returned for Index {
-    type Value<I: Integer> = I;
-    type Cblas = usize;
-
-    #[inline(always)]
-    fn at<I: Integer>(place: *mut I) -> (Address, bool) {
-        (place.expose_provenance() as Address, size_of::<I>() == size_of::<i64>())
-    }
-
-    #[inline(always)]
-    fn for_cblas<I: Integer>(value: I) -> usize {
-        (value.into() as usize).saturating_sub(1)
     }
 }
