@@ -109,7 +109,9 @@ def test_python_runs(source):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_block_is_in_a_language_that_is_tested(page):
-    assert {block[1] for block in BLOCK.finditer(page.read_text())} <= {"sh", "c", "fortran", "python", "rust"}
+    is_doctest = any(f'/{page.name}")]' in source.read_text() for source in ROOT.glob("crates/anyblas/src/*.rs"))
+    tested = {"sh", "c", "fortran", "python", *["rust"] * is_doctest}
+    assert {block[1] for block in BLOCK.finditer(page.read_text())} <= tested
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
