@@ -3,7 +3,7 @@
 
 use super::direct::{shallow, thin};
 use super::panels::{Method, Panel};
-use super::{hopper, lines, portable, small, suits_matrix_cores, unfolded};
+use super::{Machine, hopper, lines, portable, small, suits_matrix_cores, unfolded};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
@@ -28,7 +28,7 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
         methods.extend(plain_methods(device, job));
     } else if job.symmetrize && !job.c.scalar.is_half() && !methods.is_empty() {
         let one_term = plain_methods(device, job).iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
-        methods.retain(|method| method.time() < 2.0 * one_term);
+        methods.retain(|method| method.time() < 2.0 * one_term + Machine::LAUNCH);
     }
     methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
     methods
@@ -90,9 +90,9 @@ impl Choices {
 fn quickest(device: &Accelerator, job: &Matmul) -> Result<Option<Arc<dyn Method>>> {
     let like = likeness(job);
     let operands = [&like.a, &like.b, &like.c].map(|Matrix { address, scalar, layout, .. }| {
-        (address, scalar, layout.row_stride, layout.lowest, layout.conjugate)
+        (address, scalar, layout.row_stride, layout.lowest, layout.highest, layout.conjugate)
     });
-    let traits = (job.shape(), job.count, job.beta == Factor::ZERO, job.epilogue.is_some(), operands);
+    let traits = (job.shape(), job.count, job.beta == Factor::ZERO, job.epilogue.is_some(), job.symmetrize, operands);
     let slot = &device.choices.0[FxBuildHasher.hash_one(traits) as usize % SLOTS];
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if slot.as_ref().is_none_or(|choice| choice.0 != like) {
