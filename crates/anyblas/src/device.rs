@@ -128,6 +128,7 @@ impl Device {
     }
 
     /// The CPU that does all of this device's work, unless it is a GPU, offloads to one, or has an observer.
+    #[inline]
     pub fn plain_cpu(&self) -> Option<Cpu> {
         match self.engine {
             #[cfg(feature = "gpu")]

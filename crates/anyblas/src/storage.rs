@@ -15,7 +15,7 @@ pub enum Triangle {
     Upper,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Format {
     Strided { row_stride: isize, column_stride: isize },
     Band { below: usize, above: usize, leading: usize },
@@ -25,7 +25,7 @@ enum Format {
 /// How a matrix lies in a buffer. [`Memory::view`](crate::Memory::view) checks it and makes the view.
 ///
 /// Band and packed storage are column-major. For a row-major one, describe its transpose and transpose the view.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Storage {
     rows: usize,
     columns: usize,

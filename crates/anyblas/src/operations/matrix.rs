@@ -1,9 +1,10 @@
 //! Operations on each element of matrices: sums, products, copies and transposes.
 
 use super::{Operation, run};
-use crate::{Device, Factor, Matrix, MatrixMut, Storage, Vector, VectorMut};
+use crate::{Buffer, Device, Factor, Matrix, MatrixMut, Storage, Vector, VectorMut};
 use anyblas_core::primitives::{Combine, Map};
-use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, ensure};
+use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, c64, ensure};
+use std::mem::MaybeUninit;
 
 impl Device {
     /// B = αA + βB. With α = 0, A is not read, and with β = 0, B is not, so a transposed A makes this a transposing copy.
@@ -92,6 +93,7 @@ impl Device {
     /// there as `to` says. Going from column-major to row-major storage transposes a matrix in place.
     ///
     /// That takes a temporary copy, unless the two storages are the same or each other's transpose.
+    #[inline(always)]
     pub fn rearrange<T: Scalar>(
         &self,
         alpha: impl Factor<T::Sum>,
@@ -102,34 +104,66 @@ impl Device {
         let operation = self.operation::<T>("rearrange");
         let (alpha, stride) = (operation.factor("alpha", alpha)?, elements.raw().stride);
         ensure!(stride == 1, "rearrange: elements has stride {stride}, but must have stride 1");
-        let (source, target) =
-            (Matrix::<T>::new(elements.region(), from)?, MatrixMut::<T>::new(elements.region(), to)?);
+        let target = MatrixMut::<T>::new(elements.region(), to)?;
         operation.matrix("to", &target)?;
         to.check_distinct()?;
-        let (to, shape) = (operation.plain_output("to", &target)?, [target.rows(), target.columns()]);
-        let from = operation.plain("from", &source, 1, (shape, "to"))?;
-        let copy = |alpha, a, to| Combine { alpha, a, times: None, beta: raw::Factor::ZERO, b: to, to, count: 1 };
+        let (is_same, to) = (from == to, operation.plain_output("to", &target)?);
+        let shape = ([target.rows(), target.columns()], "to");
+        let from = if is_same {
+            to
+        } else {
+            operation.plain("from", &Matrix::<T>::new(elements.region(), from)?, 1, shape)?
+        };
         let a = if conjugate { from.conj() } else { from };
-        if from == to || from == to.transpose() || alpha.is(0.0) {
-            return operation.combine(copy(alpha, a, to));
+        if is_same && alpha.is(1.0) && !a.layout.conjugate {
+            Ok(())
+        } else if is_same || from == to.transpose() || from == to || alpha.is(0.0) {
+            operation.combine(scaled_copy(alpha, a, to))
+        } else {
+            operation.copy_through_temporary::<T>(&scaled_copy(alpha, a, to))
         }
-        let temporary = self.allocate::<T>(shape[0] * shape[1], true)?;
-        let between = to.dense_at(temporary.address(), T::TYPE);
-        operation.combine(copy(alpha, a, between))?;
-        operation.combine(copy(raw::Factor::ONE, between, to))
     }
+}
+
+#[inline(always)]
+fn scaled_copy(alpha: raw::Factor, a: raw::Matrix, to: raw::Matrix) -> Combine {
+    Combine { alpha, a, times: None, beta: raw::Factor::ZERO, b: to, to, count: 1 }
 }
 
 impl Operation<'_> {
     #[inline(always)]
-    fn combine(self, mut job: Combine) -> Result {
+    fn combine(self, job: Combine) -> Result {
         let Layout { rows, columns, .. } = job.to.layout;
-        if rows == 0 || columns == 0 || job.count == 0 || job.alpha.is(0.0) && job.beta.is(1.0) && job.b == job.to {
+        if rows == 0 || columns == 0 || job.count == 0 {
+            Ok(())
+        } else if job.alpha.is(0.0) {
+            self.combine_without_a(&{ job })
+        } else {
+            run!(self, map(Map::Combine(job)), [rows, columns])
+        }
+    }
+
+    #[cold]
+    fn combine_without_a(self, job: &Combine) -> Result {
+        if job.beta.is(1.0) && job.b == job.to {
             return Ok(());
         }
-        if job.alpha.is(0.0) {
-            (job.a, job.times) = (job.to, None);
-        }
-        run!(self, map(Map::Combine(job)), [rows, columns])
+        let Layout { rows, columns, .. } = job.to.layout;
+        run!(self, map(Map::Combine(Combine { a: job.to, times: None, ..*job })), [rows, columns])
+    }
+
+    /// Runs a scaled copy whose input overlaps its output.
+    #[inline(never)]
+    fn copy_through_temporary<T: Scalar>(self, job: &Combine) -> Result {
+        /// Room for a matrix that the CPU copies in less time than an allocation takes.
+        type Small = [c64; 512];
+
+        let (len, mut on_stack) = (job.to.layout.rows * job.to.layout.columns, MaybeUninit::<Small>::uninit());
+        let is_small = self.device.plain_cpu().is_some() && len <= size_of::<Small>() / size_of::<T>();
+        let temporary = if is_small { None } else { Some(self.device.allocate::<T>(len, true)?) };
+        let address = temporary.as_ref().map_or(on_stack.as_mut_ptr().expose_provenance() as u64, Buffer::address);
+        let between = job.to.dense_at(address, T::TYPE);
+        self.combine(scaled_copy(job.alpha, job.a, between))?;
+        self.combine(scaled_copy(raw::Factor::ONE, between, job.to))
     }
 }

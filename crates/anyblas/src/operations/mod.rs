@@ -150,7 +150,11 @@ impl Operation<'_> {
         let (name, [m, n]) = (self.name, [view.rows(), view.columns()]);
         ensure!(view.is_plain(), "{name}: {argument} must be a full matrix with no structure");
         ensure!([m, n] == [rows, columns], "{name}: {argument} is {m} x {n}, but {reason} is {rows} x {columns}");
-        self.batch(argument, view, count)
+        let matrix = self.batch(argument, view, count)?;
+        // Restated with constants, the layout leaves a tiny call less to keep.
+        let raw::Layout { row_stride, column_stride, conjugate, .. } = matrix.layout;
+        let layout = raw::Layout { conjugate, ..raw::Layout::strided(rows, columns, row_stride, column_stride) };
+        Ok(raw::Matrix { layout, ..matrix })
     }
 
     /// An output of any shape and any number of full matrices with no structure.

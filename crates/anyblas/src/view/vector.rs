@@ -74,6 +74,7 @@ impl<T: Storable, R: Deref<Target = T>> VectorView<R> {
     }
 
     /// The memory of a vector with stride 1.
+    #[inline(always)]
     pub(crate) fn region(&self) -> Region {
         Region { owner: self.owner, address: self.raw.address, len: self.raw.len }
     }

@@ -1,70 +1,203 @@
-//! The arithmetic of `Combine`, down the columns of a block. Each function is unsafe on one term: the block's inputs
-//! may be read, and its output written.
+//! The arithmetic of `Combine`. Each function is unsafe on one term: the block's inputs may be read, and its output
+//! written.
 
 use super::{Grid, Sum};
 use crate::loops::{Kernel, Kernels, factor};
-use crate::simd::{Isa, Lanes, Multiplier, inlined, opaque};
-use crate::transpose::{Strip, transpose};
-use anyblas_core::Scalar;
+use crate::simd::{Isa, Lanes, MAX_LANES, Multiplier, inlined, opaque};
+use crate::transpose::transpose_registers;
+use anyblas_core::{Field, Scalar};
 
-/// Any sum.
-pub static ADD: Kernels<Sum> = Kernels::of::<Add>();
-/// A plain copy of dense rows to dense columns.
-pub static TRANSPOSE: Kernels<Sum> = Kernels::of::<Transpose>();
+/// For dense columns, by whether there is a `b`. There is no `times`.
+pub static COLUMNS: [Kernels<Sum>; 2] = [Kernels::of::<Columns<false>>(), Kernels::of::<Columns<true>>()];
+/// The same for an `a` with dense rows. `b` has dense rows or dense columns.
+pub static CROSSED: [Kernels<Sum>; 2] = [Kernels::of::<Crossed<false>>(), Kernels::of::<Crossed<true>>()];
+/// For an `a` that is the output's transpose: exchanges the block's lower triangle with its mirror image. The block starts
+/// on the diagonal, and is square or as wide as whole registers.
+pub static IN_PLACE: Kernels<Sum> = Kernels::of::<InPlace>();
+/// Any sum that is not transposed in place.
+pub static GENERAL: Kernels<Sum> = Kernels::of::<General>();
 
-struct Add;
+struct Columns<const ADDS: bool>;
 
-impl Kernel<Sum> for Add {
+impl<const ADDS: bool> Kernel<Sum> for Columns<ADDS> {
     #[inline(always)]
     unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
-        // The stride of an absent input counts as 1.
-        let stride = inlined!(|grid: Option<Grid>| grid.map_or(1, |grid| grid.row_stride));
-        let (a, times, b, terms) = (sum.a.row_stride, stride(sum.times), stride(sum.b), Terms::<S, E>::of(isa, sum));
-        let (plain, single) = (Terms { times: None, ..terms }, Terms { times: None, b: None, ..terms });
-        // Each call is a copy in which the terms that are absent are known to be.
+        // SAFETY: the caller's term.
+        unsafe { Terms::<S, E>::of(isa, sum, false, ADDS).by_registers::<false>() }
+    }
+}
+
+struct General;
+
+impl Kernel<Sum> for General {
+    #[inline(always)]
+    unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
+        let terms = Terms::<S, E>::of(isa, sum, sum.multiplies, sum.adds);
         // SAFETY: the caller's term.
         unsafe {
-            match (sum.to.row_stride == 1 && (a | times | b) & !1 == 0, sum.times.is_some() || a & b == 0, sum.b) {
-                (true, false, None) => single.by_registers::<false>(),
-                (true, false, Some(_)) => plain.by_registers::<false>(),
-                (true, true, _) => terms.by_registers::<true>(),
-                (false, _, _) if sum.times.is_none() && sum.b.is_none() => single.by_elements(),
-                (false, _, _) => terms.by_elements(),
+            if sum.to.row_stride == 1 && (sum.a.row_stride | sum.times.row_stride | sum.b.row_stride) & !1 == 0 {
+                terms.by_registers::<true>()
+            } else {
+                terms.by_elements()
             }
         }
     }
 }
 
-struct Transpose;
+struct Crossed<const ADDS: bool>;
 
-impl Kernel<Sum> for Transpose {
+impl<const ADDS: bool> Kernel<Sum> for Crossed<ADDS> {
     #[inline(always)]
     unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
-        // A border this thin is not worth a square of registers.
-        let lanes = Lanes::<S, E::Sum>::LEN;
-        let inner = inlined!(|len: usize| if len % lanes <= lanes / 8 { len - len % lanes } else { len });
-        let (sum, rows, columns) =
-            (&Sum { scalar: E::TYPE, times: None, b: None, ..*sum }, inner(sum.rows), inner(sum.columns));
-        // SAFETY: the caller's term.
-        unsafe {
-            transpose::<S, E, E>(&Strip {
-                from: sum.a.start.expose_provenance() as u64,
-                lines: rows,
-                len: columns,
-                stride: sum.a.row_stride,
-                conjugate: sum.a.conjugate,
-                to: sum.to.start.cast(),
-                to_stride: sum.to.column_stride,
-                may_spill: false,
-            });
-            let below = sum.block(rows..sum.rows, 0..columns);
-            for border in [
-                below.with_grids(below.columns, below.rows, Grid::transpose),
-                sum.block(0..sum.rows, columns..sum.columns),
-            ] {
-                Terms::<S, E>::of(isa, &border).by_elements();
+        let Terms { rows, columns, factors: [alpha, beta], a, to, .. } = Terms::<S, E>::of(isa, sum, false, ADDS);
+        let (b, is_cold) = (sum.b, sum.is_cold);
+        // SAFETY: the caller's term, and every piece lies within the block.
+        let piece = inlined!(|corner, shape: [usize; 2]| unsafe {
+            let (from, to) = (Lines::<E>::rows(a, corner, shape), Lines::<E>::columns(to, corner, shape));
+            if shape == [Lanes::<S, E::Sum>::LEN; 2] && is_cold {
+                from.prefetch(isa, from.stride * shape[0] as isize);
+                to.prefetch(isa, 2 * shape[0] as isize);
             }
+            let mut square = from.scaled(isa, alpha);
+            if ADDS && b.row_stride != 1 {
+                Lines::<E>::rows(b, corner, shape).add_to(isa, beta, &mut square);
+            }
+            transpose_registers(&mut square, shape[0].max(shape[1]));
+            if ADDS && b.row_stride == 1 {
+                Lines::<E>::columns(b, corner, shape).add_to(isa, beta, &mut square);
+            }
+            to.store(&square);
+        });
+        in_pieces::<S, E>(rows, inlined!(|_| columns), piece);
+    }
+}
+
+struct InPlace;
+
+impl Kernel<Sum> for InPlace {
+    #[inline(always)]
+    unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
+        let Terms { rows, columns, factors: [alpha, _], a, to, .. } = Terms::<S, E>::of(isa, sum, false, false);
+        let is_cold = sum.is_cold;
+        // SAFETY: the caller's term.
+        let transposed = inlined!(|lines: Lines<E>| unsafe {
+            let mut square = lines.scaled(isa, alpha);
+            transpose_registers(&mut square, lines.count.max(lines.len));
+            square
+        });
+        if to.row_stride != 1 {
+            std::hint::cold_path();
+            for (row, column) in (0..rows).flat_map(|row| (0..columns.min(row + 1)).map(move |column| (row, column))) {
+                let element = |grid: Grid| Lines::<E>::one(grid.at(row, column), a.conjugate);
+                let squares = [transposed(element(a)), transposed(element(to))];
+                // SAFETY: the caller's term.
+                unsafe { (element(to).store(&squares[0]), element(a).store(&squares[1])) };
+            }
+            return;
         }
+        let to = Grid { conjugate: a.conjugate, ..to };
+        // Pieces shrink along the diagonal, so none that is on or below it is taller than it is wide.
+        let piece = inlined!(|corner: [usize; 2], shape: [usize; 2]| if shape[0] <= shape[1] {
+            let (above, below) = (Lines::<E>::rows(a, corner, shape), Lines::<E>::columns(to, corner, shape));
+            if shape[0] == Lanes::<S, E::Sum>::LEN && is_cold {
+                above.prefetch(isa, above.stride * shape[0] as isize);
+                below.prefetch(isa, 2 * shape[0] as isize);
+            }
+            let square = transposed(above);
+            // SAFETY: the caller's term, and the piece and its mirror image lie within the matrix.
+            unsafe {
+                if shape[0] < shape[1] || corner[0] != corner[1] {
+                    above.store(&transposed(below));
+                }
+                below.store(&square);
+            }
+        });
+        in_pieces::<S, E>(rows, inlined!(|bottom| columns.min(bottom)), piece);
+    }
+}
+
+/// Calls `piece(corner, shape)` for rectangles whose sides are powers of two, known when compiling, so that none needs a
+/// mask. `columns` gives the width of the rows above a bound.
+#[inline(always)]
+fn in_pieces<S: Isa, E: Scalar>(rows: usize, columns: impl Fn(usize) -> usize, piece: impl Fn([usize; 2], [usize; 2])) {
+    let across = inlined!(|row, height| {
+        let step = inlined!(|column, width| piece([opaque(row), column], [height, width]));
+        Lanes::<S, E::Sum>::in_pieces(0..columns(row + height), step)
+    });
+    Lanes::<S, E::Sum>::in_pieces(0..rows, across);
+}
+
+/// A register for each line of a piece.
+type Square<S, T> = [Lanes<S, T>; MAX_LANES];
+
+/// The dense rows or columns of a piece.
+#[derive(Clone, Copy)]
+struct Lines<E> {
+    start: *mut E,
+    stride: isize,
+    count: usize,
+    len: usize,
+    conjugate: bool,
+}
+
+impl<T: Field, E: Scalar<Sum = T>> Lines<E> {
+    #[inline(always)]
+    fn columns(grid: Grid, [row, column]: [usize; 2], [len, count]: [usize; 2]) -> Self {
+        let start = Grid { row_stride: 1, ..grid }.at(row, column);
+        Self { start, stride: grid.column_stride, count, len, conjugate: grid.conjugate }
+    }
+
+    #[inline(always)]
+    fn rows(grid: Grid, [row, column]: [usize; 2], [height, width]: [usize; 2]) -> Self {
+        Self::columns(grid.transpose(), [column, row], [width, height])
+    }
+
+    #[inline(always)]
+    fn one(start: *mut E, conjugate: bool) -> Self {
+        Self { start, stride: 0, count: 1, len: 1, conjugate }
+    }
+
+    #[inline(always)]
+    fn for_each(self, mut step: impl FnMut(usize, *mut E)) {
+        let mut line = self.start;
+        for index in 0..self.count {
+            step(index, line);
+            line = line.wrapping_offset(self.stride).map_addr(opaque);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch<S: Isa>(self, isa: S, ahead: isize) {
+        Self { start: self.start.wrapping_offset(ahead), ..self }
+            .for_each(inlined!(|_, line: *mut E| isa.prefetch_far(line)));
+    }
+
+    #[inline(always)]
+    unsafe fn load<S: Isa>(self, isa: S, line: *mut E) -> Lanes<S, T> {
+        // SAFETY: the caller's term.
+        unsafe { Lanes::load_few(isa, line, self.len) }.conj_if(self.conjugate)
+    }
+
+    #[inline(always)]
+    unsafe fn scaled<S: Isa>(self, isa: S, factor: Multiplier<S, T>) -> Square<S, T> {
+        let mut square = [Lanes::zero(isa); MAX_LANES];
+        // SAFETY: the caller's term.
+        self.for_each(inlined!(|index: usize, line| square[index] = factor.mul(unsafe { self.load(isa, line) })));
+        square
+    }
+
+    #[inline(always)]
+    unsafe fn add_to<S: Isa>(self, isa: S, factor: Multiplier<S, T>, square: &mut Square<S, T>) {
+        self.for_each(inlined!(|index: usize, line| {
+            // SAFETY: the caller's term.
+            square[index] = factor.mul_add(unsafe { self.load(isa, line) }, square[index])
+        }));
+    }
+
+    #[inline(always)]
+    unsafe fn store<S: Isa>(self, square: &Square<S, T>) {
+        // SAFETY: the caller's term.
+        self.for_each(inlined!(|index: usize, line| unsafe { square[index].store_few(line, self.len) }));
     }
 }
 
@@ -82,30 +215,26 @@ struct Terms<S: Isa, E: Scalar> {
 }
 
 impl<S: Isa, E: Scalar> Terms<S, E> {
+    /// Most kernels know which terms there are.
     #[inline(always)]
-    fn of(isa: S, sum: &Sum) -> Self {
-        let Sum { rows, columns, a, times, b, to, .. } = *sum;
-        let factors = [Multiplier::factor(isa, factor(&sum.alpha)), Multiplier::factor(isa, factor(&sum.beta))];
-        Self { isa, rows, columns, factors, a, times, b, to }
-    }
-
-    #[inline(always)]
-    fn at(grid: Grid, row: isize, column: usize) -> *mut E {
-        grid.start.cast::<E>().wrapping_offset(row + column as isize * grid.column_stride)
+    fn of(isa: S, sum: &Sum, multiplies: bool, adds: bool) -> Self {
+        let (&Sum { rows, columns, a, times, b, to, .. }, alpha) = (sum, Multiplier::factor(isa, factor(&sum.alpha)));
+        let factors = [alpha, if adds { Multiplier::factor(isa, factor(&sum.beta)) } else { alpha }];
+        Self { isa, rows, columns, factors, a, times: multiplies.then_some(times), b: adds.then_some(b), to }
     }
 
     /// For columns whose stride is 1, or 0 if `REPEATS` allows it.
     #[inline(always)]
     unsafe fn by_registers<const REPEATS: bool>(&self) {
-        for column in 0..self.columns {
+        for column in (0..self.columns).map(opaque) {
+            let at = inlined!(|grid: Grid, row| grid.at::<E>(0, column).wrapping_add(row));
             // SAFETY: the caller's term, and every piece lies within the column.
             let piece = inlined!(|row: usize, len| unsafe {
                 let load = inlined!(|grid: Grid| match grid.row_stride {
-                    0 if REPEATS =>
-                        Lanes::splat(self.isa, Lanes::load_first(self.isa, Self::at(grid, 0, column)).first()),
-                    _ => Lanes::load_few(self.isa, Self::at(grid, row as isize, column), len),
+                    0 if REPEATS => Lanes::splat(self.isa, Lanes::load_first(self.isa, at(grid, 0)).first()),
+                    _ => Lanes::load_few(self.isa, at(grid, row), len),
                 });
-                self.evaluate(load).store_few(Self::at(self.to, row as isize, column), len)
+                self.evaluate(load).store_few(at(self.to, row), len)
             });
             Lanes::<S, E::Sum>::in_pieces(0..self.rows, piece);
         }
@@ -114,14 +243,12 @@ impl<S: Isa, E: Scalar> Terms<S, E> {
     #[inline(always)]
     unsafe fn by_elements(&self) {
         for column in 0..self.columns {
-            let mut row = 0;
-            while row < self.rows as isize {
-                let place = inlined!(|grid: Grid| Self::at(grid, row * grid.row_stride, column));
+            for row in (0..self.rows).map(opaque) {
+                let place = inlined!(|grid: Grid| grid.at::<E>(row, column));
                 // SAFETY: the caller's term.
                 unsafe {
                     *place(self.to) = self.evaluate(inlined!(|grid| Lanes::load_first(self.isa, place(grid)))).first()
                 };
-                row = opaque(row + 1);
             }
         }
     }
