@@ -4,6 +4,7 @@ use anyblas_core::Real;
 use num_complex::Complex;
 
 /// `rotg` for real numbers: leaves r in `a`, and in `b` the z from which the rotation can be rebuilt.
+#[inline(always)]
 pub unsafe fn real<R: Real>(a: *mut R, b: *mut R, cosine: *mut R, sine: *mut R) {
     // SAFETY: the caller's term.
     let (f, g, zero, one) = unsafe { (*a, *b, R::zero(), R::one()) };
@@ -13,7 +14,9 @@ pub unsafe fn real<R: Real>(a: *mut R, b: *mut R, cosine: *mut R, sine: *mut R) 
         (g, one, zero, one)
     } else {
         let (scale, f_leads) = (safe_scale(f, g), f.abs() > g.abs());
-        let r = (scale * ((f / scale).powi(2) + (g / scale).powi(2)).sqrt()).copysign(if f_leads { f } else { g });
+        let length = |f: R, g: R| (f * f + g * g).sqrt();
+        let r = if is_moderate(scale) { length(f, g) } else { scale * length(f / scale, g / scale) };
+        let r = r.copysign(if f_leads { f } else { g });
         let (c, s) = (f / r, g / r);
         let z = if f_leads {
             s
@@ -36,14 +39,20 @@ pub unsafe fn complex<R: Real>(a: *mut Complex<R>, g: Complex<R>, cosine: *mut R
         (f, R::one(), zero)
     } else {
         let (f_scale, g_scale) = (safe_scale(f.re, f.im), safe_scale(g.re, g.im));
-        let scale = f_scale.max(g_scale);
-        // f has a scale of its own, so that its phase survives beside a far larger g.
-        let (f_scaled, g_scaled) = (f.unscale(f_scale), g.unscale(scale));
-        let f_length = f_scaled.norm_sqr().sqrt();
-        let phase = if f == zero { Complex::from(R::one()) } else { f_scaled.unscale(f_length) };
-        let adjacent = f_length * (f_scale / scale);
-        let length = (adjacent * adjacent + g_scaled.norm_sqr()).sqrt();
-        (phase.scale(length).scale(scale), adjacent / length, phase * g_scaled.conj().unscale(length))
+        // f is `ratio` times too large beside g, and r comes out on g's scale.
+        let rotation = |f: Complex<R>, ratio: R, g: Complex<R>| {
+            let (f_length, length) = (f.norm_sqr().sqrt(), (f.norm_sqr() * ratio * ratio + g.norm_sqr()).sqrt());
+            let phase = if f == zero { Complex::from(R::one()) } else { f.unscale(f_length) };
+            (phase.scale(length), f_length * ratio / length, phase * g.conj().unscale(length))
+        };
+        if is_moderate(f_scale) && is_moderate(g_scale) {
+            rotation(f, R::one(), g)
+        } else {
+            // f has a scale of its own, so that its phase survives beside a far larger g.
+            let scale = f_scale.max(g_scale);
+            let (r, cosine, sine) = rotation(f.unscale(f_scale), f_scale / scale, g.unscale(scale));
+            (r.scale(scale), cosine, sine)
+        }
     };
     // SAFETY: the caller's term.
     unsafe { (*a, *cosine, *sine) = results };
@@ -54,7 +63,13 @@ fn safe_scale<R: Real>(a: R, b: R) -> R {
     a.abs().max(b.abs()).max(R::min_positive_value()).min(R::min_positive_value().recip())
 }
 
+/// Whether numbers up to this size need no scale: the square of the largest is far from both ends of the range of f32.
+fn is_moderate<R: Real>(size: R) -> bool {
+    R::from_f64(1e-15) < size && size < R::from_f64(1e15)
+}
+
 /// `rotmg`: updates d1, d2 and x1, and writes the flag and those of the four parameters that the flag does not imply.
+#[inline(always)]
 pub unsafe fn modified<R: Real>(state: [*mut R; 3], y1: R, parameters: *mut R) {
     // SAFETY: the caller's term.
     let [d1, d2, x1] = unsafe { [*state[0], *state[1], *state[2]] };

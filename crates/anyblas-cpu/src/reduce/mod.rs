@@ -73,7 +73,7 @@ unsafe fn sum(cpu: Cpu, reduction: Reduction, loops: &Sums, x: &Vector, y: &Vect
 /// Whether plain code in the caller adds up a vector in less time than it takes to add up a register's lanes.
 #[inline(always)]
 fn is_few(x: &Vector) -> bool {
-    !x.scalar.is_half() && x.len <= if x.scalar.is_complex() { 3 } else { 6 }
+    !x.scalar.is_half() && x.len <= if x.scalar.is_complex() { 4 } else { 8 }
 }
 
 #[inline(always)]
