@@ -86,9 +86,12 @@ pub fn scale<T: Field>(factor: T, x: T) -> T {
 #[inline(always)]
 pub fn realize<T: Field>(value: T) -> (T, T::Real) {
     let (re, im) = (value.re(), value.im());
+    let is_wide = re.abs() >= im.abs();
+    let (large, small) = if is_wide { (re, im) } else { (im, re) };
     // Halving keeps sums of two large parts finite.
-    let size = if re.abs().max(im.abs()) > One::one() { Real::from_f64(0.5) } else { T::Real::one() };
-    let [x, y] = if re.abs() >= im.abs() { [size, size * (im / re)] } else { [size * (re / im), size] };
+    let size = if large.abs() > One::one() { Real::from_f64(0.5) } else { T::Real::one() };
+    let share = size * (small / large);
+    let (x, y) = if is_wide { (size, share) } else { (share, size) };
     (T::from_parts(x, -y), re * x + im * y)
 }
 

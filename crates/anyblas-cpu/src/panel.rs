@@ -30,6 +30,12 @@ pub fn has_runs(layout: &Layout) -> bool {
     layout.row_stride == 1 && layout.row_growth == 0 || layout.column_stride == 1 && layout.column_growth == 0
 }
 
+/// Whether a matrix stores the whole of one triangle, and nothing else.
+#[inline(always)]
+pub fn is_triangle(&Layout { rows, columns, lowest, highest, .. }: &Layout) -> bool {
+    rows == columns && (lowest == 0 && highest == columns as isize || highest == 0 && lowest == -(rows as isize))
+}
+
 /// Whether the longest contiguous runs of a matrix are its rows.
 #[inline(always)]
 pub fn lies_by_rows(layout: &Layout) -> bool {
@@ -180,9 +186,7 @@ impl<E: Scalar> Stored<E> {
     /// Goes along a row from an element. The columns are contiguous.
     #[inline(always)]
     pub fn cursor(&self, row: usize, column: usize) -> Cursor<E> {
-        let (Layout { column_stride, column_growth: growth, .. }, j) = (self.layout, column as isize);
-        let place = self.origin.wrapping_offset(row as isize + j * column_stride + ((growth * j * (j - 1)) >> 1));
-        Cursor { place, step: column_stride + growth * j, growth }
+        Cursor::new(self.origin, self.layout.column_stride, self.layout.column_growth).skip(column).down(row)
     }
 
     /// The masks of the elements that exist in a register of rows, for this column and those after it. Unless the
@@ -278,6 +282,24 @@ pub struct Cursor<E> {
 }
 
 impl<E> Cursor<E> {
+    #[inline(always)]
+    pub fn new(place: *mut E, step: isize, growth: isize) -> Self {
+        Self { place, step, growth }
+    }
+
+    /// The same place, some columns further on.
+    #[inline(always)]
+    pub fn skip(self, columns: usize) -> Self {
+        let (Self { place, step, growth }, j) = (self, columns as isize);
+        Self { place: place.wrapping_offset(j * step + ((growth * j * (j - 1)) >> 1)), step: step + growth * j, growth }
+    }
+
+    /// The same place, going back along the row.
+    #[inline(always)]
+    pub fn reverse(self) -> Self {
+        Self { step: self.growth - self.step, ..self }
+    }
+
     /// The same place, some rows further down.
     #[inline(always)]
     pub fn down(self, rows: usize) -> Self {

@@ -1,7 +1,7 @@
 //! Vector operands as typed pointers.
 
 use crate::host::pointer;
-use crate::simd::{Isa, LINE, Lanes, Mask, inlined, lane_count, opaque};
+use crate::simd::{Isa, LINE, Lanes, Mask, first_bits, inlined, lane_count, opaque};
 use crate::{Cpu, map, split};
 use anyblas_core::{Field, Scalar, Vector};
 use bytemuck::Zeroable;
@@ -110,6 +110,15 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
         if E::TYPE.is_complex() && self.conjugate { value.conj() } else { value }
     }
 
+    /// Writes one element, so that [`Self::read`] gives this value.
+    #[inline(always)]
+    pub unsafe fn write(self, index: usize, value: T) {
+        // SAFETY: the caller's promise that it exists.
+        unsafe {
+            *self.at(index) = E::narrow(if E::TYPE.is_complex() && self.conjugate { value.conj() } else { value })
+        };
+    }
+
     /// Reads one element into every lane.
     #[inline(always)]
     pub unsafe fn splat<S: Isa>(self, isa: S, index: usize) -> Lanes<S, T> {
@@ -127,12 +136,14 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
             }
             cold_path();
             // Gathered on the stack, they could not be loaded until the last store had reached the cache.
-            let mut gathered = Lanes::zero(isa);
-            for lane in (0..len).map(opaque) {
-                let element = Lanes::splat(isa, self.get(isa, first + lane));
-                gathered = element.select(Mask::between(isa, lane..lane + 1), gathered);
+            let (mut gathered, mut from, mut lane) = (Lanes::zero(isa), self, first_bits(Mask::<S, T>::WORDS));
+            from.start = self.at(first);
+            for _ in 0..len {
+                gathered =
+                    Strided { conjugate: false, ..from }.splat(isa, 0).select(Mask::of_words(isa, lane), gathered);
+                (from.start, lane) = (from.at(1).map_addr(opaque), lane << Mask::<S, T>::WORDS);
             }
-            gathered
+            gathered.conj_if(self.conjugate)
         }
     }
 

@@ -3,7 +3,7 @@
 
 use crate::loops::{Loops, Operands, loops};
 use crate::panel::LEVEL_3;
-use crate::simd::{Isa, Lanes, Multiplier, inlined};
+use crate::simd::{Isa, Lanes, Multiplier, inlined, opaque};
 use crate::strided::{Pair, Strided};
 use anyblas_core::{Field, Real, Scalar};
 
@@ -11,6 +11,8 @@ use anyblas_core::{Field, Real, Scalar};
 pub static CLEAR: Loops = loops!(clear);
 /// y = x, keeping every bit.
 pub static COPY: Loops = loops!(copy);
+/// y = x, for an array y, which is written to the end of a register.
+pub static GATHER: Loops = loops!(gather);
 /// Exchanges x and y, keeping every bit. In C, x may be y.
 pub static SWAP: Loops = loops!(swap);
 /// y = αx. The second factor is 1 if α is real and scales each part of a complex number, and otherwise 0.
@@ -43,6 +45,21 @@ unsafe fn copy<S: Isa, X: Scalar, Y: Scalar>(_: S, Operands { pair, .. }: Operan
         match pair.as_arrays() {
             Some(Pair { len, x, y }) => y.start.copy_from(x.start.cast(), len),
             None => pair.for_each(inlined!(|_, x: *mut X, y: *mut Y| *y = *x.cast())),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn gather<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(isa: S, Operands { pair, .. }: Operands<X, Y>) {
+    let (x, lanes, mut i) = (Strided { conjugate: false, ..pair.x }, Lanes::<S, X::Sum>::LEN, 0);
+    // SAFETY: the caller's term.
+    unsafe {
+        while i + lanes <= pair.len {
+            Lanes::gather(isa, x.at(i), x.stride).store(pair.y.start.add(i));
+            i = opaque(i + lanes);
+        }
+        if i < pair.len {
+            x.load(isa, i, pair.len - i).store(pair.y.start.add(i));
         }
     }
 }

@@ -91,6 +91,15 @@ pub unsafe fn copy(cpu: Cpu, x: Vector, y: Vector) -> Strategy {
     }
 }
 
+/// Copies a short x, unconjugated, to a buffer that has room for whole registers. A load of one then need not wait for
+/// several stores to reach the cache.
+#[inline(always)]
+pub unsafe fn gather(cpu: Cpu, x: Vector, buffer: *mut u8) {
+    let y = Vector { address: buffer.expose_provenance() as u64, stride: 1, ..x };
+    // SAFETY: the caller's terms.
+    unsafe { elementwise::GATHER.run(cpu, &x, &y, NO_FACTORS, ()) }
+}
+
 /// y = αx + βy. With α = 0, x is not read, and with β = 0, y is not.
 #[inline(always)]
 pub unsafe fn add(cpu: Cpu, alpha: c64, x: Vector, beta: c64, y: Vector) -> Strategy {

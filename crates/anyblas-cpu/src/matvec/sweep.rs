@@ -244,8 +244,7 @@ fn totals<S: Isa, T: Field>(
     fn halve<S: Isa, T: Field, const HALF: usize>(registers: &mut [Lanes<S, T>; LONGEST]) {
         if const { HALF < Lanes::<S, T>::LEN } {
             for index in 0..HALF {
-                let [low, high] = registers[index].exchange(HALF, registers[index + HALF]);
-                registers[index] = low + high;
+                registers[index] = registers[index].add_blocks(HALF, registers[index + HALF]);
             }
         }
     }

@@ -87,7 +87,7 @@ struct Column<S: Isa, E: Scalar, X, const N: usize> {
     /// Where row 0 would be.
     top: *mut E,
     factors: [Multiplier<S, E::Sum>; N],
-    /// Each term's x, which is contiguous.
+    /// Each term's x, which is contiguous unless the rows are taken one by one.
     x: [Strided<X>; N],
 }
 
@@ -109,7 +109,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, X: Scalar<Sum = T>, const N: usize> C
         unsafe {
             let mut sum = Lanes::load_few(self.isa, self.top.wrapping_add(row), len);
             for term in 0..N {
-                let x = Lanes::load_few(self.isa, self.x[term].start.wrapping_add(row), len);
+                let x = Lanes::load_few(self.isa, self.x[term].at(row), len);
                 sum = self.factors[term].mul_add(x.conj_if(self.x[term].conjugate), sum);
             }
             sum

@@ -445,6 +445,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         let [first, second] = self.isa.exchange(lanes * (size_of::<T>() / 4), self.bits, other.bits);
         [self.with(first), self.with(second)]
     }
+
+    /// Adds neighbouring blocks of `lanes` lanes. This register's sums fill the even blocks, and those of `odd` the others.
+    #[inline(always)]
+    pub fn add_blocks(self, lanes: usize, odd: Self) -> Self {
+        let [first, second] = self.exchange(lanes, odd);
+        first + second
+    }
 }
 
 impl<S: Isa> Lanes<S, f32> {

@@ -172,6 +172,24 @@ pub const fn lane_count<S: Isa, T: Scalar>() -> usize {
     S::BYTES / size_of::<T::Sum>()
 }
 
+/// Calls `step` with the number of each lane as a constant, for as long as it returns true, and says whether it always did.
+#[inline(always)]
+pub fn unrolled<S: Isa, T: Scalar>(mut step: impl FnMut(usize) -> bool) -> bool {
+    macro_rules! all {
+        ($($lane:literal)+) => { $((if const { $lane < lane_count::<S, T>() } { step($lane) } else { true }))&&+ };
+    }
+    all!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+}
+
+/// The bytes in a register of a CPU.
+#[inline(always)]
+pub fn register_bytes(cpu: crate::Cpu) -> usize {
+    fn of<S: Isa>(_: S) -> usize {
+        S::BYTES
+    }
+    with_isa!(cpu, isa => of(isa))
+}
+
 /// Evaluates generic code with a [`Cpu`](crate::Cpu)'s instruction set: `with_isa!(cpu, isa => sum(isa, x))`.
 macro_rules! with_isa {
     ($cpu:expr, $isa:ident => $body:expr) => {

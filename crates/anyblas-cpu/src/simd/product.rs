@@ -38,12 +38,6 @@ impl<S: Isa, T: Field> Multiplier<S, T> {
         Self { im: if is_real(value) { None } else { whole.im }, ..whole }
     }
 
-    /// Zero wherever the mask does not pick, so that an infinity cannot make NaN with the zeros of a masked load.
-    #[inline(always)]
-    pub fn keep(self, mask: Mask<S, T>) -> Self {
-        Self { re: self.re.keep(mask), im: self.im.map(inlined!(|im: Lanes<S, T>| im.keep(mask))) }
-    }
-
     /// `self · x`.
     #[inline(always)]
     pub fn mul(self, x: Lanes<S, T>) -> Lanes<S, T> {
@@ -113,6 +107,14 @@ impl<S: Isa, T: Field> Product<S, T> {
         }
     }
 
+    /// Adds a·x in the parts that a mask picks.
+    #[inline(always)]
+    pub fn accumulate_where(&mut self, mask: Mask<S, T>, a: Lanes<S, T>, x: Parts<S, T>) {
+        let Self(old) = *self;
+        self.accumulate(a, x);
+        self.0 = [self.0[0].select(mask, old[0]), self.0[1].select(mask, old[1])];
+    }
+
     /// The sums, with every `a` conjugated if `conjugate` is set.
     #[inline(always)]
     pub fn value(self, isa: S, conjugate: bool) -> Lanes<S, T> {
@@ -121,6 +123,29 @@ impl<S: Isa, T: Field> Product<S, T> {
             by_re.conj_if(conjugate) + by_im.swap_parts().flip_signs(Lanes::signs(isa, !conjugate, false))
         } else {
             by_re
+        }
+    }
+
+    /// The sums of `width` products, a power of two, in one register. Each block of that many lanes gets a part of each
+    /// sum. Only the first `count` are wanted.
+    #[inline(always)]
+    pub fn interleave(isa: S, products: &[Self], width: usize, count: usize, conjugate: bool) -> Lanes<S, T> {
+        #[inline(always)]
+        fn join<S: Isa, T: Field>(half: impl Fn(usize) -> Lanes<S, T>, [first, len, count]: [usize; 3]) -> Lanes<S, T> {
+            let even = half(first);
+            even.add_blocks(len, if first + len < count { half(first + len) } else { even })
+        }
+
+        let one = inlined!(|first: usize| products[first].value(isa, conjugate));
+        let two = inlined!(|first| one(first).add_blocks(1, one(first + 1)));
+        let four = inlined!(|first| join(two, [first, 2, count]));
+        let eight = inlined!(|first| join(four, [first, 4, count]));
+        match width {
+            2 => two(0),
+            4 if const { Lanes::<S, T>::LEN >= 4 } => four(0),
+            8 if const { Lanes::<S, T>::LEN >= 8 } => eight(0),
+            16 if const { Lanes::<S, T>::LEN >= 16 } => join(eight, [0, 8, count]),
+            _ => one(0),
         }
     }
 }

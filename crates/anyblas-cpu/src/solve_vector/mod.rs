@@ -3,6 +3,9 @@
 //! Small diagonal blocks are solved by substitution, and `matvec`'s sweep takes the solved elements out of the rest.
 //! Threads take larger blocks of x in order, and each waits only for the blocks before its own.
 
+mod arithmetic;
+mod groups;
+mod singly;
 mod substitute;
 
 use crate::host::Shared;
@@ -17,10 +20,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use substitute::Lower;
 
-/// Rows of up to this many bytes need no panels: one row's registers take little longer than its division.
-const SHORT: usize = 1 << 10;
-/// The side of the diagonal blocks between panels.
-const SIDE: usize = 32;
+/// The side of the diagonal blocks between the panels of a large triangle.
+const SIDE: usize = 128;
 /// The bytes of sums that a lone thread takes at a time: the level-1 cache holds them.
 const BLOCK: usize = 16 << 10;
 /// The rows in a thread's block. Shorter ones stream badly, and longer ones keep the other threads waiting.
@@ -32,7 +33,7 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
     let (lower, len) = (Lower::of(&job.a), job.x.len);
     // SAFETY: the caller's terms.
     unsafe {
-        if !job.x.scalar.is_half() && (lower.is_narrow(len) || job.x.stride == 1 && len <= side(&lower)) {
+        if !job.x.scalar.is_half() && (lower.is_narrow(len) || len <= side(&lower)) {
             lower.substitute(cpu, 0..len, job.x);
             return Ok("substitution");
         }
@@ -45,8 +46,8 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
 /// The side of the diagonal blocks that are solved by substitution.
 #[inline(always)]
 fn side(lower: &Lower) -> usize {
-    let size = lower.scalar().sum().size();
-    if lower.reach() * size <= SHORT { substitute::BLOCK / size } else { SIDE }
+    let most = substitute::BLOCK / lower.scalar().sum().size();
+    if lower.reach() <= most { most } else { SIDE }
 }
 
 unsafe fn run_other(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {

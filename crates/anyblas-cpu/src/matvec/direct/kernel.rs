@@ -1,11 +1,13 @@
 //! The walk over y. Each function is unsafe on the terms of its job.
 
 use super::Job;
+use super::dense;
+use super::output::Output;
 use super::pass::Pass;
 use crate::host::pointer;
-use crate::loops::{Kernel, afresh, factor};
+use crate::loops::{Kernel, afresh};
 use crate::panel::Stored;
-use crate::simd::{Isa, Lanes, Multiplier, inlined, opaque, vectorize};
+use crate::simd::{Isa, Lanes, inlined, opaque, vectorize};
 use crate::strided::Strided;
 use anyblas_core::{Field, Fill, Layout, Scalar};
 
@@ -51,6 +53,14 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
     unsafe fn by_registers<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, mut job: &Job) {
         let lanes = Lanes::<S, T>::LEN;
         let (mut first, mut left, mut step) = (job.outputs.start, job.outputs.len().div_ceil(lanes), lanes);
+        if const { DOT && !BANDED && !E::TYPE.is_half() }
+            && job.step == job.columns as isize
+            && job.columns <= lanes / 2
+        {
+            // SAFETY: the job's terms.
+            let done = unsafe { dense::run::<S, T>(isa, job) };
+            (first, left) = (first + done * lanes, left - done);
+        }
         if Self::MAY_BE_TRIANGULAR && job.runs_backwards() {
             (first, step) = (first + left.saturating_sub(1) * lanes, lanes.wrapping_neg());
         }
@@ -147,10 +157,11 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
             },
             ..if AXPY { shape } else { shape.transpose() }
         };
-        Pass { isa, a: Stored::new(pointer(job.a), layout), x: Strided::array(pointer(job.x)), ahead: job.ahead }
+        let x = Strided { stride: if ONLY { job.x_stride } else { 1 }, ..Strided::array(pointer(job.x)) };
+        Pass { isa, a: Stored::new(pointer(job.a), layout), x, ahead: job.ahead }
     }
 
-    /// Writes `N` registers of y, given their products. They are whole, unless the `last` is given a number of lanes.
+    /// See [`Output::store`]. A triangle comes a register at a time, and gets its unit diagonal's share here.
     #[inline(always)]
     unsafe fn store<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
         isa: S,
@@ -159,25 +170,13 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
         last: Option<usize>,
         mut sums: [Lanes<S, T>; N],
     ) {
-        let (x, y) = (Strided::<E>::array(pointer(job.x)), Strided::<E>::array(pointer(job.y)));
-        let (y, lanes) = (Strided { stride: job.y_stride, ..y }, Lanes::<S, T>::LEN);
-        let (alpha, beta) = (Multiplier::factor(isa, factor(&job.alpha)), factor::<T>(&job.beta));
-        let (at, len) =
-            (inlined!(|i: usize| first + i * lanes), inlined!(|i| last.filter(|_| i == N - 1).unwrap_or(lanes)));
         // SAFETY: the job's terms.
         unsafe {
-            for i in 0..N {
-                let has_ones = Self::MAY_BE_TRIANGULAR && job.unit;
-                sums[i] = alpha.mul(if has_ones { sums[i] + x.load(isa, at(i), len(i)) } else { sums[i] });
+            if Self::MAY_BE_TRIANGULAR && job.unit {
+                let x = Strided { stride: job.x_stride, ..Strided::<E>::array(pointer(job.x)) };
+                sums[0] = sums[0] + x.load(isa, first, last.unwrap_or(Lanes::<S, T>::LEN));
             }
-            if !beta.is_zero() {
-                for i in 0..N {
-                    sums[i] = Multiplier::factor(isa, beta).mul_add(y.load(isa, at(i), len(i)), sums[i]);
-                }
-            }
-            for i in 0..N {
-                y.store(isa, at(i), len(i), sums[i]);
-            }
+            Output::<S, E>::of(isa, job).store(first, last, sums);
         }
     }
 }

@@ -3,13 +3,17 @@
 //! It has no arrays to clear, add to or put away, but it masks every load, and reads a symmetric matrix's elements
 //! once for each use. The second reading comes from the level-1 cache.
 
+mod dense;
 mod kernel;
+mod output;
 mod pass;
+mod triangle;
 
 use super::sweep::{Form, Operator};
 use crate::host::number;
 use crate::loops::Kernels;
-use crate::panel::{LONGEST, columns_ahead, has_runs};
+use crate::panel::{LONGEST, columns_ahead, has_runs, is_triangle};
+use crate::simd::register_bytes;
 use crate::split::{BYTES_PER_PART, chunks};
 use crate::workspace::OnStack;
 use crate::{Cpu, InstructionSet, map};
@@ -17,13 +21,21 @@ use anyblas_core::primitives::Matvec;
 use anyblas_core::{Address, Fill, Layout, ScalarType, Vector, c64};
 use kernel::Multiply;
 use std::ops::Range;
+use triangle::Triangle;
 
 /// By [`Form`].
 static GENERAL: [Kernels<Job>; 2] =
     [Kernels::of::<Multiply<true, false, false>>(), Kernels::of::<Multiply<false, true, false>>()];
-static BANDED: [Kernels<Job>; 2] =
-    [Kernels::of::<Multiply<true, false, true>>(), Kernels::of::<Multiply<false, true, true>>()];
-static SYMMETRIC: Kernels<Job> = Kernels::of::<Multiply<true, true, true>>();
+static BANDED: [Kernels<Job>; 3] = [
+    Kernels::of::<Multiply<true, false, true>>(),
+    Kernels::of::<Multiply<false, true, true>>(),
+    Kernels::of::<Multiply<true, true, true>>(),
+];
+static TRIANGLES: [Kernels<Job>; 3] = [
+    Kernels::of::<Triangle<true, false>>(),
+    Kernels::of::<Triangle<false, true>>(),
+    Kernels::of::<Triangle<true, true>>(),
+];
 
 /// The most elements of a strided x that are on the stack at a time.
 const COPIED: usize = 256;
@@ -66,6 +78,7 @@ pub fn is_quickest(cpu: Cpu, job: &Matvec) -> bool {
         _ if !has_quick_masks(cpu, job.a.scalar) => 1 << 10,
         _ if is_full(layout) && rows.min(columns) <= THIN => BYTES_PER_PART,
         _ if is_full(layout) => 48 << 10,
+        _ if is_triangle(layout) && rows <= triangle::longest(register_bytes(cpu) / size, size) => 2 * BYTES_PER_PART,
         (InstructionSet::Avx512, Fill::Zero) => 48 << 10,
         (InstructionSet::Avx512, _) => 12 << 10,
         (_, Fill::Zero) => 8 << 10,
@@ -88,14 +101,15 @@ fn is_full(layout: &Layout) -> bool {
 
 /// Finds some of the outputs, on the terms of the job. A matrix that `is_cold` is prefetched.
 ///
-/// Unless x is contiguous, it has at most [`COPIED`] elements or the band is narrow. A matrix that one register spans
-/// in each direction gets all of its outputs.
+/// Unless x is contiguous, it has at most [`COPIED`] elements or the band is narrow. A whole triangle, or a matrix
+/// that one register spans in each direction, gets all of its outputs.
 #[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: Range<usize>, is_cold: bool) {
     let (operand, Operator::<()> { stored, form }) = (&job.a.layout, Operator::of(&job.a));
+    let takes_stride = job.x.stride != 1 && job.x.len.max(job.y.len) * job.y.scalar.sum().size() <= register_bytes(cpu);
     let kernels = match form {
-        Form::Both => &SYMMETRIC,
-        _ if is_full(operand) => &GENERAL[form as usize],
+        Form::Axpy | Form::Dot if is_full(operand) => &GENERAL[form as usize],
+        _ if is_triangle(operand) && !takes_stride => &TRIANGLES[form as usize],
         _ => &BANDED[form as usize],
     };
     let Layout { rows, columns, lowest, highest, unit, .. } = if form == Form::Both { stored.layout } else { *operand };
@@ -111,6 +125,7 @@ pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: Range<usize>, is_cold: bool) 
             lowest,
             highest,
             x: job.x.address,
+            x_stride: job.x.stride,
             y: job.y.address,
             y_stride: job.y.stride,
             alpha: number(job.alpha),
@@ -122,7 +137,7 @@ pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: Range<usize>, is_cold: bool) 
             is_hermitian: operand.fill == Fill::ConjugateMirror,
             unit,
         };
-        if job.x.stride == 1 {
+        if job.x.stride == 1 || takes_stride {
             kernels.run(cpu, job.y.scalar, &product)
         } else {
             run_on_copies(cpu, kernels, &mut product, job.x, operand.diagonals())
@@ -139,16 +154,16 @@ unsafe fn run_on_copies(cpu: Cpu, kernels: &Kernels<Job>, job: &mut Job, x: Vect
         let end = x.len.min(outputs.end.max(LONGEST) + highest as usize);
         let inputs = outputs.start.saturating_add_signed(lowest).min(end)..end;
         let start = buffer.start::<u8>().wrapping_sub(inputs.start * x.scalar.size());
-        (job.x, job.outputs) = (start.expose_provenance() as u64, outputs);
+        (job.x, job.x_stride, job.outputs) = (start.expose_provenance() as u64, 1, outputs);
         // SAFETY: the caller's terms, and the buffer holds the inputs.
         unsafe {
-            map::copy(cpu, x.block(inputs.clone()), Vector { address: job.x, stride: 1, ..x }.block(inputs));
+            map::gather(cpu, x.block(inputs), buffer.start());
             kernels.run(cpu, x.scalar, job)
         }
     }
 }
 
-/// What the kernels need of a job, in no more words than a tiny call has time to write and read. x is contiguous.
+/// What the kernels need of a job, in no more words than a tiny call has time to write and read.
 #[repr(C)]
 struct Job {
     a: Address,
@@ -160,6 +175,8 @@ struct Job {
     lowest: isize,
     highest: isize,
     x: Address,
+    /// It is 1, unless one register spans the matrix in each direction.
+    x_stride: isize,
     y: Address,
     y_stride: isize,
     alpha: c64,
@@ -174,6 +191,13 @@ struct Job {
 }
 
 impl Job {
+    /// Whether the stored columns of a whole triangle lie below its diagonal. Unless they are `ADDED` to y, they are the
+    /// operand's rows.
+    #[inline(always)]
+    fn stores_lower<const ADDED: bool>(&self) -> bool {
+        if ADDED { self.highest == 0 } else { self.lowest == 0 }
+    }
+
     /// See [`super::runs_backwards`].
     #[inline(always)]
     fn runs_backwards(&self) -> bool {

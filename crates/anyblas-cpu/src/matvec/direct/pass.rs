@@ -6,6 +6,9 @@ use crate::strided::Strided;
 use anyblas_core::{Field, Fill, Layout, Scalar};
 use std::ops::Range;
 
+/// The most rows of a general matrix that are quicker to gather element by element than to mask.
+const FEW_ROWS: usize = 3;
+
 /// Unless the matrix is `BANDED` it is general. If this is the `ONLY` register of y, one would hold x too.
 pub struct Pass<S, E, const BANDED: bool, const ONLY: bool> {
     pub isa: S,
@@ -50,18 +53,14 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
                 && self.has_whole_diagonals(first, len, diagonals.clone(), rows)
             {
                 self.by_diagonals(first, diagonals, 1).value(self.isa, conjugate)
-            } else if !BANDED
-                && !ONLY
-                && len == Self::LANES
-                && let Some(sum) = self.by_few_rows(first)
-            {
-                sum.value(self.isa, conjugate)
+            } else if !BANDED && !ONLY && len == Self::LANES && rows <= FEW_ROWS {
+                self.by_few_rows(first).value(self.isa, conjugate)
             } else if const { Self::LANES <= WIDEST } {
                 self.down_columns(first, len, conjugate)
             } else {
                 let even = self.down_columns(first, len.min(WIDEST), conjugate);
                 let odd = if len > WIDEST { self.down_columns(first + WIDEST, len - WIDEST, conjugate) } else { even };
-                add_blocks(WIDEST, even, odd)
+                even.add_blocks(WIDEST, odd)
             }
         }
     }
@@ -96,50 +95,16 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
         sum
     }
 
-    /// For a register of a general matrix's columns, if they are so short that its rows are quicker to pick out.
+    /// For a register of a general matrix's columns that are so short that its rows are quicker to gather.
     #[inline(always)]
-    unsafe fn by_few_rows(&self, first: usize) -> Option<Product<S, T>> {
-        /// The most rows that are gathered element by element.
-        const GATHERED: usize = 3;
-
+    unsafe fn by_few_rows(&self, first: usize) -> Product<S, T> {
         let (isa, Layout { rows, column_stride, .. }) = (self.isa, self.a.layout);
         let (top, mut sum) = (self.a.cursor(0, first).advance(), Product::zero(isa));
-        // SAFETY: the job's terms.
-        unsafe {
-            if const { !E::TYPE.is_half() } && column_stride == rows as isize {
-                match rows {
-                    2 if const { Self::LANES >= 4 } => return Some(self.by_dense_rows::<2>(top)),
-                    3 if const { Self::LANES >= 8 } => return Some(self.by_dense_rows::<3>(top)),
-                    4 if const { Self::LANES >= 8 } => return Some(self.by_dense_rows::<4>(top)),
-                    _ => {}
-                }
-            }
-            if rows > GATHERED {
-                return None;
-            }
-            for row in (0..rows).map(opaque) {
-                sum.accumulate(
-                    Lanes::gather(isa, top.add(row), column_stride),
-                    Parts::splat(isa, self.x.get(isa, row)),
-                );
-            }
-        }
-        Some(sum)
-    }
-
-    /// The same for columns with no gaps between them, which fill `ROWS` registers.
-    #[inline(always)]
-    unsafe fn by_dense_rows<const ROWS: usize>(&self, top: *mut E) -> Product<S, T> {
-        let (isa, mut registers, mut sum) = (self.isa, [Lanes::zero(self.isa); ROWS], Product::zero(self.isa));
-        // SAFETY: the job's terms.
-        unsafe {
-            for register in 0..ROWS {
-                registers[register] = self.load(None, top.add(register * Self::LANES));
-                registers[register].pin();
-            }
-            for row in 0..ROWS {
-                sum.accumulate(Lanes::every_nth(&registers, row), Parts::splat(isa, self.x.get(isa, row)));
-            }
+        for row in (0..rows).map(opaque) {
+            // SAFETY: the job's terms.
+            unsafe {
+                sum.accumulate(Lanes::gather(isa, top.add(row), column_stride), Parts::splat(isa, self.x.get(isa, row)))
+            };
         }
         sum
     }
@@ -174,7 +139,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
                 let (mask, top) = (if BANDED { masks.advance() } else { rows }, cursor.advance());
                 // SAFETY: the job's terms, and the mask picks only elements that exist.
                 unsafe {
-                    let factor = Parts::splat(isa, Strided::array(x).get(isa, turn));
+                    let factor = Parts::splat(isa, Strided { start: x, ..self.x }.get(isa, turn));
                     for register in 0..N {
                         let place = top.wrapping_add(register * Self::LANES);
                         let column = match last {
@@ -185,7 +150,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
                     }
                 }
             }
-            (x, left) = (x.wrapping_add(turns).map_addr(opaque), opaque(left - turns as isize));
+            (x, left) = (Strided { start: x, ..self.x }.at(turns).map_addr(opaque), opaque(left - turns as isize));
         }
         let mut totals = [Lanes::zero(isa); N];
         for register in 0..N {
@@ -225,10 +190,14 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
             // SAFETY: the job's terms, and the masks pick only elements that exist.
             unsafe {
                 let x = Parts::of(self.x.load(isa, row, len));
+                if !ONLY && self.ahead != 0 {
+                    let mut cursor = cursor;
+                    (0..width).for_each(inlined!(|_| isa.prefetch(cursor.advance().wrapping_byte_offset(self.ahead))));
+                }
                 for column in 0..width {
                     let mask = if BANDED { masks.advance() } else { rows };
-                    dots[column]
-                        .accumulate(self.load(Some(mask), cursor.advance()), if BANDED { x.keep(mask) } else { x });
+                    let elements = Lanes::load_masked(isa, mask, cursor.advance());
+                    dots[column].accumulate(elements, if BANDED { x.keep(mask) } else { x });
                     if column + 1 >= count {
                         break;
                     }
@@ -239,21 +208,6 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
             }
             row = opaque(row + lanes);
         }
-        let one = inlined!(|column: usize| dots[column].value(isa, conjugate));
-        let two = inlined!(|column| add_blocks(1, one(column), one(column + 1)));
-        let four = inlined!(|column| add_blocks(2, two(column), two(column + 2)));
-        match width {
-            1 => one(0),
-            2 => two(0),
-            4 => four(0),
-            _ => add_blocks(4, four(0), four(4)),
-        }
+        Product::interleave(isa, &dots, width, count, conjugate)
     }
-}
-
-/// Adds neighbouring blocks of lanes. The sums from `even` fill the even blocks, and those from `odd` the others.
-#[inline(always)]
-fn add_blocks<S: Isa, T: Field>(lanes: usize, even: Lanes<S, T>, odd: Lanes<S, T>) -> Lanes<S, T> {
-    let [first, second] = even.exchange(lanes, odd);
-    first + second
 }

@@ -1,0 +1,84 @@
+//! The scalar steps of a substitution. Each unknown waits for the one before, so what counts is the time from that one.
+
+use crate::host::realize;
+use crate::simd::{Isa, inlined};
+use anyblas_core::Field;
+use num_traits::{Float, One};
+
+/// `rest − a·x`, fused where the instruction set fuses.
+#[inline(always)]
+pub fn less_product<S: Isa, T: Field>(rest: T, a: T, x: T) -> T {
+    let less =
+        inlined!(|rest: T::Real, a: T::Real, x: T::Real| if S::FUSES { (-a).mul_add(x, rest) } else { rest - a * x });
+    if const { !T::TYPE.is_complex() } {
+        return T::from_parts(less(rest.re(), a.re(), x.re()), rest.im());
+    }
+    T::from_parts(
+        less(less(rest.re(), a.re(), x.re()), -a.im(), x.im()),
+        less(less(rest.im(), a.im(), x.re()), a.re(), x.im()),
+    )
+}
+
+/// `(rest − a·x) / diagonal`, where an absent diagonal is 1.
+#[inline(always)]
+pub fn unknown<S: Isa, T: Field>(rest: T, [a, x]: [T; 2], diagonal: Option<T>) -> T {
+    match diagonal {
+        None => less_product::<S, T>(rest, a, x),
+        Some(diagonal) if T::TYPE.is_complex() => {
+            let (factor, divisor) = realize(diagonal);
+            let scaled = inlined!(|value| less_product::<S, T>(-T::zero(), -factor, value));
+            divide::<S, T>(less_product::<S, T>(scaled(rest), scaled(a), x), divisor)
+        }
+        Some(diagonal) => divide::<S, T>(less_product::<S, T>(rest, a, x), diagonal.re()),
+    }
+}
+
+/// Multiplies by the reciprocal in twice the working precision, which takes half as long as a division once x is known.
+/// The one rounding that matters is the last, so a quotient that the type holds is exact.
+#[inline(always)]
+fn divide<S: Isa, T: Field>(x: T, divisor: T::Real) -> T {
+    if const { S::FUSES } {
+        let (one, epsilon, reciprocal) = (T::Real::one(), T::Real::epsilon(), divisor.recip());
+        // It falls short, so that both halves have one sign and an infinite x stays infinite.
+        let high = reciprocal * (one - epsilon - epsilon);
+        let low = (-divisor).mul_add(high, one) * reciprocal;
+        if low.is_normal() {
+            return T::from_parts(x.re().mul_add(high, x.re() * low), x.im().mul_add(high, x.im() * low));
+        }
+        std::hint::cold_path();
+    }
+    T::from_parts(x.re() / divisor, x.im() / divisor)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Cpu;
+    use crate::simd::with_isa;
+
+    fn quotient(x: f32, divisor: f32) -> f32 {
+        fn with<S: Isa>(_: S, x: f32, divisor: f32) -> f32 {
+            divide::<S, f32>(x, divisor)
+        }
+        with_isa!(Cpu::default(), isa => with(isa, x, divisor))
+    }
+
+    #[test]
+    fn extreme_quotients_are_those_of_a_division() {
+        let sizes = [0.0, 1e-44, 1e-39, f32::MIN_POSITIVE, 1.0, 3.0, 1e31, f32::MAX, f32::INFINITY, f32::NAN];
+        let values = sizes.into_iter().flat_map(|size| [size, -size]);
+        for (x, divisor) in values.clone().flat_map(|x| values.clone().map(move |divisor| (x, divisor))) {
+            let (actual, expected) = (quotient(x, divisor), x / divisor);
+            let is_near = expected.abs() < 1e-30 && actual.to_bits().abs_diff(expected.to_bits()) == 1;
+            let is_same = actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan();
+            assert!(is_same || is_near, "{x} / {divisor} gave {actual}");
+        }
+    }
+
+    #[test]
+    fn a_whole_quotient_is_exact() {
+        for (whole, divisor) in (0..40).flat_map(|i| (1..100).map(move |j| (i as f32 * 97.0, j as f32 * 41.0))) {
+            assert_eq!(quotient(whole * divisor, divisor), whole);
+        }
+    }
+}
