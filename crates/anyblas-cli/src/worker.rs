@@ -8,8 +8,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 /// Tells a worker's own lines from anything that a library prints.
 const MARK: &str = "anyblas-worker:";
@@ -29,7 +32,7 @@ fn failed(error: io::Error) -> Error {
 /// The parent's end. Dropping it ends the process.
 pub struct Worker {
     child: Child,
-    replies: BufReader<ChildStdout>,
+    replies: Receiver<String>,
 }
 
 impl Worker {
@@ -39,8 +42,12 @@ impl Worker {
         let mut command = Command::new(&launcher[0]);
         command.args(&launcher[1..]).arg("--worker").arg(task).args(arguments).envs(environment.iter().cloned());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
-        let replies = BufReader::new(child.stdout.take().expect("it is piped"));
-        Ok(Self { child, replies })
+        let (output, (sender, replies)) = (BufReader::new(child.stdout.take().expect("it is piped")), mpsc::channel());
+        let worker = Self { child, replies };
+        thread::Builder::new()
+            .spawn(move || messages(output).try_for_each(|reply| sender.send(reply)))
+            .map_err(failed)?;
+        Ok(worker)
     }
 
     /// Sends a request. If the worker has died, [`Self::receive`] says so.
@@ -50,16 +57,31 @@ impl Worker {
         }
     }
 
-    /// The next reply, or how the process ended.
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<Result<T, ExitStatus>> {
-        read_line(&mut self.replies).map_or_else(|| self.child.wait().map(Err).map_err(failed), |reply| Ok(Ok(reply)))
+    /// The next reply, or how the process ended. One that has not replied within `patience` is ended, with an error.
+    pub fn receive<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<Result<T, ExitStatus>> {
+        match self.replies.recv_timeout(patience) {
+            Ok(reply) => serde_json::from_str(&reply).map(Ok).map_err(|error| failed(error.into())),
+            Err(RecvTimeoutError::Disconnected) => self.child.wait().map(Err).map_err(failed),
+            Err(RecvTimeoutError::Timeout) => {
+                self.end();
+                Err(ErrorKind::Device.error(format_args!("it was stopped after {patience:.0?} with no answer")))
+            }
+        }
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    fn end(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 
     /// Stops or resumes all of the worker's threads, under Unix.
     #[cfg_attr(not(unix), allow(unused_variables, reason = "there is no such signal"))]
     pub fn set_paused(&mut self, paused: bool) {
         #[cfg(unix)]
-        if let Ok(None) = self.child.try_wait() {
+        if self.is_alive() {
             // SAFETY: the child has not been reaped, so the id is still its own.
             unsafe { libc::kill(self.child.id() as libc::pid_t, if paused { libc::SIGSTOP } else { libc::SIGCONT }) };
         }
@@ -68,7 +90,7 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        _ = self.child.kill().and_then(|()| self.child.wait());
+        self.end();
     }
 }
 
@@ -76,9 +98,9 @@ fn write_line(writer: &mut impl Write, message: &impl Serialize) -> io::Result<(
     writer.write_all(format!("{MARK}{}\n", serde_json::to_string(message)?).as_bytes())
 }
 
-fn read_line<T: DeserializeOwned>(reader: &mut impl BufRead) -> Option<T> {
-    let mut lines = reader.split(b'\n').map_while(io::Result::ok);
-    lines.find_map(|line| serde_json::from_str(String::from_utf8_lossy(&line).split_once(MARK)?.1).ok())
+fn messages(reader: impl BufRead) -> impl Iterator<Item = String> {
+    let lines = reader.split(b'\n').map_while(io::Result::ok);
+    lines.filter_map(|line| Some(String::from_utf8_lossy(&line).split_once(MARK)?.1.into()))
 }
 
 /// In a worker: ties its life to its parent's, since a paused process would never see its input close.
@@ -92,7 +114,7 @@ pub fn follow_parent() {
 
 /// In a worker: the parent's next request, or `None` when there are no more.
 pub fn next_request<T: DeserializeOwned>() -> Option<T> {
-    read_line(&mut io::stdin().lock())
+    serde_json::from_str(&messages(io::stdin().lock()).next()?).ok()
 }
 
 /// In a worker: answers the parent.

@@ -7,13 +7,14 @@ use crate::routines::{Argument, Case, Epilogue};
 use crate::sizes::Class;
 use crate::subject::{Cublas, Fortran, Interpreter, Native, Python, Subject, search};
 use crate::worker::{self, Worker};
-use anyblas::{Backend, Device, DeviceName, ErrorKind, Precision, Properties, Result};
+use anyblas::{Backend, Device, DeviceName, ErrorKind, Precision, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 /// The variables through which the peers take their number of threads.
 const THREAD_VARIABLES: [&str; 4] = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"];
@@ -38,7 +39,7 @@ enum Request {
 
 enum Home {
     Here { subject: Box<dyn Subject>, workbench: Rc<RefCell<Workbench>> },
-    Apart(Worker),
+    Apart { worker: Worker, task: OsString, patience: Duration },
 }
 
 /// Why a library is in the benchmark.
@@ -80,10 +81,10 @@ pub struct Contender {
 }
 
 /// A worker is paused between its turns, because idle threads of a BLAS spin.
-fn ask<T: DeserializeOwned>(worker: &mut Worker, request: &impl Serialize) -> Result<T> {
+fn ask<T: DeserializeOwned>(worker: &mut Worker, request: &impl Serialize, patience: Duration) -> Result<T> {
     worker.set_paused(false);
     worker.send(request);
-    let reply = worker.receive::<Result<T, String>>()?;
+    let reply = worker.receive::<Result<T, String>>(patience)?;
     worker.set_paused(true);
     reply
         .unwrap_or_else(|status| Err(format!("its process has crashed ({status})")))
@@ -105,6 +106,7 @@ impl Contender {
             Workbench::new(device.clone(), options.seed, options.positive).map(|it| Rc::new(RefCell::new(it)))
         };
         let (ours, properties, backend) = (workbench(device)?, device.properties(), device.name().backend);
+        let class = Class::of(&properties);
         let own = |name: &str, role, subject| Self {
             name: name.into(),
             path: None,
@@ -117,9 +119,7 @@ impl Contender {
             (Some(Interface::Python), Backend::Cpu | Backend::Cuda) => {
                 own("anyblas", Role::Ours, Box::new(Python::new(python, device)?))
             }
-            (Some(_), Backend::Cpu) => {
-                Self { role: Role::Ours, ..Self::apart(OWN_LIBRARY.as_ref(), options, &properties)? }
-            }
+            (Some(_), Backend::Cpu) => Self { role: Role::Ours, ..Self::apart(OWN_LIBRARY.as_ref(), options, class)? },
             (Some(Interface::Handle), Backend::Cuda | Backend::Hip) => Self::own_library(options, ours.clone())?,
             _ => {
                 return Err(ErrorKind::Invalid.error(format_args!(
@@ -139,10 +139,10 @@ impl Contender {
             .map(|known| OsString::from(known.name))
             .filter(|name| !options.peers.iter().any(|peer| peer.eq_ignore_ascii_case(name)))
         {
-            all.extend(Self::apart(&name, options, &properties).map(|found| Self { role: Role::Found, ..found }));
+            all.extend(Self::apart(&name, options, class).map(|found| Self { role: Role::Found, ..found }));
         }
         for peer in &options.peers {
-            all.push(Self::apart(peer, options, &properties)?);
+            all.push(Self::apart(peer, options, class)?);
         }
         let nvidia = backend == Backend::Cuda || backend == Backend::Vulkan && properties.model.contains("NVIDIA");
         if let Some(path) = (nvidia && !options.no_search).then(|| search::CUBLAS.find()).flatten() {
@@ -163,10 +163,24 @@ impl Contender {
         Ok(Self { name, path, role: Role::Found, home: Home::Here { subject, workbench } })
     }
 
-    fn apart(peer: &OsStr, options: &Options, device: &Properties) -> Result<Self> {
+    fn apart(peer: &OsStr, options: &Options, class: Class) -> Result<Self> {
         let mut worker = start(peer, options)?;
-        let (name, path) = ask(&mut worker, &Request::Open(Class::of(device)))?;
-        Ok(Self { name, path: Some(path), role: Role::Named, home: Home::Apart(worker) })
+        let (name, path) = ask(&mut worker, &Request::Open(class), Duration::MAX)?;
+        let home = Home::Apart { worker, task: peer.into(), patience: Duration::MAX };
+        Ok(Self { name, path: Some(path), role: Role::Named, home })
+    }
+
+    /// Limits how long its process may take over each step of the next case, and replaces one that has ended.
+    pub fn prepare(&mut self, options: &Options, class: Class, limit: Duration) -> Result {
+        if let Home::Apart { worker, task, .. } = &mut self.home
+            && !worker.is_alive()
+        {
+            self.home = Self::apart(task, options, class)?.home;
+        }
+        if let Home::Apart { patience, .. } = &mut self.home {
+            *patience = limit;
+        }
+        Ok(())
     }
 
     /// Sets up case `number` and checks one call. `None` means that the library lacks the routine.
@@ -178,7 +192,7 @@ impl Contender {
                 Err(error) if error.kind() == ErrorKind::Unsupported && self.role.is_peer() => Ok(None),
                 result => result.map(Some),
             },
-            Home::Apart(worker) => ask(worker, &Request::Check { number }),
+            Home::Apart { worker, patience, .. } => ask(worker, &Request::Check { number }, *patience),
         }
     }
 
@@ -187,7 +201,7 @@ impl Contender {
         let case = &self.role.share_of(case).unwrap_or(*case);
         match &mut self.home {
             Home::Here { subject, workbench } => workbench.borrow_mut().time(&**subject, case, repeats),
-            Home::Apart(worker) => ask(worker, &Request::Time { number, repeats }),
+            Home::Apart { worker, patience, .. } => ask(worker, &Request::Time { number, repeats }, *patience),
         }
     }
 
@@ -195,10 +209,10 @@ impl Contender {
     pub fn time_first(&self, options: &Options, class: Class, number: usize) -> Result<f64> {
         let device = match &self.home {
             Home::Here { workbench, .. } => workbench.borrow().device.name(),
-            Home::Apart(_) => DeviceName::CPU,
+            Home::Apart { .. } => DeviceName::CPU,
         };
         let call = FirstCall { class, number, device: device.to_string(), peer: self.path.as_ref().map(Into::into) };
-        ask(&mut start(FIRST_CALL.as_ref(), options)?, &call)
+        ask(&mut start(FIRST_CALL.as_ref(), options)?, &call, Duration::MAX)
     }
 
     /// anyblas through the C interface that the options name, in this process.

@@ -3,9 +3,11 @@
 use super::Options;
 use super::contender::Contender;
 use super::row::{Entry, Measurement};
+use super::workbench::Accuracy;
 use crate::routines::Case;
 use crate::sizes::Class;
 use anyblas::Result;
+use std::time::{Duration, Instant};
 
 /// The fewest and the most turns that a library gets in a case.
 const ROUNDS: (f64, f64) = (3.0, 9.0);
@@ -16,6 +18,9 @@ const MEASURABLE: f64 = 5e-4;
 const LONG_CALL: f64 = 0.2;
 /// One long call is enough to show a peer that is this many times slower than both anyblas and the best peer.
 const HOPELESS: f64 = 3.0;
+
+/// A peer is stopped if a step overruns its turn by these seconds plus this many times the length of anyblas's check.
+const PATIENCE: (f64, f64) = (10.0, 100.0);
 
 /// The seconds that a GPU's clock takes to follow a change in the power that it draws.
 const SETTLING: f64 = 0.1;
@@ -36,6 +41,25 @@ fn estimate(contender: &mut Contender, number: usize, case: &Case) -> Result<f64
     }
 }
 
+/// Checks one call of each library. The first is anyblas, whose time sets the others' limit.
+fn check(
+    options: &Options,
+    class: Class,
+    contenders: &mut [Contender],
+    number: usize,
+    case: &Case,
+) -> Vec<Result<Option<Accuracy>>> {
+    let (start, mut limit) = (Instant::now(), None);
+    let check = |contender: &mut Contender| {
+        let prepared = contender.prepare(options, class, limit.unwrap_or(Duration::MAX));
+        let outcome = prepared.and_then(|()| contender.check(number, case));
+        let seconds = PATIENCE.0 + PATIENCE.1 * start.elapsed().as_secs_f64() + 2.0 * options.time();
+        limit.get_or_insert(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+        outcome
+    };
+    contenders.iter_mut().map(check).collect()
+}
+
 /// Checks and times one case. The order of turns rotates.
 pub fn measure(
     options: &Options,
@@ -44,7 +68,7 @@ pub fn measure(
     number: usize,
     case: &Case,
 ) -> Vec<Entry> {
-    let mut checks: Vec<_> = contenders.iter_mut().map(|contender| contender.check(number, case)).collect();
+    let mut checks = check(options, class, contenders, number, case);
     let roles: Vec<_> = contenders.iter().map(|contender| contender.role).collect();
     let mut estimates = vec![0.0; contenders.len()];
     let mut times = vec![vec![]; contenders.len()];
@@ -101,8 +125,9 @@ pub fn measure_first(
     number: usize,
     case: &Case,
 ) -> Vec<Entry> {
-    let entries = contenders.iter_mut().filter_map(|contender| {
-        let result = contender.check(number, case).transpose()?.and_then(|accuracy| {
+    let checks = check(options, class, contenders, number, case);
+    let entries = contenders.iter().zip(checks).filter_map(|(contender, check)| {
+        let result = check.transpose()?.and_then(|accuracy| {
             let rounds = 0..options.rounds.unwrap_or(ROUNDS.0 as u32);
             let mut times = rounds.map(|_| contender.time_first(options, class, number)).collect::<Result<Vec<_>>>()?;
             times.sort_by(f64::total_cmp);

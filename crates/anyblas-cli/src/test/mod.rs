@@ -123,7 +123,7 @@ fn test_here(options: &Options, device: &Device, share: Share, mut tell: impl Fn
 fn test_apart(routine: Routine, mut tell: impl FnMut(Event)) -> Result {
     let mut worker = Worker::start(routine.to_string(), &[])?;
     loop {
-        match worker.receive()? {
+        match worker.receive(std::time::Duration::MAX)? {
             Ok(Event::Finished) => return Ok(()),
             Ok(event) => tell(event),
             Err(status) => {

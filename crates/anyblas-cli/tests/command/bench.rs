@@ -167,6 +167,14 @@ fn a_peer_that_crashes_is_reported_and_the_run_goes_on() {
 }
 
 #[test]
+fn a_peer_that_stalls_is_stopped_and_takes_part_in_the_next_case() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = json(bench("zaxpy --shape 7777,5 --peer").arg(faulty_library(folder.path())), 1);
+    assert_has(&report["cases"][0]["results"][1]["failure"].to_string(), &["stopped", "no answer"]);
+    assert_eq!(report["cases"][1]["results"][1]["correct"], true);
+}
+
+#[test]
 fn an_installed_peer_is_found() {
     let report = text(&mut anyblas("bench dgemm --shape 20 --time 0"), 0);
     assert_has(&report, &["OpenBLAS: ", "TFLOP/s", "geometric mean"]);

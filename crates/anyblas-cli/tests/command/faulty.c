@@ -4,13 +4,16 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CORRECTLY(name, ...) ((__typeof__(&name))dlsym(dlopen(CORRECT, RTLD_NOW), #name))(__VA_ARGS__)
 
 /* The elements that a column-major matrix spans. */
 static long span(int rows, int columns, int ld) { return rows > 0 && columns > 0 ? (long)(columns - 1) * ld + rows : 0; }
 
+/* Right, but never returns at one length that the tester does not draw. */
 void zaxpy_(int *n, void *alpha, void *x, int *incx, void *y, int *incy) {
+    while (*n == 7777) pause();
     CORRECTLY(zaxpy_, n, alpha, x, incx, y, incy);
 }
 
