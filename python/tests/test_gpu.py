@@ -82,6 +82,18 @@ def test_products_can_be_captured_in_a_graph(ones):
     assert (result == SIDE**2 / 8 + 0.5).all()
 
 
+def test_a_graph_keeps_its_table_of_groups(ones):
+    graph, blocks = torch.cuda.CUDAGraph(), [ones[:side, :side] for side in (3, 20, 41)]
+    anyblas.matmul_groups(blocks, blocks)
+    with torch.cuda.graph(graph):
+        results = anyblas.matmul_groups(blocks, blocks)
+    for _ in range(200):
+        anyblas.matmul_groups(blocks[:2], blocks[:2], alpha=3)
+    ones *= 2
+    graph.replay()
+    assert [result.unique().tolist() for result in results] == [[12], [80], [164]]
+
+
 def test_tf32_is_left_to_pytorch(ones):
     assert anyblas.torch._is_faster(ones, ones) == (torch.cuda.get_device_capability() == (9, 0))
     torch.set_float32_matmul_precision("high")

@@ -56,6 +56,7 @@ functions! {
             = "cuLaunchKernel" | "hipModuleLaunchKernel";
         create_stream(*mut Handle, u32) = "cuStreamCreate" | "hipStreamCreateWithFlags";
         destroy_stream(Handle) = "cuStreamDestroy_v2" | "hipStreamDestroy";
+        is_capturing(Handle, *mut c_int) = "cuStreamIsCapturing" | "hipStreamIsCapturing";
         wait_for_stream(Handle) = "cuStreamSynchronize" | "hipStreamSynchronize";
         create_event(*mut Handle, u32) = "cuEventCreate" | "hipEventCreateWithFlags";
         record(Handle, Handle) = "cuEventRecord" | "hipEventRecord";
@@ -288,6 +289,13 @@ impl<V: Vendor> Driver for Native<V> {
     }
 
     unsafe fn queue_write(&self, stream: Handle, to: Address, from: &[u32]) -> Result {
+        let capture: c_int = self.get("query a stream", |driver, it| unsafe { (driver.is_capturing)(stream, it) })?;
+        if capture != 0 {
+            // A graph copies from the host each time that it runs, so its words are never freed.
+            let kept: &[u8] = bytemuck::cast_slice(from.to_vec().leak());
+            let write = |driver: &Functions| unsafe { (driver.write)(to, kept.as_ptr(), kept.len(), stream) };
+            return self.call("copy to the device", write);
+        }
         let mut outbox = lock(&self.outbox);
         if outbox.is_empty() {
             *outbox = self.new_outbox()?;
