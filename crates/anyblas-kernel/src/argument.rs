@@ -1,6 +1,7 @@
 //! A kernel's run-time arguments, declared once for the host that passes them and the kernel that receives them.
 //!
-//! Every number travels as one 64-bit word, in order of declaration, so no back end's layout rules matter.
+//! Numbers travel in 64-bit words, in order of declaration, so no back end's layout rules matter. One of 32 bits shares the
+//! word of the one before it if that has room, since every line of arguments that a kernel touches delays it.
 #![allow(missing_docs, reason = "CubeCL's macros generate public items without documentation")]
 
 use crate::Pointer;
@@ -39,13 +40,15 @@ pub struct Parameters<'a> {
     pub(crate) maps: usize,
     /// Where the words are, if they are a record in memory and not the kernel's own.
     record: Option<NativeExpand<u64>>,
+    /// The word whose upper half is free.
+    half_full: Option<NativeExpand<u64>>,
 }
 
 impl<'a> Parameters<'a> {
     /// Starts with the null pointer that stands for [all global memory](GLOBAL_MEMORY).
     pub(crate) fn new(scope: &'a Scope) -> Self {
         scope.global(GLOBAL_MEMORY, None, u32::__expand_as_type(scope));
-        Self { scope, words: 0, maps: 0, record: None }
+        Self { scope, words: 0, maps: 0, record: None, half_full: None }
     }
 
     fn word(&mut self) -> NativeExpand<u64> {
@@ -58,9 +61,22 @@ impl<'a> Parameters<'a> {
         self.scope.register_with_result(&read).into()
     }
 
+    /// A word whose lower half is the next 32 bits.
+    fn half_word(&mut self) -> NativeExpand<u64> {
+        if let Some(word) = self.half_full.take() {
+            return upper_half::expand(self.scope, word);
+        }
+        let word = self.word();
+        *self.half_full.insert(word)
+    }
+
     /// The words as CubeCL's last parameter. It is never empty, so every kernel is launched alike.
     pub(crate) fn info(&self) -> Info {
-        assert!(self.words <= MAX_WORDS, "its arguments hold {} numbers, and the limit is {MAX_WORDS}", self.words);
+        assert!(
+            self.words <= MAX_WORDS,
+            "its arguments fill {} words of 64 bits, and the limit is {MAX_WORDS}",
+            self.words
+        );
         assert!(self.maps <= MAX_MAPS, "its arguments hold {} tensor maps, and the limit is {MAX_MAPS}", self.maps);
         let words = SizedInfoField { ty: u64::elem_type_native(), count: self.words.max(1), offset: 0 };
         Info { scalars: vec![words], ..Info::default() }
@@ -71,13 +87,30 @@ impl<'a> Parameters<'a> {
 #[doc(hidden)]
 pub struct Packed<'a> {
     words: ArrayVec<u64, MAX_WORDS>,
+    /// The word whose upper half is free.
+    half_full: Option<usize>,
     pub(crate) maps: ArrayVec<&'a crate::TensorMap, MAX_MAPS>,
 }
 
 impl Packed<'_> {
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { words: ArrayVec::new(), maps: ArrayVec::new() }
+        Self { words: ArrayVec::new(), half_full: None, maps: ArrayVec::new() }
+    }
+
+    #[inline(always)]
+    fn push_word(&mut self, bits: u64) {
+        self.words.push(bits);
+    }
+
+    #[inline(always)]
+    fn push_half_word(&mut self, bits: u32) {
+        if let Some(index) = self.half_full.take() {
+            self.words[index] |= u64::from(bits) << 32;
+        } else {
+            self.half_full = Some(self.words.len());
+            self.push_word(bits.into());
+        }
     }
 
     #[inline]
@@ -98,7 +131,7 @@ pub fn push_record(table: &mut Vec<u64>, argument: &impl Argument) {
 #[cube]
 #[allow(unused_variables, reason = "used when the kernel is compiled")]
 pub fn load_record<A: Argument>(address: u64) -> A {
-    intrinsic!(|scope| A::declare(&mut Parameters { scope, words: 0, maps: 0, record: Some(address) }))
+    intrinsic!(|scope| A::declare(&mut Parameters { scope, words: 0, maps: 0, record: Some(address), half_full: None }))
 }
 
 #[cube]
@@ -107,25 +140,31 @@ fn word_of(record: u64, #[comptime] index: i64) -> u64 {
 }
 
 #[cube]
+fn upper_half(word: u64) -> u64 {
+    word >> 32
+}
+
+#[cube]
 fn from_word<Bits: Int, T: Numeric>(word: u64) -> T {
     T::reinterpret(Bits::cast_from(word))
 }
 
 macro_rules! number_arguments {
-    ($($type:ty: $bits:ty),+) => {$(
+    ($bits:ty, $declare:ident, $push:ident: $($type:ty),+) => {$(
         impl Argument for $type {
             fn declare(parameters: &mut Parameters<'_>) -> Expand<Self> {
-                from_word::expand::<$bits, Self>(parameters.scope, parameters.word())
+                from_word::expand::<$bits, Self>(parameters.scope, parameters.$declare())
             }
 
-            #[inline]
+            #[inline(always)]
             fn push(&self, packed: &mut Packed<'_>) {
-                packed.words.push(bytemuck::cast::<Self, $bits>(*self).into());
+                packed.$push(bytemuck::cast(*self));
             }
         }
     )+};
 }
-number_arguments!(u32: u32, i32: u32, f32: u32, u64: u64, i64: u64, f64: u64);
+number_arguments!(u32, half_word, push_half_word: u32, i32, f32);
+number_arguments!(u64, word, push_word: u64, i64, f64);
 
 macro_rules! tuple_arguments {
     ($(($($type:ident $index:tt),+))+) => {$(
@@ -134,7 +173,7 @@ macro_rules! tuple_arguments {
                 ($($type::declare(parameters),)+)
             }
 
-            #[inline]
+            #[inline(always)]
             fn push<'a>(&'a self, packed: &mut Packed<'a>) {
                 $(self.$index.push(packed);)+
             }
@@ -224,7 +263,7 @@ macro_rules! arguments {
                 Expanded { $($field: <$type as $crate::Argument>::declare(parameters)),+ }
             }
 
-            #[inline]
+            #[inline(always)]
             fn push<'a>(&'a self, packed: &mut $crate::Packed<'a>) {
                 $($crate::Argument::push(&self.$field, packed);)+
             }
