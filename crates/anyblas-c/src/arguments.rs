@@ -158,7 +158,13 @@ impl<R> Operand<R> {
         if self.address == 0 { Err(self.label.refuse("null", "an address")) } else { Ok(self) }
     }
 
+    /// The same address, whatever lies there.
+    pub fn untyped(self) -> In<()> {
+        Operand { address: self.address, label: self.label, access: PhantomData }
+    }
+
     /// What lies some bytes further on.
+    #[inline(always)]
     pub fn after(self, bytes: usize) -> Self {
         Self { address: self.address.wrapping_add(bytes as Address), ..self }
     }
@@ -310,6 +316,7 @@ impl<K: Kind> Kind for Each<K> {
 
 impl<K: Kind> Each<K> {
     /// The argument of a group that the caller of the C symbol counted.
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Outcome<K::Checked> {
         let Array { first, read } = self.array;
         if first.is_null() {

@@ -25,6 +25,7 @@ impl<R> Operand<R> {
     }
 
     /// Members whose addresses are in this table.
+    #[inline(always)]
     pub fn tabled(self, step: Step) -> Members {
         Members { address: self.address, label: self.label, step, stride: None }
     }
@@ -46,6 +47,7 @@ impl<R> Operand<R> {
 
 impl Members {
     /// The members of a table from the one numbered `first`.
+    #[inline(always)]
     pub fn skip(self, first: usize) -> Self {
         Self {
             address: self.address.wrapping_add((first as Address).wrapping_mul(size_of::<usize>() as Address)),
@@ -54,6 +56,7 @@ impl Members {
     }
 
     /// `count` times op(A), which has this shape, for an A in full storage.
+    #[inline(always)]
     pub fn matrices(self, call: Call, op: Op, [rows, columns]: [usize; 2], count: usize) -> Outcome<Batch> {
         let storage = call.under(op).storage(rows, columns, self.step)?;
         Ok(Batch { call, members: self, op, storage, count, is_empty: rows == 0 || columns == 0 || count == 0 })
@@ -78,6 +81,7 @@ pub struct Batch {
 }
 
 impl Batch {
+    #[inline(always)]
     fn view<T: Storable, R: Deref<Target = T>>(&self) -> Outcome<MatrixView<R>> {
         let (Members { address, label, stride, .. }, owner) = (self.members, self.call.device.name());
         self.call.check_address(address, label, !self.is_empty)?;
@@ -95,12 +99,14 @@ impl Batch {
         }?)
     }
 
+    #[inline(always)]
     pub fn input<T: Storable>(&self) -> Outcome<Matrix<'static, T>> {
         let view: Matrix<T> = self.view()?;
         Ok(if self.op == Op::Adjoint { view.conj() } else { view })
     }
 
     /// Refuses members that overlap. Those of a table are out of the host's sight.
+    #[inline(always)]
     pub fn output<T: Storable>(&self) -> Outcome<MatrixMut<'static, T>> {
         let (view, Members { step, stride, .. }) = (self.view()?, self.members);
         if self.count > 0 && self.storage.check_distinct().is_err() {

@@ -29,6 +29,7 @@ fn device(call: Call, types: Types) -> Cow<'static, Device> {
 
 impl Product {
     /// The arguments of `gemm`, and the size of the batch.
+    #[inline(always)]
     pub fn new<F>(
         call: Call,
         types: Types,
@@ -39,7 +40,7 @@ impl Product {
     ) -> Outcome<Self> {
         let (a, b) = (a.matrices(call, transa, [m, k], count)?, b.matrices(call, transb, [k, n], count)?);
         let operands = [a, b, c.matrices(call, Op::Plain, [m, n], count)?];
-        Ok(Self { call, types, factors: factors.map(|factor| factor.address), operands })
+        Ok(Self { call, types, factors: [factors[0].address, factors[1].address], operands })
     }
 
     /// The arguments of `gemv`, and the size of the batch.
@@ -60,18 +61,21 @@ impl Product {
     }
 
     /// Kernels read only factors of the type of their sums, so an f16 one on the device is fetched.
+    #[inline(always)]
+    fn factor<S: Storable<Sum = S>>(&self, address: Address) -> Result<AnyFactor<'static, S>> {
+        if self.types.factors == S::TYPE {
+            // SAFETY: see `Call`.
+            return Ok(unsafe { self.call.factor(address) });
+        }
+        let mut half = [f16::ZERO];
+        // SAFETY: likewise.
+        unsafe { self.call.scalar_device().read_raw(address, &mut half) }?;
+        Ok(AnyFactor::new(bytemuck::pod_read_unaligned::<S>(&half[0].to_f32().to_ne_bytes())))
+    }
+
+    #[inline(always)]
     fn factors<S: Storable<Sum = S>>(&self) -> Result<[AnyFactor<'static, S>; 2]> {
-        let factor = |address| -> Result<_> {
-            if self.types.factors == S::TYPE {
-                // SAFETY: see `Call`.
-                return Ok(unsafe { self.call.factor(address) });
-            }
-            let mut half = [f16::ZERO];
-            // SAFETY: likewise.
-            unsafe { self.call.scalar_device().read_raw(address, &mut half) }?;
-            Ok(AnyFactor::new(bytemuck::pod_read_unaligned::<S>(&half[0].to_f32().to_ne_bytes())))
-        };
-        Ok([factor(self.factors[0])?, factor(self.factors[1])?])
+        Ok([self.factor(self.factors[0])?, self.factor(self.factors[1])?])
     }
 
     pub fn run(&self) -> Outcome {
@@ -107,6 +111,7 @@ impl Product {
         Ok(device(self.call, self.types).matmul_fused(alpha, a, b, beta, output, epilogue)?)
     }
 
+    #[inline(always)]
     fn group<T: Scalar, C: Scalar>(&self) -> Outcome<Group<'static, T, C>> {
         let ([alpha, beta], [a, b, c]) = (self.factors::<<T as Scalar>::Sum>()?, &self.operands);
         Ok(Group::new(alpha, a.input()?, b.input()?, beta, c.output()?))
@@ -169,37 +174,47 @@ pub struct Groups<T: 'static> {
 }
 
 impl<F> Groups<F> {
-    /// The group numbered `index`, whose members follow `before` others.
-    fn product(&self, call: Call, types: Types, index: usize, before: &mut usize) -> Outcome<Product> {
-        let Self { ops: [transa, transb], sizes: [m, n, k, count], factors: [alpha, beta], .. } = self;
-        let ops = [transa.get(index)?, transb.get(index)?];
-        let sizes = [m.get(index)?, n.get(index)?, k.get(index)?, count.get(index)?];
-        let factors = [alpha.required()?, beta.required()?].map(|first| first.after(index * types.factors.size()));
-        let members = |operand: usize| self.leading[operand].get(index).map(|step| self.tables[operand].tabled(step));
-        let members = [members(0)?, members(1)?, members(2)?].map(|members| members.skip(*before));
-        *before = before.wrapping_add(sizes[3]);
-        Product::new(call, types, ops, sizes, factors, members)
-    }
-
-    pub fn run(&self, call: Call, types: Types) -> Outcome {
-        let product = &mut |index, before: &mut usize| self.product(call, types, index, before);
-        run_groups(&device(call, types), types.matrices, self.count, product)
+    pub fn run(self, call: Call, types: Types) -> Outcome {
+        let Self { ops, sizes, factors, tables, leading, count } = self;
+        let (factors, tables) = (factors.map(In::untyped), tables.map(In::untyped));
+        run_groups(&Groups { ops, sizes, factors, tables, leading, count }, call, types)
     }
 }
 
-type Products<'a> = &'a mut dyn FnMut(usize, &mut usize) -> Outcome<Product>;
-
-fn run_groups(device: &Device, [a, _, c]: [ScalarType; 3], count: usize, product: Products) -> Outcome {
-    fn typed<T: Scalar, C: Scalar>(device: &Device, count: usize, product: Products) -> Outcome {
-        let mut before = 0;
-        let group =
-            |index| product(index, &mut before).and_then(|it| it.group::<T, C>()).map_err(|it| it.in_group(index));
-        Ok(device.matmul_groups((0..count).map(group).collect::<Outcome<Vec<_>>>()?)?)
+/// A call may have thousands of tiny groups, so all the steps for one are inlined, and copy nothing.
+impl Groups<()> {
+    /// The group numbered `index`, whose members follow `before` others.
+    #[inline(always)]
+    fn group<T: Scalar, C: Scalar>(
+        &self,
+        call: Call,
+        types: Types,
+        index: usize,
+        before: &mut usize,
+    ) -> Outcome<Group<'static, T, C>> {
+        let Self { ops: [transa, transb], sizes: [m, n, k, count], factors: [alpha, beta], .. } = self;
+        let (Self { tables: [a, b, c], leading: [lda, ldb, ldc], .. }, offset) = (self, index * types.factors.size());
+        let ops = [transa.get(index)?, transb.get(index)?];
+        let sizes = [m.get(index)?, n.get(index)?, k.get(index)?, count.get(index)?];
+        let factors = [alpha.required()?.after(offset), beta.required()?.after(offset)];
+        let [a, b, c] = [a.tabled(lda.get(index)?), b.tabled(ldb.get(index)?), c.tabled(ldc.get(index)?)];
+        let members = [a.skip(*before), b.skip(*before), c.skip(*before)];
+        *before = before.wrapping_add(sizes[3]);
+        Product::new(call, types, ops, sizes, factors, members)?.group()
     }
+}
+
+fn run_groups(groups: &Groups<()>, call: Call, types: Types) -> Outcome {
+    fn typed<T: Scalar, C: Scalar>(groups: &Groups<()>, call: Call, types: Types) -> Outcome {
+        let mut before = 0;
+        let group = |index| groups.group::<T, C>(call, types, index, &mut before).map_err(|it| it.in_group(index));
+        device(call, types).try_matmul_groups((0..groups.count).map(group))
+    }
+    let [a, _, c] = types.matrices;
     match (a, c) {
-        _ if a == c => with_scalar!(a, T => typed::<T, T>(device, count, product)),
-        (ScalarType::F16, ScalarType::F32) => typed::<f16, f32>(device, count, product),
-        (ScalarType::BF16, ScalarType::F32) => typed::<bf16, f32>(device, count, product),
+        _ if a == c => with_scalar!(a, T => typed::<T, T>(groups, call, types)),
+        (ScalarType::F16, ScalarType::F32) => typed::<f16, f32>(groups, call, types),
+        (ScalarType::BF16, ScalarType::F32) => typed::<bf16, f32>(groups, call, types),
         _ => Err(ErrorKind::Unsupported
             .error(format_args!(
                 "grouped products of {a} cannot be stored as {c}. The supported types are f16, bf16, f32, f64, c32 or \

@@ -3,7 +3,7 @@
 use crate::device::with_backend;
 use crate::{AnyFactor, Device, Factor, Matrix, MatrixMut};
 use anyblas_core::primitives::{self, Primitives};
-use anyblas_core::{ErrorKind, Result, Scalar, ensure};
+use anyblas_core::{Error, ErrorKind, Result, Scalar};
 
 /// One product, or one batch, of [`Device::matmul_groups`].
 #[derive(Debug)]
@@ -34,15 +34,24 @@ impl Device {
     ///
     /// All the groups are checked before anything is written.
     pub fn matmul_groups<'a, T: Scalar, C: Scalar>(&self, groups: impl IntoIterator<Item = Group<'a, T, C>>) -> Result {
+        self.try_matmul_groups(groups.into_iter().map(Ok))
+    }
+
+    /// Like [`Self::matmul_groups`], for groups whose making can fail. After a failure nothing is written.
+    pub fn try_matmul_groups<'a, T: Scalar, C: Scalar, E: From<Error>>(
+        &self,
+        groups: impl IntoIterator<Item = Result<Group<'a, T, C>, E>>,
+    ) -> Result<(), E> {
         let operation = self.operation::<T>("matmul_groups");
-        let check = |Group { alpha, a, b, beta, c }: Group<T, C>| {
-            let plain = a.is_plain() && b.is_plain() && c.is_plain();
-            ensure!(plain, "matmul_groups: a, b and c must be full matrices with no structure");
-            operation.product(alpha, a, b, beta, c)
-        };
         let (mut groups, mut jobs) = (groups.into_iter().enumerate(), Vec::new());
         while let Some((index, group)) = groups.next() {
-            let job = check(group).map_err(|error| error.kind().error(format_args!("{error}, in group {index}")))?;
+            let in_group = |error: Error| error.kind().error(format_args!("{error}, in group {index}"));
+            let Group { alpha, a, b, beta, c } = group?;
+            if !(a.is_plain() && b.is_plain() && c.is_plain()) {
+                let cause = "matmul_groups: a, b and c must be full matrices with no structure";
+                return Err(in_group(ErrorKind::Invalid.error(cause)).into());
+            }
+            let job = operation.product(alpha, a, b, beta, c).map_err(in_group)?;
             jobs.try_reserve(groups.size_hint().0.saturating_add(1))
                 .map_err(|error| ErrorKind::OutOfMemory.error(format_args!("matmul_groups: {error}")))?;
             if let Some(job) = operation.work(job) {

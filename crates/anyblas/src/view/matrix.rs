@@ -51,6 +51,7 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
     /// # Safety
     /// The terms of [`Self::from_raw`], for the table and for the matrices taken together. So in a writable view no two
     /// matrices share an element. Nothing checks that, and threads or blocks write the matrices at the same time.
+    #[inline(always)]
     pub unsafe fn from_table(owner: DeviceName, table: Address, count: usize, storage: Storage) -> Result<Self> {
         let mut view = Self::new(Region::unbounded::<T>(owner, 0), storage.batch(count, 0))?;
         view.raw.batch = Batch::Table(table);
