@@ -13,12 +13,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from anyblas._native import *  # noqa: F403
-from anyblas._views import View as View
 from anyblas._views import band as band
-from anyblas._views import conj as conj
-from anyblas._views import lower as lower
 from anyblas._views import packed as packed
-from anyblas._views import upper as upper
 
 if TYPE_CHECKING:
     from anyblas import torch as torch

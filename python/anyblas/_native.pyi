@@ -1,8 +1,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeAlias, TypeVar, final
 
-from anyblas._views import View
-
 # An array of NumPy, PyTorch or CuPy.
 _Array = TypeVar("_Array")
 # What is changed in place, and returned: an array or a view of one.
@@ -11,6 +9,42 @@ _Factor: TypeAlias = complex | SupportsFloat | SupportsComplex
 _Pair: TypeAlias = int | tuple[int, int]
 _Precision: TypeAlias = Literal["full", "fast", "tf32", "native"]
 
+@final
+class View:
+    array: Any
+    band: tuple[int, int, int] | None
+    packed: tuple[int, bool] | None
+    is_lower: bool | None
+    is_symmetric: bool
+    is_hermitian: bool
+    is_unit: bool
+    is_transposed: bool
+    is_conjugate: bool
+    def __new__(
+        cls,
+        array: Any,
+        band: tuple[int, int, int] | None = None,
+        packed: tuple[int, bool] | None = None,
+        is_lower: bool | None = None,
+        is_symmetric: bool = False,
+        is_hermitian: bool = False,
+        is_unit: bool = False,
+        is_transposed: bool = False,
+        is_conjugate: bool = False,
+    ) -> View: ...
+    def __getnewargs__(self) -> tuple[Any, ...]: ...
+    @property
+    def T(self) -> View: ...
+    def lower(self) -> View: ...
+    def upper(self) -> View: ...
+    def symmetric(self) -> View: ...
+    def hermitian(self) -> View: ...
+    def unit(self) -> View: ...
+    def conj(self) -> View: ...
+
+def lower(a: Any) -> View: ...
+def upper(a: Any) -> View: ...
+def conj(a: Any) -> View: ...
 def matmul(
     a: _Array | View,
     b: _Array | View,

@@ -1,65 +1,9 @@
-"""Light views that say which elements of an array a matrix stores, and what stands for the others."""
+"""Views of matrices in band and packed storage."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-
-@dataclass(frozen=True, eq=False, slots=True)
-class View:
-    """An array with a structure, made by `lower`, `upper`, `band`, `packed` or `conj`. Nothing is copied.
-
-    The structure applies to the last two axes. An operation refuses one that makes no sense, such as a triangle that
-    is not square.
-    """
-
-    array: Any
-    band: tuple[int, int, int] | None = None
-    packed: tuple[int, bool] | None = None
-    is_lower: bool | None = None
-    is_symmetric: bool = False
-    is_hermitian: bool = False
-    is_unit: bool = False
-    is_transposed: bool = False
-    is_conjugate: bool = False
-
-    def lower(self) -> "View":
-        """The diagonal and what is below it. The rest is neither read nor written."""
-        return self._triangle(not self.is_transposed)
-
-    def upper(self) -> "View":
-        """The diagonal and what is above it. The rest is neither read nor written."""
-        return self._triangle(self.is_transposed)
-
-    def _triangle(self, is_lower: bool) -> "View":
-        if self.is_lower == (not is_lower):
-            raise ValueError("the view stores only the other triangle")
-        return replace(self, is_lower=is_lower)
-
-    def symmetric(self) -> "View":
-        """The symmetric matrix of which this triangle is one half."""
-        return replace(self, is_symmetric=True, is_hermitian=False)
-
-    def hermitian(self) -> "View":
-        """The Hermitian matrix of which this triangle is one half. The imaginary parts of its diagonal are not read."""
-        return replace(self, is_symmetric=False, is_hermitian=True)
-
-    def unit(self) -> "View":
-        """This triangle with ones on its diagonal, which is then not read."""
-        return replace(self, is_unit=True)
-
-    def conj(self) -> "View":
-        """The complex conjugate."""
-        return replace(self, is_conjugate=not self.is_conjugate)
-
-    @property
-    def T(self) -> "View":
-        """The transpose of each matrix."""
-        return replace(self, is_transposed=not self.is_transposed)
-
-
-def _view(a: Any) -> View:
-    return a if isinstance(a, View) else View(a)
+from anyblas._native import View
 
 
 def _array(given: Any) -> Any:
@@ -68,21 +12,6 @@ def _array(given: Any) -> Any:
     import numpy
 
     return numpy.asarray(given)
-
-
-def lower(a: Any) -> View:
-    """The lower triangle of a square matrix. The rest is not read, and counts as zero."""
-    return _view(a).lower()
-
-
-def upper(a: Any) -> View:
-    """The upper triangle of a square matrix. The rest is not read, and counts as zero."""
-    return _view(a).upper()
-
-
-def conj(a: Any) -> View:
-    """The complex conjugate of a vector or a matrix, which is taken as it is read."""
-    return _view(a).conj()
 
 
 def band(diagonals: Any, below: int, above: int, rows: int | None = None) -> View:

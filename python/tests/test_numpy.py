@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import json
+import pickle
 import subprocess
 import sys
 import sysconfig
@@ -172,6 +173,11 @@ def test_a_view_never_reads_the_triangle_that_it_does_not_store():
         with pytest.raises(ValueError, match="only the other triangle"):
             view.lower()
     assert anyblas.lower(A).T.upper().is_lower
+
+
+def test_a_view_survives_pickling():
+    view = anyblas.band(A * 1j, 1, 0).lower().unit().conj().T
+    same(anyblas.matvec(pickle.loads(pickle.dumps(view)), A[1]), anyblas.matvec(view, A[1]))
 
 
 def test_bands_and_packed_triangles_may_be_lists():

@@ -1,7 +1,11 @@
 //! What is known of a Python array. It holds no Python object, so it can be used without the GIL.
 
 use anyblas::{Address, DeviceName, ScalarType, Triangle};
+use smallvec::SmallVec;
 use std::ops::Range;
+
+/// A list that is mostly short. Allocating each would be a large part of a tiny call.
+pub type Few<T> = SmallVec<[T; 4]>;
 
 /// One dimension of an array. The stride counts elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +92,7 @@ pub struct Array {
     /// `None` for a type that anyblas does not have.
     pub scalar: Option<ScalarType>,
     pub element_bytes: usize,
-    pub axes: Vec<Axis>,
+    pub axes: Few<Axis>,
     pub structure: Structure,
     pub conjugate: bool,
     pub writable: bool,
@@ -97,7 +101,7 @@ pub struct Array {
 }
 
 impl Array {
-    pub fn shape(&self) -> Vec<usize> {
+    pub fn shape(&self) -> Few<usize> {
         self.axes.iter().map(|axis| axis.len).collect()
     }
 
@@ -153,7 +157,7 @@ impl Array {
     /// A viewable array with its last `count` axes made one.
     pub fn joined(mut self, count: usize) -> Self {
         if count > 1 {
-            let last = self.axes.split_off(self.axes.len().saturating_sub(count));
+            let last: Few<_> = self.axes.drain(self.axes.len().saturating_sub(count)..).collect();
             let stride = last.iter().rfind(|axis| axis.len > 1).map_or(1, |axis| axis.stride);
             self.axes.push(Axis::new(last.iter().map(|axis| axis.len).product(), stride));
         }
@@ -163,14 +167,14 @@ impl Array {
     /// The same elements as matrices with these sides, if NumPy's rules allow it.
     pub fn broadcast(mut self, sides: [usize; 2]) -> Option<Self> {
         let (batch, [rows, columns]) = self.split();
-        self.axes = [batch, &[rows.broadcast(sides[0])?, columns.broadcast(sides[1])?]].concat();
+        self.axes = [batch, &[rows.broadcast(sides[0])?, columns.broadcast(sides[1])?]].concat().into();
         Some(self)
     }
 }
 
 /// The shape to which NumPy stretches the batches of these arrays, if they have one.
-pub fn common_batch<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> Option<Vec<usize>> {
-    let mut shape = Vec::with_capacity(4);
+pub fn common_batch<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> Option<Few<usize>> {
+    let mut shape = Few::new();
     for array in arrays {
         let batch = array.split().0;
         shape.resize(shape.len().max(batch.len()), 1);

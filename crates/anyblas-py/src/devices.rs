@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 pub fn cpu() -> Result<&'static anyblas::Device> {
     static CPU: LazyLock<Result<anyblas::Device>> = LazyLock::new(anyblas::Device::cpu);
@@ -16,7 +16,9 @@ pub fn cpu() -> Result<&'static anyblas::Device> {
 /// Opens a GPU at its first use. That compiles a kernel, so the caller does not hold the GIL.
 pub fn gpu(name: DeviceName) -> Result<anyblas::Device> {
     static OPEN: LazyLock<Mutex<HashMap<DeviceName, anyblas::Device>>> = LazyLock::new(Mutex::default);
-    Ok(match OPEN.lock().unwrap_or_else(PoisonError::into_inner).entry(name) {
+    // A forked child may find the lock held for ever. The table only saves time.
+    let Ok(mut open) = OPEN.try_lock() else { return anyblas::Device::named(name) };
+    Ok(match open.entry(name) {
         Entry::Occupied(entry) => entry.get().clone(),
         Entry::Vacant(entry) => entry.insert(anyblas::Device::named(name)?).clone(),
     })

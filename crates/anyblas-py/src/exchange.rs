@@ -2,7 +2,7 @@
 //!
 //! NumPy's costs a tiny call less, and can also describe what DLPack cannot, such as a foreign byte order.
 
-use crate::array::{Array, Axis, Structure};
+use crate::array::{Array, Axis, Few, Structure};
 use anyblas::{Address, Backend, DeviceName, ScalarType};
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
@@ -96,7 +96,7 @@ impl Tensor {
     /// A DLPack producer filled it in.
     unsafe fn array(&self, name: &'static str) -> PyResult<Array> {
         let bytes = (i64::from(self.bits / 8) * i64::from(self.lanes)).max(1);
-        let (mut axes, mut dense) = (vec![Axis::SINGLE; self.dimensions as usize], 1);
+        let (mut axes, mut dense) = (Few::from_elem(Axis::SINGLE, self.dimensions as usize), 1);
         for (index, axis) in axes.iter_mut().enumerate().rev() {
             // SAFETY: there is a length for each dimension, and a stride unless there are none.
             let (len, stride) = unsafe {

@@ -11,6 +11,7 @@ mod exchange;
 mod factor;
 mod library;
 mod operations;
+mod structure;
 mod views;
 
 /// The native part of anyblas.
@@ -32,5 +33,6 @@ mod _native {
             add, copy, givens, modified_givens, multiply_elements, rotate, rotate_complex, rotate_modified, scale,
             scale_parts, swap,
         },
+        structure::{View, conj, lower, upper},
     };
 }

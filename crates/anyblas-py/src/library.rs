@@ -1,9 +1,10 @@
 //! The caller's array library, as `anyblas._libraries` presents it: its memory, casts, streams and exceptions.
 
-use crate::array::{Array, Format, Structure};
+use crate::array::Array;
 use crate::exchange;
+use crate::structure::View;
 use anyblas::kernel::Loan;
-use anyblas::{Error, ErrorKind, Result, ScalarType, Triangle};
+use anyblas::{Error, ErrorKind, Result, ScalarType};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -28,38 +29,6 @@ pub fn dtype(py: Python<'_>, scalar: ScalarType) -> &Bound<'_, PyString> {
     }
 }
 
-/// The fields of an `anyblas.View`.
-#[derive(FromPyObject)]
-struct View<'py> {
-    array: Object<'py>,
-    band: Option<[usize; 3]>,
-    packed: Option<(usize, bool)>,
-    is_lower: Option<bool>,
-    is_symmetric: bool,
-    is_hermitian: bool,
-    is_unit: bool,
-    is_transposed: bool,
-    is_conjugate: bool,
-}
-
-impl View<'_> {
-    fn structure(&self) -> Structure {
-        let triangle = |lower| if lower { Triangle::Lower } else { Triangle::Upper };
-        Structure {
-            format: match (self.band, self.packed) {
-                (Some([rows, below, above]), _) => Format::Band { rows, below, above },
-                (_, Some((side, lower))) => Format::Packed { side, triangle: triangle(lower) },
-                _ => Format::Full,
-            },
-            triangle: self.is_lower.map(triangle),
-            symmetric: self.is_symmetric,
-            hermitian: self.is_hermitian,
-            unit: self.is_unit,
-            transposed: self.is_transposed,
-        }
-    }
-}
-
 fn is_plain_numpy(object: &Object) -> PyResult<bool> {
     static NDARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     Ok(object.is_exact_instance(NDARRAY.import(object.py(), "numpy", "ndarray")?))
@@ -67,11 +36,6 @@ fn is_plain_numpy(object: &Object) -> PyResult<bool> {
 
 pub fn have_one_class(one: &Object, other: &Object) -> bool {
     one.get_type_ptr() == other.get_type_ptr()
-}
-
-pub fn is_view(object: &Object) -> PyResult<bool> {
-    static VIEW: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    Ok(object.is_exact_instance(VIEW.import(object.py(), "anyblas._views", "View")?))
 }
 
 /// An argument, or a temporary array that stands in for one.
@@ -95,8 +59,8 @@ impl<'py> Library<'py> {
         let py = object.py();
         if is_plain_numpy(object)? {
             Ok(Self(NUMPY.import(py, "anyblas._libraries", "NUMPY")?.clone()))
-        } else if is_view(object)? {
-            Self::of(&object.getattr(intern!(py, "array"))?)
+        } else if let Ok(view) = object.cast_exact::<View>() {
+            Self::of(view.get().array.bind(py))
         } else {
             FIND.import(py, "anyblas._libraries", "library_of")?.call1((object.get_type(),)).map(Self)
         }
@@ -114,11 +78,9 @@ impl<'py> Library<'py> {
         let py = given.py();
         let (object, array) = if is_plain_numpy(given)? {
             (given.clone(), exchange::read(name, &given.getattr(intern!(py, "__array_struct__"))?)?)
-        } else if is_view(given)? {
-            let view: View = given.extract()?;
-            let Argument { object, array, .. } = self.look_at(name, &view.array, writes)?;
-            let conjugate = array.conjugate != view.is_conjugate;
-            (object, Array { structure: view.structure(), conjugate, ..array })
+        } else if let Ok(view) = given.cast_exact::<View>().map(Bound::get) {
+            let Argument { object, array, .. } = self.look_at(name, view.array.bind(py), writes)?;
+            (object, Array { structure: view.structure(), conjugate: array.conjugate != view.is_conjugate, ..array })
         } else {
             let (object, capsule, conjugate, regular): (Object, Object, bool, bool) =
                 self.0.call_method1(intern!(py, "export"), (name, given, writes))?.extract()?;
@@ -144,12 +106,16 @@ impl<'py> Library<'py> {
 
     /// Copies one array to another, with a cast and by NumPy's rules for shapes. What a view adds is left out.
     pub fn assign(&self, to: &Argument<'py>, from: &Argument<'py>) -> PyResult<()> {
-        self.0.call_method1(intern!(self.0.py(), "assign"), (&to.object, &from.object)).map(drop)
+        let py = self.0.py();
+        if to.array.scalar.is_some() && to.array.scalar == from.array.scalar && is_plain_numpy(&to.object)? {
+            return to.object.set_item(py.Ellipsis(), &from.object);
+        }
+        self.0.call_method1(intern!(py, "assign"), (&to.object, &from.object)).map(drop)
     }
 
     /// Whether a copy of an argument's array must still be conjugated when it is read.
-    pub fn copy_is_conjugate(argument: &Argument<'py>) -> PyResult<bool> {
-        if is_view(&argument.given)? { argument.given.getattr("is_conjugate")?.extract() } else { Ok(false) }
+    pub fn copy_is_conjugate(argument: &Argument<'py>) -> bool {
+        argument.given.cast_exact::<View>().is_ok_and(|view| view.get().is_conjugate)
     }
 
     /// The type that the library gives to a result of these arrays, if it mixes types at all.
@@ -164,12 +130,19 @@ impl<'py> Library<'py> {
     }
 
     /// A new array as the library would return it for these inputs: perhaps of a subclass, or as a scalar.
-    pub fn wrap(&self, result: Argument<'py>, inputs: &[Object<'py>]) -> PyResult<Object<'py>> {
+    pub fn wrap(&self, result: Object<'py>, is_number: bool, inputs: &[Object<'py>]) -> PyResult<Object<'py>> {
         let py = self.0.py();
-        if !result.array.axes.is_empty() && inputs.iter().all(|input| have_one_class(input, &result.object)) {
-            return Ok(result.object);
+        let has_its_class = |input: &Object| match input.cast_exact::<View>() {
+            Ok(view) => have_one_class(view.get().array.bind(py), &result),
+            Err(_) => have_one_class(input, &result),
+        };
+        if !inputs.iter().all(has_its_class) {
+            self.0.call_method1(intern!(py, "wrap"), (result, PyTuple::new(py, inputs)?))
+        } else if is_number && is_plain_numpy(&result)? {
+            result.get_item(())
+        } else {
+            Ok(result)
         }
-        self.0.call_method1(intern!(py, "wrap"), (result.object, PyTuple::new(py, inputs)?))
     }
 
     /// The current stream of the GPU that holds `like`.

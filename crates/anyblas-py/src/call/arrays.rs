@@ -2,22 +2,20 @@
 
 use super::Call;
 use super::types::types;
-use crate::array::{Array, Format, describe};
+use crate::array::{Array, Few, Format, describe};
 use crate::library::{Argument, Library, Object, dtype};
 use anyblas::{Address, ScalarType};
 use pyo3::prelude::*;
 use std::ops::Range;
 
-/// An array that the operation writes, and the caller's own if that is another.
-pub struct Delivery<'py> {
-    pub written: Argument<'py>,
-    pub destination: Destination<'py>,
-}
-
-pub enum Destination<'py> {
-    New,
-    Itself,
-    Other(Argument<'py>),
+/// What becomes of an array that the operation has written.
+pub enum Delivery<'py> {
+    /// It is returned as its library would return a new one.
+    New { object: Object<'py>, is_number: bool },
+    /// It is the caller's own.
+    Itself(Object<'py>),
+    /// The caller's array, and the one that is copied to it.
+    Copied(Box<(Argument<'py>, Argument<'py>)>),
 }
 
 /// What an operation needs of its output.
@@ -49,7 +47,7 @@ impl<'py> Call<'py> {
         if filled {
             self.library.assign(&copy, argument)?;
         }
-        copy.array.conjugate = Library::copy_is_conjugate(argument)?;
+        copy.array.conjugate = Library::copy_is_conjugate(argument);
         (copy.array.name, copy.array.structure) = (argument.array.name, argument.array.structure);
         Ok(copy)
     }
@@ -105,7 +103,8 @@ impl<'py> Call<'py> {
         if out.is_some_and(|out| out.is(&argument.given)) {
             return self.update(argument, scalar);
         }
-        let shape = [batch, &argument.array.shape()[argument.array.split().0.len()..]].concat();
+        let mut shape = Few::from_slice(batch);
+        shape.extend_from_slice(&argument.array.shape()[argument.array.split().0.len()..]);
         let (copy, out) = (self.stand_in(&argument, &shape, scalar, true)?, self.out(out)?);
         self.deliver(copy, out)
     }
@@ -142,11 +141,11 @@ impl<'py> Call<'py> {
         let is_apart = !self.is_written(&extent) && !self.read.iter().any(|(_, other)| overlap(&extent, other));
         let is_direct = array.scalar == Some(scalar) && !array.conjugate && is_apart && array.is_nested();
         if is_direct && array.is_viewable(joined) {
-            let array = array.clone().joined(joined);
             self.elements = self.elements.saturating_add(array.len());
             self.written.push(extent);
-            self.deliveries.push(Delivery { written: out, destination: Destination::Itself });
-            return Ok(array);
+            self.read.push((out.object, 0..0));
+            self.deliveries.push(Delivery::Itself(out.given));
+            return Ok(out.array.joined(joined));
         }
         let stand_in = self.stand_in(&out, &array.shape(), scalar, is_read)?;
         self.deliver(stand_in, Some(out)).map(|array| array.joined(joined))
@@ -159,21 +158,23 @@ impl<'py> Call<'py> {
 
     /// Has a new array returned after the operation, or copied to `out`.
     fn deliver(&mut self, written: Argument<'py>, out: Option<Argument<'py>>) -> PyResult<Array> {
+        self.elements = self.elements.saturating_add(written.array.len());
+        let Some(out) = out else {
+            self.deliveries.push(Delivery::New { object: written.object, is_number: written.array.axes.is_empty() });
+            return Ok(written.array);
+        };
         let array = written.array.clone();
-        if let Some(out) = &out {
-            if out.array.shape() != array.shape() || out.array.structure != array.structure {
-                return Err(self.wrong_shape(&out.array, &array.shape()));
-            }
-            if Library::copy_is_conjugate(out)? {
-                return Err(self.invalid(format_args!("{} is written, so it cannot be a conjugate", out.array.name)));
-            }
-            if !self.library.can_store(&written.object.getattr("dtype")?, out)? {
-                let types = types(&[Argument { array: Array { name: "the result", ..array }, ..written }, out.clone()]);
-                return Err(self.unsupported(format_args!("{types}, to which it cannot be cast")));
-            }
+        if out.array.shape() != array.shape() || out.array.structure != array.structure {
+            return Err(self.wrong_shape(&out.array, &array.shape()));
         }
-        self.elements = self.elements.saturating_add(array.len());
-        self.deliveries.push(Delivery { written, destination: out.map_or(Destination::New, Destination::Other) });
+        if Library::copy_is_conjugate(&out) {
+            return Err(self.invalid(format_args!("{} is written, so it cannot be a conjugate", out.array.name)));
+        }
+        if !self.library.can_store(&written.object.getattr("dtype")?, &out)? {
+            let types = types(&[Argument { array: Array { name: "the result", ..array }, ..written }, out]);
+            return Err(self.unsupported(format_args!("{types}, to which it cannot be cast")));
+        }
+        self.deliveries.push(Delivery::Copied(Box::new((out, written))));
         Ok(array)
     }
 }

@@ -5,11 +5,13 @@ mod types;
 
 pub use arrays::Output;
 
-use crate::array::{Array, common_batch, describe};
+use crate::array::{Array, Few, common_batch, describe};
 use crate::devices;
-use crate::library::{Argument, Library, Object, have_one_class, is_view};
+use crate::library::{Argument, Library, Object, have_one_class};
+use crate::structure::View;
 use anyblas::{Address, Device, DeviceName, ErrorKind, Precision, Result, ScalarType};
-use arrays::{Delivery, Destination};
+use arrays::Delivery;
+use arrayvec::ArrayVec;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -27,11 +29,11 @@ pub struct Call<'py> {
     device: DeviceName,
     precision: Option<Precision>,
     /// What the caller passed first, which decides the class of a new result.
-    inputs: Vec<Object<'py>>,
+    inputs: Few<Object<'py>>,
     /// The memory that is read, and that which is written. The objects keep it alive.
-    read: Vec<(Object<'py>, Range<Address>)>,
-    written: Vec<Range<Address>>,
-    deliveries: Vec<Delivery<'py>>,
+    read: Few<(Object<'py>, Range<Address>)>,
+    written: Few<Range<Address>>,
+    deliveries: Few<Delivery<'py>>,
     elements: usize,
 }
 
@@ -50,17 +52,17 @@ impl<'py> Call<'py> {
             device: first.array.device,
             precision: None,
             inputs: inputs.iter().map(|(_, input)| (*input).clone()).collect(),
-            read: Vec::new(),
-            written: Vec::new(),
-            deliveries: Vec::new(),
+            read: Few::new(),
+            written: Few::new(),
+            deliveries: Few::new(),
             elements: 0,
         };
-        let mut arguments = Vec::with_capacity(N);
+        let mut arguments = ArrayVec::<_, N>::new();
         arguments.push(first);
         for (name, input) in &inputs[1..] {
             arguments.push(call.argument(name, input, false)?);
         }
-        Ok((call, arguments.try_into().unwrap_or_else(|_| unreachable!("there is one for each input"))))
+        Ok((call, arguments.into_inner().unwrap_or_else(|_| unreachable!("there is one for each input"))))
     }
 
     /// Like [`Self::begin`], for an operation that combines its inputs in one type, which is not a quantized one.
@@ -104,7 +106,7 @@ impl<'py> Call<'py> {
 
     /// Whether an object is an array of this library, on a GPU.
     pub fn is_on_gpu(&self, object: &Object<'py>) -> PyResult<bool> {
-        Ok(!is_view(object)?
+        Ok(!object.is_exact_instance_of::<View>()
             && self.is_own(object)?
             && self.library.look_at("a factor", object, false)?.array.device != DeviceName::CPU)
     }
@@ -135,7 +137,7 @@ impl<'py> Call<'py> {
     }
 
     /// The shape to which the batches of these arrays broadcast.
-    pub fn batch(&self, arrays: &[&Array]) -> PyResult<Vec<usize>> {
+    pub fn batch(&self, arrays: &[&Array]) -> PyResult<Few<usize>> {
         common_batch(arrays.iter().copied()).ok_or_else(|| {
             let shapes: Vec<_> = arrays.iter().map(|it| format!("{} is {}", it.name, describe(&it.shape()))).collect();
             self.invalid(format_args!("{}, and their batches cannot be broadcast together", shapes.join(" and ")))
@@ -145,7 +147,7 @@ impl<'py> Call<'py> {
     /// Runs the operation, on a GPU in the order of the library's current stream, and returns its outputs.
     ///
     /// Arrays may be dropped while that work is queued, as their library reuses memory only in the order of its stream.
-    pub fn run_all(self, operation: &(dyn Fn(&Device) -> Result + Sync)) -> PyResult<Vec<Object<'py>>> {
+    pub fn run_all(self, operation: &(dyn Fn(&Device) -> Result + Sync)) -> PyResult<Few<Object<'py>>> {
         let (py, name, precision) = (self.like.py(), self.device, self.precision);
         let run = |device: &Device| match precision {
             Some(precision) => operation(&device.clone().with_precision(precision)),
@@ -160,10 +162,10 @@ impl<'py> Call<'py> {
         } else {
             py.detach(|| devices::cpu().and_then(run))
         })?;
-        let deliver = |Delivery { written, destination }| match destination {
-            Destination::New => self.library.wrap(written, &self.inputs),
-            Destination::Itself => Ok(written.given),
-            Destination::Other(out) => self.library.assign(&out, &written).map(|()| out.given),
+        let deliver = |delivery| match delivery {
+            Delivery::New { object, is_number } => self.library.wrap(object, is_number, &self.inputs),
+            Delivery::Itself(out) => Ok(out),
+            Delivery::Copied(pair) => self.library.assign(&pair.0, &pair.1).map(|()| pair.0.given),
         };
         self.deliveries.into_iter().map(deliver).collect()
     }
@@ -171,9 +173,9 @@ impl<'py> Call<'py> {
     /// Like [`Self::run_all`], returning the one output or a tuple of several.
     pub fn run(self, operation: &(dyn Fn(&Device) -> Result + Sync)) -> PyResult<Object<'py>> {
         let py = self.like.py();
-        match <[_; 1]>::try_from(self.run_all(operation)?) {
-            Ok([output]) => Ok(output),
-            Err(outputs) => Ok(PyTuple::new(py, outputs)?.into_any()),
+        match &self.run_all(operation)?[..] {
+            [output] => Ok(output.clone()),
+            outputs => Ok(PyTuple::new(py, outputs)?.into_any()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Triangular products and solves, rank updates, and operations on each element of matrices.
 
-use crate::array::Array;
+use crate::array::{Array, Few};
 use crate::call::{Call, Output};
 use crate::factor::{Number, ONE, ZERO};
 use crate::library::Object;
@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 
 impl Call<'_> {
     /// The shape of the first array's matrices, in the batch of all the arrays.
-    fn matrices_like(&self, arrays: &[&Array]) -> PyResult<Vec<usize>> {
-        Ok([&self.batch(arrays)?[..], &arrays[0].sides()].concat())
+    fn matrices_like(&self, arrays: &[&Array]) -> PyResult<Few<usize>> {
+        Ok(self.batch(arrays)?.into_iter().chain(arrays[0].sides()).collect())
     }
 }
 

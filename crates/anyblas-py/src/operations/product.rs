@@ -1,6 +1,6 @@
 //! Products of two matrices, with NumPy's rules for vectors and batches.
 
-use crate::array::{Array, Axis};
+use crate::array::{Array, Axis, Few};
 use crate::call::{Call, Output};
 use crate::factor::{Factor, Number, ONE, ZERO};
 use crate::library::{Argument, Object};
@@ -37,7 +37,7 @@ impl<'py> Call<'py> {
     }
 
     /// The shape of the product of two batches of matrices.
-    fn product_shape(&self, a: &Array, b: &Array) -> PyResult<Vec<usize>> {
+    fn product_shape(&self, a: &Array, b: &Array) -> PyResult<Few<usize>> {
         let ([m, k], [depth, n]) = (a.sides(), b.sides());
         if k != depth {
             let (a, b) = (a.name, b.name);
@@ -236,7 +236,7 @@ pub fn matmul_groups<'py>(
         let out = call.out(out.as_ref().map(|out| &out[index]))?;
         products.push(call.product(Clone::clone(pair), out, factors.clone(), [scalar; 3], Kind::Plain)?);
     }
-    call.run_all(&|device| with_scalar!(scalar, T => run_groups::<T>(device, &products)))
+    call.run_all(&|device| with_scalar!(scalar, T => run_groups::<T>(device, &products))).map(Few::into_vec)
 }
 
 fn run_groups<T: Scalar>(device: &Device, products: &[Product]) -> Result {
