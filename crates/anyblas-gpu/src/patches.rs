@@ -8,6 +8,7 @@ use anyblas_kernel::prelude::*;
 
 arguments! {
     /// The lines or the columns. Tap t at position p reads `first + t·step + p·stride`.
+    #[derive(Default)]
     pub struct Axis {
         pub image: Radix,
         pub kernel: Radix,
@@ -17,6 +18,7 @@ arguments! {
         pub stride: Radix,
     }
 
+    #[derive(Default)]
     pub struct Patching {
         pub lines: Axis,
         pub columns: Axis,

@@ -4,6 +4,7 @@ use anyblas_kernel::prelude::*;
 
 arguments! {
     /// A divisor up to 2^31, for dividends below 2^31. With 0, a quotient means nothing.
+    #[derive(Default)]
     pub struct Radix {
         pub value: u32,
         /// 2^(31 + `shift`) / `value`, rounded up. Its error times a dividend is too small to reach the next quotient.

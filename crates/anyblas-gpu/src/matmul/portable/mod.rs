@@ -20,7 +20,7 @@ use crate::operand::{Form, Operand};
 use crate::patches::Patching;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Batch, Error, ErrorKind, Layout, Matrix, Result, ScalarType, Window};
+use anyblas_core::{Batch, Error, ErrorKind, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::Gpu;
 pub use kernel::Grouped;
 use stage::Slide;
@@ -77,8 +77,8 @@ pub fn widened(types: Types) -> Types {
 impl Sources {
     /// The inputs of a panel where they lie.
     pub fn new(job: &Matmul, panel: &Panel, product: &Product) -> Result<Self> {
-        let window = job.patches.map_or(Window::new(0, [1; 2], [1; 2]), |patches| patches.window);
-        let slide = Slide { patching: Patching::new(&window), position: 0, tap: panel.depth.start as u32 };
+        let patching = job.patches.map(|patches| Patching::new(&patches.window)).unwrap_or_default();
+        let slide = Slide { patching, position: 0, tap: panel.depth.start as u32 };
         let mut sources = Self { left: product.left, right: product.right, slide };
         if let Some(patches) = job.patches {
             let (source, images, positions) = match patches.in_a {
