@@ -1,7 +1,7 @@
 //! Chooses the quickest kernel for a product. Weighing them all takes longer than a launch, so a device remembers
 //! its recent choices.
 
-use super::direct::{shallow, thin};
+use super::direct::{dots, shallow, thin};
 use super::panels::{Method, Panel};
 use super::{Machine, hopper, lines, portable, small, suits_matrix_cores, unfolded};
 use crate::Accelerator;
@@ -24,6 +24,7 @@ fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
 /// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
 pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     let mut methods: Vec<_> = shallow::Plan::candidates(&device.gpu, job).map(boxed).collect();
+    methods.extend(dots::Plan::candidates(&device.gpu, job).map(boxed));
     if !job.symmetrize && job.c != job.a && job.c != job.b {
         methods.extend(plain_methods(device, job));
     } else if job.symmetrize && !job.c.scalar.is_half() && !methods.is_empty() {

@@ -1,5 +1,6 @@
 //! Names every variant of the product's kernels.
 
+use super::direct::dots::Dots;
 use super::direct::shallow::Shallow;
 use super::direct::thin::Thin;
 use super::gather::Gather;
@@ -79,6 +80,10 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
 }
 
 fn list_direct(catalogue: &mut Catalogue, types: Types) {
+    for kernel in Dots::variants(types) {
+        let kind = if kernel.symmetrize { "-symmetrized" } else { "" };
+        catalogue.add(format!("dots-{}{kind}", describe(types)), kernel);
+    }
     for kernel in Shallow::variants(types) {
         let kind = if kernel.symmetrize {
             "-symmetrized"

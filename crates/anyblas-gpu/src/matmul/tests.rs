@@ -1,7 +1,7 @@
 //! Runs every variant of the kernels, which the cost model alone would never let the conformance tester reach.
 //! Inputs are small integers, so every result is exact.
 
-use super::direct::{shallow, thin};
+use super::direct::{dots, shallow, thin};
 use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
@@ -320,6 +320,18 @@ fn a_product_on_an_unfolded_input_is_exact() {
         Some(plan)
     });
     assert!((4..16).contains(&plans.count()), "mirrored inputs are unfolded, and triangles are not");
+}
+
+#[test]
+fn dot_products_are_exact_with_any_number_of_lanes() {
+    for_all_types(|gpu, types, seed| {
+        if dots::Dots::variants(types).next().is_some() {
+            let case = Case::new(gpu, types, 21, seed);
+            let plans: Vec<_> = dots::Plan::candidates(gpu, &case.job).collect();
+            assert_eq!(plans.len(), 6);
+            plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, plan, 0));
+        }
+    });
 }
 
 #[test]

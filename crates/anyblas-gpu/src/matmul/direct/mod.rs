@@ -1,6 +1,7 @@
 //! Products with a side so short that memory bounds them. They use plain multiply-adds, and the large matrix goes
 //! directly between memory and registers, an element at a time, so its alignment does not matter.
 
+pub mod dots;
 pub mod shallow;
 pub mod thin;
 
