@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy
 
-# An array of the library, its capsule, whether it is read as its conjugate, and whether it is otherwise as stored.
+# An array of the library, its capsule (or for NumPy itself), whether it is read as its conjugate, and whether it is
+# otherwise as stored.
 Export = tuple[Any, object, bool, bool]
 # A new array and its capsule.
 New = tuple[Any, object]
@@ -37,7 +38,7 @@ class NumPy:
             array = numpy.from_dlpack(given)
         else:
             array = numpy.asarray(given, float if isinstance(given, int) else None)
-        return array, array.__array_struct__, False, True
+        return array, array, False, True
 
     def assign(self, to: Any, values: Any) -> None:
         numpy.copyto(to, values)

@@ -175,6 +175,11 @@ def test_a_view_never_reads_the_triangle_that_it_does_not_store():
     assert anyblas.lower(A).T.upper().is_lower
 
 
+def test_a_result_of_broadcast_arrays_is_not_written():
+    with pytest.raises(ValueError, match="out is read-only"):
+        anyblas.copy(A[0], np.broadcast_arrays(np.zeros(1), A[0])[0])
+
+
 def test_a_view_survives_pickling():
     view = anyblas.band(A * 1j, 1, 0).lower().unit().conj().T
     same(anyblas.matvec(pickle.loads(pickle.dumps(view)), A[1]), anyblas.matvec(view, A[1]))

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 /// A list that is mostly short. Allocating each would be a large part of a tiny call.
 pub type Few<T> = SmallVec<[T; 4]>;
+/// Only a matrix's are held in place, since arrays are often moved.
+pub type Axes = SmallVec<[Axis; 2]>;
 
 /// One dimension of an array. The stride counts elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +94,7 @@ pub struct Array {
     /// `None` for a type that anyblas does not have.
     pub scalar: Option<ScalarType>,
     pub element_bytes: usize,
-    pub axes: Few<Axis>,
+    pub axes: Axes,
     pub structure: Structure,
     pub conjugate: bool,
     pub writable: bool,

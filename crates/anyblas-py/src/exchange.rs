@@ -1,13 +1,16 @@
-//! The two capsules in which libraries describe an array: DLPack's, and that of NumPy's array interface.
+//! The two ways in which libraries describe an array: DLPack's capsule, and the structures of NumPy's C interface.
 //!
 //! NumPy's costs a tiny call less, and can also describe what DLPack cannot, such as a foreign byte order.
 
-use crate::array::{Array, Axis, Few, Structure};
+use crate::array::{Array, Axes, Axis, Structure};
 use anyblas::{Address, Backend, DeviceName, ScalarType};
 use pyo3::exceptions::PyBufferError;
+use pyo3::ffi::PyObject;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
-use std::ffi::{c_int, c_void};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyCapsule, PyType};
+use std::ffi::{c_int, c_long, c_void};
 
 /// `DLTensor`, with which the `DLManagedTensor` in a capsule begins.
 #[repr(C)]
@@ -25,69 +28,101 @@ struct Tensor {
     byte_offset: u64,
 }
 
-/// `PyArrayInterface`.
+/// The start of `PyArrayObject`. NumPy's headers inline these places into every extension, so they are fixed.
 #[repr(C)]
-struct Interface {
-    two: c_int,
+struct NumPyArray {
+    object: PyObject,
+    data: *mut c_void,
     dimensions: c_int,
-    kind: u8,
-    item_size: c_int,
-    flags: c_int,
     shape: *const isize,
     /// In bytes.
     strides: *const isize,
-    data: *mut c_void,
+    base: *mut PyObject,
+    dtype: *const NumPyType,
+    flags: u32,
 }
 
-const NOT_SWAPPED: c_int = 0x200;
-const WRITEABLE: c_int = 0x400;
+/// The part of `PyArray_Descr` that NumPy 1 and 2 share.
+#[repr(C)]
+struct NumPyType {
+    object: PyObject,
+    class: *mut PyObject,
+    kind: u8,
+    letter: u8,
+    byte_order: u8,
+    unused: u8,
+    number: c_int,
+}
 
-/// Reads either capsule. It stays the owner of what it holds.
-pub fn read(name: &'static str, capsule: &Bound<PyAny>) -> PyResult<Array> {
-    let capsule = capsule.cast::<PyCapsule>()?;
-    // SAFETY: each protocol fixes its capsule's name and contents, and the capsule outlives these borrows.
+const SWAPPED: u8 = if cfg!(target_endian = "little") { b'>' } else { b'<' };
+const WRITEABLE: u32 = 0x400;
+/// Marks a result of `broadcast_arrays`, which is not to be written.
+const WARN_ON_WRITE: u32 = 1 << 31;
+
+pub fn is_plain_numpy(object: &Bound<PyAny>) -> PyResult<bool> {
+    static NDARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    Ok(object.is_exact_instance(NDARRAY.import(object.py(), "numpy", "ndarray")?))
+}
+
+/// Reads a plain array of NumPy, or a DLPack capsule, which stays the owner of what it holds.
+pub fn read(name: &'static str, object: &Bound<PyAny>) -> PyResult<Array> {
+    // SAFETY: the class, or the capsule's name, fixes the contents, and the object outlives these borrows.
     unsafe {
-        if capsule.is_valid_checked(None) {
-            Ok(capsule.pointer_checked(None)?.cast::<Interface>().as_ref().array(name))
+        if is_plain_numpy(object)? {
+            (*object.as_ptr().cast::<NumPyArray>()).array(name, object)
         } else {
-            capsule.pointer_checked(Some(c"dltensor"))?.cast::<Tensor>().as_ref().array(name)
+            object.cast::<PyCapsule>()?.pointer_checked(Some(c"dltensor"))?.cast::<Tensor>().as_ref().array(name)
         }
     }
 }
 
-impl Interface {
-    /// # Safety
-    /// NumPy filled it in.
-    unsafe fn array(&self, name: &'static str) -> Array {
+impl NumPyType {
+    /// By the numbers of `NPY_TYPES`.
+    fn scalar(&self) -> Option<ScalarType> {
         use ScalarType::*;
-        let (bytes, mut regular) = (self.item_size as isize, self.flags & NOT_SWAPPED != 0);
-        let axes = (0..self.dimensions as usize).map(|index| {
+        Some(match self.number {
+            1 => I8,
+            5 => I32,
+            7 if size_of::<c_long>() == 4 => I32,
+            11 => F32,
+            12 => F64,
+            14 => C32,
+            15 => C64,
+            23 => F16,
+            _ => return None,
+        })
+    }
+}
+
+impl NumPyArray {
+    /// # Safety
+    /// This is the start of `object`.
+    unsafe fn array(&self, name: &'static str, object: &Bound<PyAny>) -> PyResult<Array> {
+        // SAFETY: every array has a type.
+        let (scalar, mut regular) = unsafe { ((*self.dtype).scalar(), (*self.dtype).byte_order != SWAPPED) };
+        let bytes: usize = match scalar {
+            Some(scalar) => scalar.size(),
+            None => object.getattr(intern!(object.py(), "itemsize"))?.extract()?,
+        };
+        let mut axes = Axes::new();
+        for index in 0..self.dimensions as usize {
             // SAFETY: there is a length and a stride for each dimension.
             let (len, stride) = unsafe { (*self.shape.add(index) as usize, *self.strides.add(index)) };
-            regular &= len <= 1 || stride.checked_rem(bytes) == Some(0);
-            Axis::new(len, stride / bytes.max(1))
-        });
-        Array {
+            regular &= len <= 1 || stride.checked_rem(bytes as isize) == Some(0);
+            axes.push(Axis::new(len, stride / bytes.max(1) as isize));
+        }
+        Ok(Array {
             name,
             device: DeviceName::CPU,
             address: self.data.expose_provenance() as Address,
-            scalar: match (self.kind, bytes) {
-                (b'f', 2) => Some(F16),
-                (b'f', 4) => Some(F32),
-                (b'f', 8) => Some(F64),
-                (b'c', 8) => Some(C32),
-                (b'c', 16) => Some(C64),
-                (b'i', 1) => Some(I8),
-                (b'i', 4) => Some(I32),
-                _ => None,
-            },
-            element_bytes: bytes as usize,
-            axes: axes.collect(),
+            scalar,
+            element_bytes: bytes,
+            axes,
             structure: Structure::default(),
             conjugate: false,
-            writable: self.flags & WRITEABLE != 0,
+            writable: self.flags & (WRITEABLE | WARN_ON_WRITE) == WRITEABLE,
             regular,
-        }
+        })
     }
 }
 
@@ -96,7 +131,7 @@ impl Tensor {
     /// A DLPack producer filled it in.
     unsafe fn array(&self, name: &'static str) -> PyResult<Array> {
         let bytes = (i64::from(self.bits / 8) * i64::from(self.lanes)).max(1);
-        let (mut axes, mut dense) = (Few::from_elem(Axis::SINGLE, self.dimensions as usize), 1);
+        let (mut axes, mut dense) = (Axes::from_elem(Axis::SINGLE, self.dimensions as usize), 1);
         for (index, axis) in axes.iter_mut().enumerate().rev() {
             // SAFETY: there is a length for each dimension, and a stride unless there are none.
             let (len, stride) = unsafe {

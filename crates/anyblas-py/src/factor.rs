@@ -1,6 +1,6 @@
 //! α and β: Python numbers, or arrays of one element that stay on a GPU.
 
-use crate::array::{Array, Few, describe};
+use crate::array::{Array, Axes, describe};
 use crate::call::Call;
 use crate::library::Object;
 use anyblas::{AnyFactor, ScalarType, Storable, c32, c64};
@@ -46,7 +46,7 @@ impl<'py> Call<'py> {
                 }
                 // Only a copy can resolve PyTorch's conjugate bit.
                 argument.array.regular &= !argument.array.conjugate;
-                return Ok(Factor::Element(Box::new(Array { axes: Few::new(), ..self.read(argument, scalar)? })));
+                return Ok(Factor::Element(Box::new(Array { axes: Axes::new(), ..self.read(argument, scalar)? })));
             }
             Number::Other(object) => {
                 // `complex` would parse text, to which 0 cannot be added.

@@ -1,7 +1,7 @@
 //! The caller's array library, as `anyblas._libraries` presents it: its memory, casts, streams and exceptions.
 
 use crate::array::Array;
-use crate::exchange;
+use crate::exchange::{self, is_plain_numpy};
 use crate::structure::View;
 use anyblas::kernel::Loan;
 use anyblas::{Error, ErrorKind, Result, ScalarType};
@@ -9,7 +9,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyString, PyTuple, PyType};
+use pyo3::types::{PyString, PyTuple};
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -27,11 +27,6 @@ pub fn dtype(py: Python<'_>, scalar: ScalarType) -> &Bound<'_, PyString> {
         ScalarType::I8 => intern!(py, "int8"),
         ScalarType::I32 => intern!(py, "int32"),
     }
-}
-
-fn is_plain_numpy(object: &Object) -> PyResult<bool> {
-    static NDARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    Ok(object.is_exact_instance(NDARRAY.import(object.py(), "numpy", "ndarray")?))
 }
 
 pub fn have_one_class(one: &Object, other: &Object) -> bool {
@@ -77,7 +72,7 @@ impl<'py> Library<'py> {
     pub fn look_at(&self, name: &'static str, given: &Object<'py>, writes: bool) -> PyResult<Argument<'py>> {
         let py = given.py();
         let (object, array) = if is_plain_numpy(given)? {
-            (given.clone(), exchange::read(name, &given.getattr(intern!(py, "__array_struct__"))?)?)
+            (given.clone(), exchange::read(name, given)?)
         } else if let Ok(view) = given.cast_exact::<View>().map(Bound::get) {
             let Argument { object, array, .. } = self.look_at(name, view.array.bind(py), writes)?;
             (object, Array { structure: view.structure(), conjugate: array.conjugate != view.is_conjugate, ..array })
@@ -97,7 +92,7 @@ impl<'py> Library<'py> {
         let shape = PyTuple::new(py, shape)?;
         let (object, capsule): (Object, Object) = if is_plain_numpy(like)? {
             let object = EMPTY.import(py, "numpy", "empty")?.call1((shape, dtype))?;
-            (object.clone(), object.getattr(intern!(py, "__array_struct__"))?)
+            (object.clone(), object)
         } else {
             self.0.call_method1(intern!(py, "empty"), (like, shape, dtype))?.extract()?
         };
