@@ -1,6 +1,5 @@
 //! What a product costs a core, in cycles. Only the ratios matter, and they are much the same on all recent cores.
 
-use super::kernels::DOT_COLUMNS;
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
 use anyblas_core::primitives::Matmul;
@@ -78,14 +77,16 @@ impl<T: Field> Product<'_, T> {
     fn cycles_as_dots(&self) -> f32 {
         let (Self { kernels, a, bt, c, .. }, sides) = (self, self.sides());
         let is_copied = kernels.group == 1 && self.job.patches.is_none();
-        if !is_copied || bt.layout.column_stride != 1 || ![a, bt, c].iter().all(|x| is_plain(&x.layout)) {
+        // A mirror image exchanges the operands.
+        let is_dense = bt.layout.column_stride == 1 && (a.layout.column_stride == 1 || !self.job.symmetrize);
+        if !is_copied || !is_dense || !is_plain(&a.layout) || !is_plain(&bt.layout) {
             return f32::INFINITY;
         }
         let [rows, columns, depth] = sides.as_floats();
-        let dots =
-            sides.rows.next_multiple_of(kernels.dot_rows.div_ceil(2)) * sides.columns.next_multiple_of(DOT_COLUMNS);
+        let columns_met = if is_plain(&c.layout) { sides.columns } else { sides.columns / 2 + 1 };
+        let dots = (sides.rows.next_multiple_of(2) * columns_met.next_multiple_of(2)) as f32;
         let moved = (rows * if a.layout.column_stride == 1 { 1.0 } else { TRANSPOSITION } + columns) * depth;
-        self.cycles_for(DOT_SLOWDOWN * dots as f32 * depth, moved) + DOT_END_CYCLES * rows * columns
+        self.cycles_for(DOT_SLOWDOWN * dots * depth, moved) + DOT_END_CYCLES * dots
     }
 
     fn cycles_for(&self, terms: f32, moved: f32) -> f32 {

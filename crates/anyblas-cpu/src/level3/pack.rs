@@ -57,12 +57,6 @@ impl<T> Panels<T> {
         self.start.wrapping_offset(panel as isize * self.panel_stride + depth as isize * self.step)
     }
 
-    /// A row, if the panels are in place or keep each row in one run.
-    #[inline(always)]
-    pub fn row(&self, row: usize) -> *const T {
-        self.start.wrapping_offset(row as isize * self.row_stride)
-    }
-
     /// The same panels, from one of them on.
     #[inline(always)]
     pub fn skip(self, panels: usize) -> Self {

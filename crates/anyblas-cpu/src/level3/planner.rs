@@ -80,8 +80,9 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
     // If a triangle is one block, the order of the tiles lets C overwrite the other operand.
     let depth = product.sides().depth;
     let is_one_block = depth <= STEP_DEPTH && depth * depth <= cache::<T>() / 2 && limits.bytes == WORKSPACE_BYTES;
-    let must_pack = |x: &Matrix| x.scalar != T::TYPE || !is_plain(&x.layout) || product.overwrites(x) && !is_one_block;
-    let must_pack_as_a = |x: &Matrix| must_pack(x) || !has_dense_columns(&x.layout);
+    let must_pack =
+        |x: &Matrix| x.scalar != T::TYPE || x.layout.fill != Fill::Zero || product.overwrites(x) && !is_one_block;
+    let must_pack_as_a = |x: &Matrix| must_pack(x) || !is_plain(&x.layout) || !has_dense_columns(&x.layout);
     let plan = Plan {
         strategy: "small",
         threads: 1,

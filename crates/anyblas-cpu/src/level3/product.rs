@@ -1,7 +1,7 @@
 //! One product with its factors read, and the loops from a block of it down to its tiles.
 
 use super::cost::level_2_bytes;
-use super::kernels::{DOT_COLUMNS, Kernels, Storing, Tile};
+use super::kernels::{Kernels, Storing, Tile};
 use super::pack::{Form, Packer, Panels};
 use super::plan::{Plan, Sides};
 use super::sweep::{Sweep, Triangle};
@@ -320,31 +320,6 @@ impl<'a, T: Field> Product<'a, T> {
 
     #[inline(always)]
     unsafe fn multiply_panels(&self, plan: &Plan, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
-        // SAFETY: the caller's terms.
-        unsafe {
-            if plan.uses_dots { self.multiply_dots(block, beta, a, b) } else { self.multiply_tiles(block, beta, a, b) }
-        }
-    }
-
-    /// The rows of both operands are dense and evenly spaced, across panels too.
-    unsafe fn multiply_dots(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
-        let (c, c_stride) = (pointer::<T>(self.c.address), self.c.layout.column_stride);
-        let mut tile = Tile::new(self.alpha, &a, &b, beta, c_stride, block.depth.len());
-        // A few columns of B stay near while the rows of A pass them, unless one call takes all of those.
-        let at_once = if block.rows.len() > self.kernels.dot_rows { DOT_COLUMNS } else { block.columns.len() };
-        for columns in chunks(block.columns.clone(), at_once) {
-            (tile.b, tile.columns) = (b.row(columns.start - block.columns.start), columns.len());
-            for rows in chunks(block.rows.clone(), self.kernels.dot_rows) {
-                (tile.a, tile.rows) = (a.row(rows.start - block.rows.start), rows.len());
-                tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
-                // SAFETY: the caller's terms, for a tile of the block.
-                unsafe { self.kernels.multiply_as_dots(&tile, a.row_stride) };
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn multiply_tiles(&self, block: &Block, beta: T, a: Panels<T>, b: Panels<T>) {
         let (Block { rows, columns, depth }, kernels, c_stride) = (block, self.kernels, self.c.layout.column_stride);
         let c = pointer::<T>(self.c.address).wrapping_offset(rows.start as isize + columns.start as isize * c_stride);
         let tile = Tile::new(self.alpha, &a, &b, beta, c_stride, self.packed_depth(depth.len()));
@@ -356,9 +331,14 @@ impl<'a, T: Field> Product<'a, T> {
         let input = triangle(&self.a, rows, depth).or(triangle(&self.bt, columns, depth));
         // SAFETY: the caller's terms.
         unsafe {
-            if let Some(triangle) = input.filter(|triangle| triangle.form.fill == Fill::Zero) {
+            if plan.uses_dots {
+                sweep.run_as_dots(kernels, a.row_stride, triangle(&self.c, rows, columns));
+            } else if let Some(triangle) = input.filter(|triangle| triangle.form.fill == Fill::Zero) {
                 sweep.tile.beta = self.beta;
-                sweep.run_by_triangle(kernels, triangle, !is_plain(&self.a.layout));
+                match is_plain(&self.a.layout) {
+                    true => sweep.run_by_wedges(kernels, triangle),
+                    false => sweep.run_by_triangle(kernels, triangle),
+                }
             } else if let Some(triangle) = triangle(&self.c, rows, columns) {
                 sweep.run_into_triangle(kernels, triangle);
             } else if let Some(block) = kernels.block {

@@ -6,7 +6,7 @@ use super::kernels::{Kernels, Storing, Substitution, Sum, Tile};
 use super::pack::{Packer, Panels};
 use super::planner::SMALL_SIDE;
 use super::sweep::{self, Walk};
-use super::tiny::{Room, is_tiny};
+use super::tiny::{Room, fits, is_tiny};
 use super::{batch, has_dense_columns};
 use crate::host::{Shared, address_in_batch, pointer, value};
 use crate::simd::LINE;
@@ -81,8 +81,7 @@ unsafe fn run_batch<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) 
 #[inline(always)]
 unsafe fn try_tiny<T: Field>(kernels: &Kernels<T>, job: &SolveBlock) -> bool {
     let Layout { rows: side, columns: count, row_stride, column_stride, .. } = job.b.layout;
-    let copied = if column_stride == 1 { 0 } else { count };
-    if !is_tiny::<T>([count, side, side], [copied, side]) || row_stride != 1 && column_stride != 1 {
+    if !is_tiny::<T>([count, side, side]) || column_stride != 1 && !(row_stride == 1 && fits::<T>(count, side)) {
         return false;
     }
     // SAFETY: the caller's terms.

@@ -1,6 +1,6 @@
 //! The loops over the tiles of a block whose operands are ready. A panel of B stays near while the panels of A pass it.
 
-use super::kernels::{Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
+use super::kernels::{Kernels, Line, Mode, PREFETCH_DEPTH, Stairs, TILE_BYTES, Tile};
 use super::pack::Form;
 use super::thin;
 use crate::host::scale;
@@ -10,6 +10,10 @@ use std::ops::Range;
 
 /// From this side on, a block has enough tiles to repay finding the lines of them.
 const LINE_SIDE: usize = 64;
+/// So many tiles in a row repay a line's start.
+const LINE_TILES: isize = 2;
+/// A block of B that stays in the level-1 cache while panels of A pass it.
+const NEAR_BYTES: usize = 16 << 10;
 /// From this depth on, a register that is nearly idle costs enough to look for.
 const THIN_DEPTH: usize = 20;
 
@@ -26,6 +30,26 @@ pub struct Triangle {
     pub form: Form,
     /// The triangle's row, less its column, at the block's corner.
     pub offset: isize,
+}
+
+impl Triangle {
+    /// The steps of a block's depth in which the diagonal crosses a panel's lines: as many as those, or none.
+    #[inline(always)]
+    fn square(self, lines: &Range<usize>, depth: usize) -> Range<isize> {
+        let step = |line: usize| (line as isize + self.offset).max(0).min(depth as isize);
+        step(lines.start)..step(lines.end)
+    }
+
+    /// Clears the imaginary parts on the diagonal of a block of C, if that is Hermitian.
+    #[inline(always)]
+    unsafe fn keep_diagonal_real<T: Field>(self, &Tile { rows, columns, c, c_stride, .. }: &Tile<T>) {
+        if const { T::TYPE.is_complex() } && self.form.fill == Fill::ConjugateMirror {
+            for row in (-self.offset).max(0)..(rows as isize).min(columns as isize - self.offset) {
+                // SAFETY: the element is on the diagonal, and in the block.
+                unsafe { *c.offset(row + (row + self.offset) * c_stride).cast::<T::Real>().add(1) = T::zero().im() };
+            }
+        }
+    }
 }
 
 impl<T: Field> Sweep<T> {
@@ -129,125 +153,148 @@ impl<T: Field> Sweep<T> {
 
     /// For a C that stores one triangle. The rows that it lacks are left out, and tiles on its diagonal are masked.
     #[inline(never)]
-    pub unsafe fn run_into_triangle(&mut self, kernels: &Kernels<T>, Triangle { form, offset }: Triangle) {
-        let (Self { tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows as isize);
-        let Tile { rows, columns, a, c, c_stride, .. } = *tile;
-        let (rows, columns, mut column) = (rows as isize, columns as isize, 0);
+    pub unsafe fn run_into_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
+        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows as isize);
+        let (whole @ Tile { a, c, c_stride, .. }, Triangle { form, offset }) = (*tile, triangle);
+        let (rows, columns, mut column) = (whole.rows as isize, whole.columns as isize, 0);
+        let (is_packed, mut first) = (kernels.is_packed(tile), (a, 0));
         while column < columns {
             let width = (columns - column).min(kernels.columns as isize);
             // The rows in which the diagonal crosses these columns.
             let diagonal = column - offset..column - offset + width;
             let stored = if form.is_lower { diagonal.start..rows } else { 0..diagonal.end.min(rows) };
-            let (mut panel, mut row, mut run) = (a, 0, 0);
-            tile.columns = width as usize;
-            while row < stored.end {
-                let (start, end) = (row.max(stored.start), (row + height).min(stored.end));
-                if start < end {
-                    (tile.a, tile.rows) = (panel.wrapping_offset(start - row), (end - start) as usize);
-                    tile.c = c.wrapping_offset(start + column * c_stride);
-                    tile.mode = match (diagonal.start - start) as i32 {
-                        _ if end <= diagonal.start || diagonal.end <= start => Mode::Plain,
-                        first if form.is_lower => Mode::From(first),
-                        first => Mode::Before(first + 1),
-                    };
-                    // SAFETY: the caller's terms, for a tile of the block.
-                    unsafe { multiply(kernels, tile, *b_stride, run) };
-                    run += 1;
-                }
-                (panel, row) = (panel.wrapping_offset(*a_stride), row + height);
+            while first.1 + height <= stored.start {
+                first = (first.0.wrapping_offset(a_stride), first.1 + height);
             }
-            (tile.b, column) = (tile.b.wrapping_offset(*b_stride), column + width);
+            let plain_end = if form.is_lower { rows } else { diagonal.start.min(rows) };
+            let has_lines = !is_packed && width == kernels.columns as isize;
+            let ((mut panel, mut row), mut run) = (first, 0);
+            tile.columns = width as usize;
+            while row.max(stored.start) < stored.end {
+                let start = row.max(stored.start);
+                // Where the panels of A adjoin, a tile may straddle two.
+                let is_last = a_stride == height && stored.end - start <= height;
+                let end = if is_last { stored.end } else { stored.end.min(row + height) };
+                (tile.a, tile.rows) = (panel.wrapping_offset(start - row), (end - start) as usize);
+                tile.c = c.wrapping_offset(start + column * c_stride);
+                let is_plain = end <= diagonal.start || diagonal.end <= start;
+                tile.mode =
+                    if is_plain { Mode::Plain } else { Mode::of_triangle(form.is_lower, diagonal.start - start) };
+                let mut count = 1;
+                // SAFETY: the caller's terms, for tiles of the block.
+                unsafe {
+                    if is_plain && has_lines && start + LINE_TILES * height <= plain_end {
+                        count = (plain_end - start) / height;
+                        kernels.multiply_line(tile, &Line { count: count as usize, strides: [a_stride, 0, height] });
+                    } else {
+                        multiply(kernels, tile, b_stride, run);
+                    }
+                }
+                (panel, row, run) = (panel.wrapping_offset(count * a_stride), end.max(row + count * height), run + 1);
+            }
+            (tile.b, column) = (tile.b.wrapping_offset(b_stride), column + width);
         }
-        if const { T::TYPE.is_complex() } && form.fill == Fill::ConjugateMirror {
-            for row in (-offset).max(0)..rows.min(columns - offset) {
-                // SAFETY: the element is on the diagonal, and in the block.
-                unsafe { c.offset(row + (row + offset) * c_stride).cast::<T::Real>().add(1).write(T::zero().im()) };
+        // SAFETY: the caller's terms.
+        unsafe { triangle.keep_diagonal_real(&whole) };
+    }
+
+    /// For rows of A that are dense and `a_stride` apart, and dense columns of B. C may store one triangle.
+    #[inline(always)]
+    pub unsafe fn run_as_dots(&mut self, kernels: &Kernels<T>, a_stride: isize, triangle: Option<Triangle>) {
+        self.tile.mode = triangle.map_or(Mode::Plain, |part| Mode::of_triangle(part.form.is_lower, -part.offset));
+        // SAFETY: the caller's terms.
+        unsafe {
+            (kernels.dots)(&self.tile, a_stride);
+            triangle.inspect(|triangle| triangle.keep_diagonal_real(&self.tile));
+        }
+    }
+
+    /// For a triangular transpose of B. A tile leaves out the depth where that is absent, and applies β only where it
+    /// meets the diagonal. The tiles that need the most of A come first, so C may overwrite it.
+    #[inline(never)]
+    pub unsafe fn run_by_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
+        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, Form { is_lower, unit, .. }) =
+            (self, triangle.form);
+        let Tile { rows, columns, depth, a, a_step, b, b_step, b_stride: b_across, c, c_stride, beta, .. } = *tile;
+        // An upper triangle is a lower one backwards.
+        let (sign, is_packed) = (if is_lower { 1 } else { -1 }, kernels.is_packed(tile));
+        (tile.a_step, tile.b_step, tile.b_stride) = (sign * a_step, sign * b_step, sign * b_across);
+        (tile.c_stride, tile.mode) = (sign * c_stride, Mode::Wedge { unit });
+        for (panel, lines) in Walk::new(columns, kernels.columns, is_lower) {
+            let (b, c) = (b.wrapping_offset(panel * b_stride), c.wrapping_offset(lines.start as isize * c_stride));
+            let square = triangle.square(&lines, depth);
+            let rest = if is_lower { 0..square.start } else { square.end..depth as isize };
+            // The kernel that fetches ahead takes no wedge.
+            let is_apart = square.is_empty() || is_packed && rest.len() >= PREFETCH_DEPTH;
+            let steps = if is_apart { square.clone() } else { square.start.min(rest.start)..square.end.max(rest.end) };
+            let (step, column) = if is_lower { (steps.start, 0) } else { (steps.end - 1, lines.len() as isize - 1) };
+            (tile.columns, tile.depth) = (lines.len(), steps.len() - square.len());
+            tile.b = b.wrapping_offset(step * b_step + column * b_across);
+            for (index, rows) in Walk::new(rows, kernels.rows, false) {
+                let (a, c) = (a.wrapping_offset(index * a_stride), c.wrapping_add(rows.start));
+                (tile.a, tile.c) = (a.wrapping_offset(step * a_step), c.wrapping_offset(column * c_stride));
+                (tile.rows, tile.beta) = (rows.len(), beta);
+                // SAFETY: the caller's terms, for a tile of the block.
+                unsafe {
+                    if !square.is_empty() {
+                        kernels.any_tile(tile.rows, tile.columns)(tile);
+                    }
+                    if is_apart && !rest.is_empty() {
+                        let (a, b) = (a.wrapping_offset(rest.start * a_step), b.wrapping_offset(rest.start * b_step));
+                        let (depth, beta, mode) = (rest.len(), T::one(), Mode::Plain);
+                        let mut plain =
+                            Tile { depth, a, a_step, b, b_step, b_stride: b_across, c, c_stride, beta, mode, ..*tile };
+                        multiply(kernels, &mut plain, -sign * b_stride, index as usize);
+                    }
+                }
             }
         }
     }
 
-    /// For a triangular A, or else a triangular transpose of B. A tile leaves out the depth where that is absent, and
-    /// applies β only where it meets the diagonal.
-    ///
-    /// The tiles that need the most of the other operand come first, so C may overwrite it.
+    /// The same for a triangular A, whose squares on the diagonal are padded with zeros.
     #[inline(always)]
-    pub unsafe fn run_by_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle, is_a: bool) {
+    pub unsafe fn run_by_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
+        let Tile { rows, columns, depth, .. } = self.tile;
         // SAFETY: the caller's terms, for the block or for each of its panels of B.
         unsafe {
-            if !is_a {
-                return self.run_along_triangle::<false>(kernels, triangle);
-            } else if self.tile.rows <= kernels.rows {
-                return self.run_along_triangle::<true>(kernels, triangle);
+            if rows <= kernels.rows || columns * depth * size_of::<T>() <= NEAR_BYTES {
+                return self.run_along_triangle(kernels, triangle);
             }
             let whole = self.tile;
-            for (panel, columns) in Walk::new(whole.columns, kernels.columns, false) {
+            for (panel, columns) in Walk::new(columns, kernels.columns, false) {
                 let b = whole.b.wrapping_offset(panel * self.panel_strides[1]);
                 let c = whole.c.wrapping_offset(columns.start as isize * whole.c_stride);
                 self.tile = Tile { columns: columns.len(), b, c, ..whole };
-                self.run_along_triangle::<true>(kernels, triangle);
+                self.run_along_triangle(kernels, triangle);
             }
         }
     }
 
-    /// The same for a whole triangle that is a single panel.
-    #[inline(always)]
-    pub unsafe fn run_by_panel(&mut self, kernels: &Kernels<T>, triangle: Triangle, is_a: bool) {
-        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
-            (self, triangle.form.is_lower);
-        let Tile { rows, columns, a, b, c, c_stride, .. } = *tile;
-        tile.mode = Mode::Guarded(if is_a { Stairs::of(is_lower) } else { Stairs::None });
-        let others = if is_a { Walk::across(kernels, rows, columns) } else { Walk::new(rows, kernels.rows, false) };
-        for (panel, lines) in others {
-            let (start, len) = (lines.start as isize, lines.end - lines.start);
-            if is_a {
-                (tile.b, tile.c, tile.columns) =
-                    (b.wrapping_offset(panel * b_stride), c.wrapping_offset(start * c_stride), len);
-            } else {
-                (tile.a, tile.c, tile.rows) = (a.wrapping_offset(panel * a_stride), c.wrapping_offset(start), len);
-            }
-            // SAFETY: the caller's terms, for a tile of the block.
-            unsafe {
-                if !kernels.any_tile(tile.rows, tile.columns)(tile) {
-                    multiply_present_terms(tile, triangle, is_a);
-                }
-            }
-        }
-    }
-
-    /// Each panel of the triangle meets all of the other operand.
+    /// Each panel of the triangle meets all of B.
     #[inline(never)]
-    unsafe fn run_along_triangle<const IS_A: bool>(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
+    unsafe fn run_along_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
             (self, triangle.form.is_lower);
         let Tile { rows, columns, depth, a, b, c, beta, .. } = *tile;
-        let down = Walk::new(rows, kernels.rows, IS_A && is_lower);
-        let across =
-            if IS_A { Walk::across(kernels, rows, columns) } else { Walk::new(columns, kernels.columns, is_lower) };
-        let (panels, others) = if IS_A { (down, across) } else { (across, down) };
-        let (next_panel, mut run) = (across.direction * b_stride, 0);
-        for (panel, lines) in panels {
-            let step = |line: usize| (line as isize + triangle.offset).max(0).min(depth as isize);
-            let (start, end) = (step(lines.start), step(lines.end));
-            let (first, last) = if is_lower { (0, end) } else { (start, depth as isize) };
-            let has_square = IS_A && (end - start) as usize == lines.end - lines.start;
-            let stairs = if has_square { Stairs::of(is_lower) } else { Stairs::None };
-            (tile.mode, tile.beta) = if start == end { (Mode::Plain, T::one()) } else { (Mode::Guarded(stairs), beta) };
-            let (a, b) = (a.wrapping_offset(first * tile.a_step), b.wrapping_offset(first * tile.b_step));
-            (tile.depth, run) = ((last - first) as usize, if IS_A { run } else { 0 });
-            for (other, across) in if first < last { others } else { continue } {
-                let ([a_panel, b_panel], [rows, columns]) =
-                    if IS_A { ([panel, other], [&lines, &across]) } else { ([other, panel], [&across, &lines]) };
-                (tile.a, tile.b) = (a.wrapping_offset(a_panel * a_stride), b.wrapping_offset(b_panel * b_stride));
-                tile.c = c.wrapping_offset(rows.start as isize + columns.start as isize * tile.c_stride);
-                (tile.rows, tile.columns) = (rows.end - rows.start, columns.end - columns.start);
+        // Short columns go backwards, because a load would wait for a masked store to the column before it.
+        let across = Walk::new(columns, kernels.columns, rows < kernels.lanes);
+        for (run, (panel, rows)) in Walk::new(rows, kernels.rows, is_lower).enumerate() {
+            let square = triangle.square(&rows, depth);
+            let steps = if is_lower { 0..square.end } else { square.start..depth as isize };
+            let guarded = Mode::Guarded(if is_lower { Stairs::Last } else { Stairs::First });
+            (tile.mode, tile.beta) = if square.is_empty() { (Mode::Plain, T::one()) } else { (guarded, beta) };
+            (tile.rows, tile.depth) = (rows.len(), steps.len());
+            tile.a = a.wrapping_offset(panel * a_stride + steps.start * tile.a_step);
+            let (b, c) = (b.wrapping_offset(steps.start * tile.b_step), c.wrapping_add(rows.start));
+            for (panel, columns) in if steps.is_empty() { continue } else { across } {
+                (tile.b, tile.columns) = (b.wrapping_offset(panel * b_stride), columns.len());
+                tile.c = c.wrapping_offset(columns.start as isize * tile.c_stride);
                 // SAFETY: the caller's terms, for a tile of the block.
                 unsafe {
-                    if !multiply(kernels, tile, next_panel, run) {
-                        let offset = triangle.offset + lines.start as isize - first;
-                        multiply_present_terms(tile, Triangle { offset, ..triangle }, IS_A);
+                    if !multiply(kernels, tile, b_stride, run) {
+                        multiply_present_terms(tile, Triangle { offset: square.start - steps.start, ..triangle });
                     }
                 }
-                run += 1;
             }
         }
     }
@@ -267,13 +314,6 @@ impl Walk {
     pub fn new(len: usize, width: usize, backwards: bool) -> Self {
         let (panel, direction) = if backwards && len > width { (((len - 1) / width) as isize, -1) } else { (0, 1) };
         Self { len, width, panel, direction }
-    }
-
-    /// The panels of a B that C overwrites. Short columns go backwards, because a load would wait for a masked store to
-    /// the column before it.
-    #[inline(always)]
-    fn across<T>(kernels: &Kernels<T>, rows: usize, columns: usize) -> Self {
-        Self::new(columns, kernels.columns, rows < kernels.lanes)
     }
 }
 
@@ -317,22 +357,18 @@ pub unsafe fn multiply<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, next_
 /// The zeros that pad a triangle's diagonal block are harmless unless they meet an infinity or a NaN. A tile where they
 /// may have is done again here, without them.
 #[cold]
-unsafe fn multiply_present_terms<T: Field>(tile: &Tile<T>, Triangle { form, offset }: Triangle, is_a: bool) {
+unsafe fn multiply_present_terms<T: Field>(tile: &Tile<T>, Triangle { form, offset }: Triangle) {
     let mut room = OnStack::<TILE_BYTES>::new();
     let cells = (0..tile.columns as isize).flat_map(|j| (0..tile.rows as isize).map(move |i| (i, j)));
     let sums = room.start::<T>();
     // SAFETY: the caller's terms, and the room holds a tile. C may be an operand, so it is written last.
     unsafe {
         for (index, (i, j)) in cells.clone().enumerate() {
-            let line = offset + if is_a { i } else { j };
+            let line = offset + i;
             let terms = (0..tile.depth as isize).filter(|&p| p == line || (p < line) == form.is_lower).map(|p| {
                 let [a, b] = [tile.a.offset(i + p * tile.a_step), tile.b.offset(j * tile.b_stride + p * tile.b_step)];
                 let [a, b] = [(*a, 0), (*b, 1)].map(|(x, side)| if tile.conjugate[side] { x.conj() } else { x });
-                match form.unit && p == line {
-                    true if is_a => b,
-                    true => a,
-                    false => a * b,
-                }
+                if form.unit && p == line { b } else { a * b }
             });
             *sums.add(index) = scale(tile.alpha, terms.fold(T::zero(), |sum, term| sum + term));
         }

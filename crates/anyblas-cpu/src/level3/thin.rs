@@ -1,4 +1,4 @@
-//! Blocks with too few rows to fill a register, for which no plan was made: a tiny product, or the last rows of another.
+//! Blocks for which no plan was made, and whose columns of A are short or not dense: a tiny product, or the last rows of another.
 //! Registers run along whichever lines of B are dense instead, so C is written an element at a time.
 
 use super::kernels::{Kernels, TILE_BYTES, Tile};
@@ -11,49 +11,47 @@ use anyblas_core::Field;
 /// Whether [`multiply`] beats the tiles on a block whose B is in place. The costs are in half cycles.
 #[inline(always)]
 pub fn is_faster<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, a_row_stride: isize) -> bool {
-    /// Starting, starting to transpose A, and summing across a register and storing the element.
-    const START: usize = 30;
-    const TRANSPOSITION: usize = 60;
-    const DOT_END: usize = 4;
+    /// Starting the other way, starting to copy A, transposing a register, and summing across one and storing that.
+    const START: usize = 32;
+    const COPY_START: usize = 32;
+    const CROSSING: usize = 6;
+    const DOT_END: usize = 5;
     let &Tile { rows, columns, depth, .. } = tile;
-    if rows > kernels.lanes / 2 || columns * depth < START {
+    let (is_short, has_dots) = (rows <= kernels.lanes / 2, (tile.a_step == 1) & (tile.b_step == 1));
+    if !(is_short | has_dots) || columns * depth < START {
         return false;
     }
-    let in_tiles = columns * (depth + 4) + if a_row_stride == 1 { 0 } else { TRANSPOSITION + 4 * depth };
-    match (tile.b_stride, tile.b_step) {
-        (1, _) => START + 2 * rows * columns + 3 * depth < in_tiles,
-        (_, 1) if tile.a_step == 1 || rows * kernels.whole_registers(depth) <= ROOM_BYTES / size_of::<T>() => {
-            let (height, registers) = (rows.next_multiple_of(2), depth.div_ceil(kernels.lanes));
-            let copying = if tile.a_step == 1 { 0 } else { TRANSPOSITION + 3 * depth };
-            START + copying + columns * height * (3 * registers / 2 + DOT_END) < in_tiles
-        }
-        _ => false,
+    let (term, registers) = (if T::TYPE.is_complex() { 2 } else { 1 }, kernels.registers(rows));
+    let transposing = if a_row_stride == 1 { 0 } else { COPY_START + CROSSING * registers * depth };
+    let in_tiles = registers * columns * (term * depth + 2) + transposing;
+    if tile.b_step != 1 {
+        let terms = term * depth * (rows * kernels.registers(columns)).max(4);
+        return tile.b_stride == 1 && START / 2 + 2 * rows * columns + terms < in_tiles;
     }
+    let (dots, length) = (rows.next_multiple_of(2) * columns.next_multiple_of(2), kernels.registers(depth));
+    let copying = if has_dots { 0 } else { COPY_START + 2 * depth };
+    START + copying + dots * (term * length + DOT_END) < in_tiles
+        && (has_dots || rows * length * kernels.lanes <= ROOM_BYTES / size_of::<T>())
 }
 
 /// Computes a block for which that [is faster](is_faster), and uses the tile up.
 #[inline(always)]
 pub unsafe fn multiply<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row_stride: isize) {
     // SAFETY: the caller's terms.
-    unsafe {
-        if tile.b_stride == 1 { turned(kernels, tile, a_row_stride) } else { as_dots(kernels, tile, a_row_stride) }
-    }
+    unsafe { if tile.b_step != 1 { turned(kernels, tile, a_row_stride) } else { as_dots(kernels, tile, a_row_stride) } }
 }
 
 #[inline(never)]
 unsafe fn as_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, mut a_row_stride: isize) {
-    let (mut room, Tile { rows, depth, mut a, a_step, c, .. }) = (Room::new(), *tile);
+    let (mut room, Tile { rows, depth, a, a_step, .. }) = (Room::new(), *tile);
     // SAFETY: the caller's terms, and the room holds A.
     unsafe {
         if a_step != 1 {
             let (room, width) = (room.start(), kernels.whole_registers(depth));
             kernels.copy_across(a, [a_step, a_row_stride], [depth, rows], room, width);
-            (a, a_row_stride) = (room, width as isize);
+            (tile.a, a_row_stride) = (room, width as isize);
         }
-        for rows in chunks(0..rows, kernels.dot_rows) {
-            (tile.rows, tile.a, tile.c) = (rows.len(), a.offset(rows.start as isize * a_row_stride), c.add(rows.start));
-            kernels.multiply_as_dots(tile, a_row_stride);
-        }
+        (kernels.dots)(tile, a_row_stride);
     }
 }
 

@@ -19,8 +19,6 @@ use std::ops::Range;
 
 /// The stack's room for an operand, with its columns padded to whole lines.
 pub const ROOM_BYTES: usize = 18 << 10;
-/// Up to this side, that holds an operand of any type.
-const SIDE: usize = 32;
 /// With a longer side, a job is worth sharing for its traffic alone.
 const LONGEST: usize = 1 << 12;
 /// Up to this many terms, times the bytes of each, a job is one thread's work and stays in its caches.
@@ -32,16 +30,18 @@ const FETCHED_BYTES: usize = 512;
 
 pub type Room = OnStack<ROOM_BYTES>;
 
-/// Whether a job with these sides gains nothing from a plan, and the room holds an operand with the `copied` shape.
-/// Registers run along the first side.
+/// Whether a job with these sides gains nothing from a plan. Registers run along the first.
 #[inline(always)]
-pub fn is_tiny<T>([rows, columns, depth]: [usize; 3], copied: [usize; 2]) -> bool {
+pub fn is_tiny<T>([rows, columns, depth]: [usize; 3]) -> bool {
     let (longest, line) = (rows.max(columns).max(depth), LINE / size_of::<T>());
     let is_brief = || rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>();
-    longest <= SIDE
-        || longest <= LONGEST
-            && (longest <= SMALL_SIDE || rows.min(columns) > 1 && is_brief())
-            && copied[0].next_multiple_of(line) * copied[1] <= ROOM_BYTES / size_of::<T>()
+    longest <= SMALL_SIDE || longest <= LONGEST && rows.min(columns) > 1 && is_brief()
+}
+
+/// Whether the room holds an operand of a tiny job.
+#[inline(always)]
+pub fn fits<T>(rows: usize, columns: usize) -> bool {
+    rows.next_multiple_of(LINE / size_of::<T>()) * columns <= ROOM_BYTES / size_of::<T>()
 }
 
 /// What a sweep does not say about its matrices.
@@ -65,6 +65,50 @@ impl Structure {
         let [a, bt, c] = self.forms;
         a.is_none() & bt.is_none() & c.is_none() & !self.symmetrize
     }
+
+    /// Computes the product and returns true, unless it needs more room than the stack has.
+    #[inline(always)]
+    unsafe fn multiply<T: Field>(self, kernels: &Kernels<T>, sweep: &mut Sweep<T>) -> bool {
+        // SAFETY: the caller's terms.
+        unsafe {
+            match self.forms {
+                _ if self.is_plain() && thin::is_faster(kernels, &sweep.tile, self.a_row_stride) => {
+                    thin::multiply(kernels, &mut sweep.tile, self.a_row_stride)
+                }
+                _ if self.is_direct() => sweep.run(kernels),
+                [None, Some(form), _] if form.fill == Fill::Zero && self.a_row_stride == 1 => {
+                    sweep.run_by_wedges(kernels, Triangle { form, offset: 0 })
+                }
+                [.., Some(form)] if self.suits_dots(kernels, &sweep.tile) => {
+                    multiply_into_triangle(kernels, sweep, &{ self }, form, None)
+                }
+                _ if self.fits(&sweep.tile) => multiply_structured(kernels, sweep, &{ self }),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Whether a triangular C is quicker as dot products.
+    #[inline(always)]
+    fn suits_dots<T: Field>(&self, kernels: &Kernels<T>, tile: &Tile<T>) -> bool {
+        let half = Tile { columns: tile.columns / 2 + 1, ..*tile };
+        tile.a_step == 1 && tile.b_step == 1 && thin::is_faster(kernels, &half, self.a_row_stride)
+    }
+
+    /// Whether the room holds the operand that the tiles cannot read, if there is one.
+    #[inline(always)]
+    fn fits<T>(&self, &Tile { rows, columns, depth, .. }: &Tile<T>) -> bool {
+        let copies_a = (self.a_row_stride != 1) | self.forms[0].is_some() | self.symmetrize;
+        let copied = match (copies_a, self.forms[1].is_some()) {
+            (false, false) => 0,
+            (true, false) if self.is_plain() => rows.min(MAX_HEIGHT * LINE / size_of::<T>()),
+            (true, false) => rows,
+            (false, true) => columns,
+            (true, true) => return false,
+        };
+        fits::<T>(copied, depth)
+    }
 }
 
 /// Computes the product and returns true, if it is a single tiny one.
@@ -81,16 +125,8 @@ pub unsafe fn try_multiply<T: Sum>(cpu: Cpu, job: &Matmul) -> bool {
             return false;
         }
         let Some(([a, bt, c], structure)) = orient::<T>(job) else { return false };
-        let mut sweep = sweep(kernels, alpha, &a, &bt, beta, &c);
-        if structure.is_plain() && thin::is_faster(kernels, &sweep.tile, structure.a_row_stride) {
-            thin::multiply(kernels, &mut sweep.tile, structure.a_row_stride)
-        } else if structure.is_direct() {
-            sweep.run(kernels)
-        } else {
-            multiply_structured(kernels, &mut sweep, &{ structure })
-        }
+        structure.multiply(kernels, &mut sweep(kernels, alpha, &a, &bt, beta, &c))
     }
-    true
 }
 
 /// The same for some members of a batch, where α is not 0. One sweep is made ready, and serves them all.
@@ -104,9 +140,9 @@ pub unsafe fn try_multiply_batch<T: Field>(
     members: Range<usize>,
 ) -> bool {
     let Some(([a, bt, c], structure)) = orient::<T>(job) else { return false };
-    let (mut sweep, is_direct) = (sweep(kernels, alpha, &a, &bt, beta, &c), structure.is_direct());
+    let mut sweep = sweep(kernels, alpha, &a, &bt, beta, &c);
     let (first, panel_strides) = (sweep.tile, sweep.panel_strides);
-    let is_one_tile = is_direct && first.rows <= kernels.rows && first.columns <= kernels.columns;
+    let is_one_tile = structure.is_direct() && first.rows <= kernels.rows && first.columns <= kernels.columns;
     let kernel = is_one_tile.then(|| kernels.any_tile(first.rows, first.columns));
     // The processor does not fetch ahead of masked accesses by itself.
     let spans = [&a, &bt, &c].map(|x| x.at(x.layout.rows - 1, x.layout.columns - 1).wrapping_sub(x.address) as usize);
@@ -128,10 +164,9 @@ pub unsafe fn try_multiply_batch<T: Field>(
             if let Some(kernel) = kernel {
                 kernel(&sweep.tile);
                 continue;
-            } else if is_direct {
-                sweep.run(kernels);
-            } else {
-                multiply_structured(kernels, &mut sweep, &structure);
+            } else if !structure.multiply(kernels, &mut sweep) {
+                // The members are alike, so this is the first.
+                return false;
             }
         }
         sweep = Sweep { tile: first, panel_strides };
@@ -156,16 +191,7 @@ fn orient<T: Field>(job: &Matmul) -> Option<([Matrix; 3], Structure)> {
         forms: [Form::of(&a.layout), Form::of(&bt.layout), Form::of(&c.layout)],
         symmetrize: job.symmetrize,
     };
-    let (rows, columns, depth) = (c.layout.rows, c.layout.columns, a.layout.columns);
-    let copies_a = (structure.a_row_stride != 1) | structure.forms[0].is_some() | structure.symmetrize;
-    let copied = match (copies_a, structure.forms[1].is_some()) {
-        (false, false) => 0,
-        (true, false) if structure.is_plain() => rows.min(MAX_HEIGHT * LINE / size_of::<T>()),
-        (true, false) => rows,
-        (false, true) => columns,
-        (true, true) => return None,
-    };
-    is_tiny::<T>([rows, columns, depth], [copied, depth]).then_some(([a, bt, c], structure))
+    is_tiny::<T>([c.layout.rows, c.layout.columns, a.layout.columns]).then_some(([a, bt, c], structure))
 }
 
 #[inline(always)]
@@ -179,7 +205,7 @@ fn sweep<T: Field>(kernels: &Kernels<T>, alpha: T, a: &Matrix, bt: &Matrix, beta
 /// An operand that the tiles cannot read is written out in full on the stack.
 #[inline(never)]
 unsafe fn multiply_structured<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, structure: &Structure) {
-    let (&Structure { a_row_stride, forms: [a_form, b_form, c_form], symmetrize }, tile) = (structure, &mut sweep.tile);
+    let (&Structure { a_row_stride, forms: [a_form, b_form, c_form], .. }, tile) = (structure, &mut sweep.tile);
     let mut room = Room::new();
     let room = room.start();
     let expand = |form, from: *const T, [row_stride, column_stride]: [isize; 2], side| {
@@ -189,13 +215,12 @@ unsafe fn multiply_structured<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<
         unsafe { kernels.expand(T::TYPE, &job) };
         width as isize
     };
-    let at_corner = |form| Triangle { form, offset: 0 };
     // SAFETY: the caller's terms. C may overwrite the other operand of a triangle.
     unsafe {
         if let Some(form) = c_form {
-            return multiply_into_triangle(kernels, sweep, a_row_stride, at_corner(form), symmetrize, room);
+            return multiply_into_triangle(kernels, sweep, structure, form, Some(room));
         }
-        if structure.is_plain() && kernels.whole_registers(tile.rows) * tile.depth > ROOM_BYTES / size_of::<T>() {
+        if structure.is_plain() && !fits::<T>(tile.rows, tile.depth) {
             return multiply_by_rows(kernels, sweep, a_row_stride, room);
         }
         match a_form {
@@ -213,14 +238,8 @@ unsafe fn multiply_structured<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<
             };
             (tile.b, sweep.panel_strides[1]) = (room, kernels.columns as isize * tile.b_stride);
         }
-        match a_form.or(b_form) {
-            Some(form)
-                if form.fill == Fill::Zero
-                    && tile.depth <= if a_form.is_some() { kernels.rows } else { kernels.columns } =>
-            {
-                sweep.run_by_panel(kernels, at_corner(form), a_form.is_some())
-            }
-            Some(form) if form.fill == Fill::Zero => sweep.run_by_triangle(kernels, at_corner(form), a_form.is_some()),
+        match a_form {
+            Some(form) if form.fill == Fill::Zero => sweep.run_by_triangle(kernels, Triangle { form, offset: 0 }),
             _ => sweep.run(kernels),
         }
     }
@@ -241,30 +260,32 @@ unsafe fn multiply_by_rows<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>,
     }
 }
 
-#[inline(always)]
+/// With no room for a copy of A, it takes dot products.
+#[inline(never)]
 unsafe fn multiply_into_triangle<T: Field>(
     kernels: &Kernels<T>,
     sweep: &mut Sweep<T>,
-    a_row_stride: isize,
-    triangle: Triangle,
-    symmetrize: bool,
-    room: *mut T,
+    &Structure { a_row_stride, symmetrize, .. }: &Structure,
+    form: Form,
+    room: Option<*mut T>,
 ) {
     let Tile { rows, a, a_step, b, b_step, b_stride, c, conjugate: [conjugate_a, conjugate_b], .. } = sweep.tile;
+    let triangle = Triangle { form, offset: 0 };
     // SAFETY: the caller's terms.
-    unsafe {
-        give_dense_columns(kernels, &mut sweep.tile, a_row_stride, room);
+    let run = |sweep: &mut Sweep<T>, row_stride| unsafe {
+        let Some(room) = room else { return sweep.run_as_dots(kernels, row_stride, Some(triangle)) };
+        give_dense_columns(kernels, &mut sweep.tile, row_stride, room);
         sweep.run_into_triangle(kernels, triangle);
-        if symmetrize {
-            let (tile, is_adjoint) = (&mut sweep.tile, triangle.form.fill == Fill::ConjugateMirror);
-            (tile.rows, tile.columns, tile.c, tile.beta) = (rows, rows, c, T::one());
-            (tile.a, tile.a_step, tile.b, tile.b_step, tile.b_stride) = (b, b_step, a, a_step, a_row_stride);
-            tile.conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
-            tile.alpha = if is_adjoint { tile.alpha.conj() } else { tile.alpha };
-            give_dense_columns(kernels, tile, b_stride, room);
-            sweep.panel_strides[1] = kernels.columns as isize * a_row_stride;
-            sweep.run_into_triangle(kernels, triangle);
-        }
+    };
+    run(sweep, a_row_stride);
+    if symmetrize {
+        let (tile, is_adjoint) = (&mut sweep.tile, form.fill == Fill::ConjugateMirror);
+        (tile.rows, tile.columns, tile.c, tile.beta) = (rows, rows, c, T::one());
+        (tile.a, tile.a_step, tile.b, tile.b_step, tile.b_stride) = (b, b_step, a, a_step, a_row_stride);
+        tile.conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
+        tile.alpha = if is_adjoint { tile.alpha.conj() } else { tile.alpha };
+        sweep.panel_strides[1] = kernels.columns as isize * a_row_stride;
+        run(sweep, b_stride);
     }
 }
 

@@ -108,6 +108,8 @@ impl Job<'_> {
 struct Seat {
     /// Null, or a job on offer, or [`TAKEN`] while the worker is at it.
     offer: AtomicPtr<Job<'static>>,
+    /// Where the last offer came from.
+    callers_core: AtomicUsize,
     thread: OnceLock<Thread>,
 }
 
@@ -144,7 +146,11 @@ fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sy
     let job = Job { task, members, parts, next: AtomicUsize::new(members), mode: FloatMode::current() };
     let offer = ptr::from_ref(&job).cast_mut().cast();
     let seats = &team.seats[1..members];
-    seats.iter().for_each(|seat| seat.offer.store(offer, Release));
+    let core = process::core();
+    for seat in seats {
+        seat.callers_core.store(core, Relaxed);
+        seat.offer.store(offer, Release);
+    }
     team.wake_followers(0, members);
     job.work(0);
     for (seat, member) in seats.iter().zip(1..) {
@@ -190,11 +196,13 @@ impl Team {
     }
 
     fn serve(&self, member: usize) {
-        let mailbox = &self.seats[member].offer;
+        let Seat { offer: mailbox, callers_core, .. } = &self.seats[member];
         loop {
             if !poll(&|| !mailbox.load(Relaxed).is_null(), LINGER) {
                 thread::park();
             }
+            // Linux often wakes a thread on its waker's core, and can take seconds to part two that never sleep.
+            process::leave_core(callers_core.load(Relaxed));
             let offer = mailbox.load(Relaxed);
             fetch_frames(offer);
             if !offer.is_null()

@@ -13,6 +13,32 @@ pub fn has_room(bytes: usize) -> bool {
     Vec::<u8>::new().try_reserve(bytes).is_ok()
 }
 
+/// The core that the calling thread is on, or `usize::MAX` if the system does not say.
+pub fn core() -> usize {
+    #[cfg(target_os = "linux")]
+    // SAFETY: it touches no memory.
+    return unsafe { libc::sched_getcpu() } as usize;
+    #[cfg(not(target_os = "linux"))]
+    usize::MAX
+}
+
+/// Moves the calling thread to another core, if it is on this one and may use another. It is then as free as before.
+#[allow(unused_variables, reason = "on systems that name no core")]
+pub fn leave_core(core: usize) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the sets have the size that is given.
+    unsafe {
+        let (mut allowed, size) = (std::mem::zeroed(), size_of::<libc::cpu_set_t>());
+        if self::core() == core && core < 8 * size && libc::sched_getaffinity(0, size, &mut allowed) == 0 {
+            let mut others = allowed;
+            libc::CPU_CLR(core, &mut others);
+            if libc::sched_setaffinity(0, size, &others) == 0 {
+                libc::sched_setaffinity(0, size, &allowed);
+            }
+        }
+    }
+}
+
 /// Has every forked child call a function, which does only what a signal handler may.
 #[allow(unused_variables, reason = "on systems that cannot fork")]
 pub unsafe fn in_each_child(handler: extern "C" fn()) {

@@ -1,89 +1,177 @@
 //! The inner product for a C too narrow to fill a register: here registers run along the depth.
 
-use super::Tile;
-use crate::host::scale;
-use crate::simd::{Isa, Lanes, MAX_LANES, Mask, Parts, Product, inlined, vectorize};
+use super::{Mode, Tile};
+use crate::simd::{Isa, Lanes, MAX_LANES, Mask, Multiplier, Parts, Product, first_bits, inlined, opaque, vectorize};
 use crate::split::chunks;
 use anyblas_core::Field;
-
-/// The columns of a whole tile of dot products: the streams of B that are read at once.
-pub const DOT_COLUMNS: usize = 4;
+use std::ops::Range;
 
 /// How far ahead in its own column each stream of B is fetched.
 const LEAD_BYTES: usize = 512;
+/// A B that spans less is in the caches already.
+const NEAR_BYTES: usize = 256 << 10;
+/// The lines of a tile at an edge.
+const NARROW: usize = 2;
 
-/// At most `HEIGHT` rows, and any number of columns. The rows of A are dense and `a_stride` apart, and the columns of B
-/// are dense.
-pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize>(tile: &Tile<T>, a_stride: isize) {
+/// A block of any size, in tiles of `HEIGHT` by `WIDTH`. The rows of A are dense and `a_stride` apart, and the columns of
+/// B are dense. A few of those stay near while the rows pass them.
+pub unsafe fn dots<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(block: &Tile<T>, a_stride: isize) {
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
         vectorize!(isa, {
-            let whole = *tile;
-            for columns in chunks(0..whole.columns, DOT_COLUMNS) {
-                let [b, c] = [whole.b_stride * columns.start as isize, whole.c_stride * columns.start as isize];
-                let tile = Tile { columns: columns.len(), b: whole.b.offset(b), c: whole.c.offset(c), ..whole };
-                tile_of_dots::<S, T, HEIGHT>(isa, &tile, a_stride);
+            for columns in chunks(0..block.columns, WIDTH) {
+                if WIDTH > NARROW && columns.len() > NARROW {
+                    Strip::<S, T, WIDTH>::new(isa, block, a_stride, columns).compute::<HEIGHT>()
+                } else {
+                    Strip::<S, T, NARROW>::new(isa, block, a_stride, columns).compute::<HEIGHT>()
+                }
             }
         });
     }
 }
 
+/// The starts of `N` lines. Those past the last that there is repeat it, and their sums are not stored.
 #[inline(always)]
-unsafe fn tile_of_dots<S: Isa, T: Field, const HEIGHT: usize>(isa: S, tile: &Tile<T>, a_stride: isize) {
-    // SAFETY: the caller's terms. A line past the tile's last repeats that one, and is not stored.
-    unsafe {
-        let (lanes, zero) = (Lanes::<S, T>::LEN, Lanes::<S, T>::zero(isa));
-        let mut products = [[Product::zero(isa); HEIGHT]; DOT_COLUMNS];
-        let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>| {
-            let load = inlined!(|line: *const T| match mask {
-                Some(mask) => Lanes::load_masked(isa, mask, line.add(at)),
-                None => Lanes::load(isa, line.add(at)),
-            });
+fn lines<T, const N: usize>(start: *const T, stride: isize, range: &Range<usize>) -> [*const T; N] {
+    let mut lines = [start.wrapping_offset(range.start as isize * stride); N];
+    for i in 1..N {
+        lines[i] = if range.start + i < range.end { lines[i - 1].wrapping_offset(stride) } else { lines[i - 1] };
+    }
+    lines
+}
+
+/// A few columns of a block.
+struct Strip<'a, S, T, const WIDTH: usize> {
+    isa: S,
+    block: &'a Tile<T>,
+    a_stride: isize,
+    b: [*const T; WIDTH],
+    c: *mut T,
+    columns: usize,
+    /// The block's, seen from the first of these columns.
+    mode: Mode,
+}
+
+impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
+    const LANES: usize = Lanes::<S, T>::LEN;
+
+    #[inline(always)]
+    fn new(isa: S, block: &'a Tile<T>, a_stride: isize, columns: Range<usize>) -> Self {
+        let (b, first) = (lines(block.b, block.b_stride, &columns), columns.start as isize);
+        let (c, mode) = (block.c.wrapping_offset(first * block.c_stride), block.mode.moved(first));
+        Self { isa, block, a_stride, b, c, columns: columns.end - columns.start, mode }
+    }
+
+    #[inline(always)]
+    unsafe fn compute<const HEIGHT: usize>(&self) {
+        let (block, row) = (self.block, |edge: isize| (edge.max(0) as usize).min(self.block.rows));
+        let Range { mut start, end } = match self.mode {
+            Mode::From(edge) => row(edge)..block.rows,
+            Mode::Before(edge) => 0..row(edge + self.columns as isize - 1),
+            _ => 0..block.rows,
+        };
+        let mut fetches = block.b_stride.unsigned_abs() * block.columns > NEAR_BYTES / size_of::<T>();
+        // SAFETY: the caller's terms, for tiles of the block.
+        unsafe {
+            while HEIGHT > NARROW && start + NARROW < end {
+                self.tile::<HEIGHT>(start..end.min(start + HEIGHT), fetches);
+                (start, fetches) = (start + HEIGHT, false);
+            }
+            while start < end {
+                self.tile::<NARROW>(start..end.min(start + NARROW), fetches);
+                (start, fetches) = (start + NARROW, false);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn tile<const HEIGHT: usize>(&self, rows: Range<usize>, fetches: bool) {
+        let (&Self { isa, block, b, .. }, zero) = (self, Lanes::<S, T>::zero(self.isa));
+        let a = lines::<T, HEIGHT>(block.a, self.a_stride, &rows);
+        let mut products = [[Product::zero(isa); HEIGHT]; WIDTH];
+        let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>, fetches: bool| {
+            // SAFETY: the caller's terms.
+            let load = inlined!(|line: *const T| unsafe { Lanes::load_some(isa, mask, line.add(at)) });
             let mut rows = [zero; HEIGHT];
             for i in 0..HEIGHT {
-                rows[i] = load(tile.a.offset(i.min(tile.rows - 1) as isize * a_stride));
+                rows[i] = load(a[i]);
             }
-            for j in 0..DOT_COLUMNS {
-                let line = tile.b.offset(j.min(tile.columns - 1) as isize * tile.b_stride);
-                isa.prefetch(line.wrapping_add(at).wrapping_byte_add(LEAD_BYTES));
-                let column = Parts::of(load(line));
+            for j in 0..WIDTH {
+                if fetches {
+                    isa.prefetch(b[j].wrapping_add(at).wrapping_byte_add(LEAD_BYTES));
+                }
+                let column = Parts::of(load(b[j]));
                 for i in 0..HEIGHT {
                     products[j][i].accumulate(rows[i], column);
                 }
             }
         });
-        for register in 0..tile.depth / lanes {
-            step(register * lanes, None);
+        let (mut at, whole) = (0, block.depth / Self::LANES * Self::LANES);
+        while fetches && at < whole {
+            step(at, None, true);
+            at = opaque(at + Self::LANES);
         }
-        if !tile.depth.is_multiple_of(lanes) {
-            step(tile.depth / lanes * lanes, Some(Mask::first(isa, tile.depth % lanes)));
+        while at < whole {
+            step(at, None, false);
+            at = opaque(at + Self::LANES);
         }
-        let [conjugate_a, conjugate_b] = tile.conjugate;
-        let mut registers = [zero; MAX_LANES];
-        for j in 0..DOT_COLUMNS {
+        if whole < block.depth {
+            step(whole, Some(Mask::first(isa, block.depth - whole)), false);
+        }
+        let ([conjugate_a, conjugate_b], mut sums) = (block.conjugate, [zero; MAX_LANES]);
+        for j in 0..WIDTH {
             for i in 0..HEIGHT {
-                registers[j * HEIGHT + i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b);
+                sums[j * HEIGHT + i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b);
             }
         }
-        let sums = sum_each(registers, HEIGHT * DOT_COLUMNS);
-        let &Tile { rows, columns, alpha, beta, c, c_stride, .. } = tile;
-        for j in 0..columns {
-            for i in 0..HEIGHT {
-                if i < rows {
-                    let (c, sum) =
-                        (c.offset(j as isize * c_stride).add(i), scale(alpha, sums[(j * HEIGHT + i) % MAX_LANES]));
-                    *c = if beta.is_zero() { sum } else { sum + scale(beta, *c) };
+        // SAFETY: the caller's terms.
+        unsafe { self.store::<HEIGHT>(sum_each(sums, HEIGHT * WIDTH), rows) }
+    }
+
+    /// Each column is a run of lanes, and goes through a mask straight to its place.
+    #[inline(always)]
+    unsafe fn store<const HEIGHT: usize>(&self, mut sums: [Lanes<S, T>; MAX_LANES], rows: Range<usize>) {
+        let (&Self { isa, block: &Tile { alpha, beta, c_stride, .. }, .. }, lanes) = (self, Self::LANES);
+        let (mode, words) = (self.mode.moved(-(rows.start as isize)), Mask::<S, T>::WORDS);
+        let mut stored = [first_bits((rows.end - rows.start) * words); WIDTH];
+        if !matches!(mode, Mode::Plain) || self.columns < WIDTH {
+            for j in 0..WIDTH {
+                stored[j] &= if j < self.columns { mode.stored_words(j, HEIGHT, words) } else { 0 };
+            }
+        }
+        // The runs are cut where the registers end.
+        let run = HEIGHT.min(lanes);
+        let place = inlined!(|first: usize| {
+            let (i, j, lane) = (first % HEIGHT, first / HEIGHT, first % lanes);
+            let c = self.c.wrapping_offset(j as isize * c_stride).wrapping_add(rows.start + i).wrapping_sub(lane);
+            (Mask::of_words(isa, stored[j] >> (i * words) << (lane * words)), c)
+        });
+        for register in 0..(HEIGHT * WIDTH).div_ceil(lanes) {
+            sums[register] = Multiplier::factor(isa, alpha).mul(sums[register]);
+        }
+        // SAFETY: the masks pick the stored elements among the tile's.
+        unsafe {
+            if !beta.is_zero() {
+                for index in 0..HEIGHT * WIDTH / run {
+                    let ((mask, c), sum) = (place(index * run), &mut sums[index * run / lanes]);
+                    *sum = Multiplier::factor(isa, beta)
+                        .mul_add(Lanes::load_masked(isa, mask, c), *sum)
+                        .select(mask, *sum);
                 }
+            }
+            for index in 0..HEIGHT * WIDTH / run {
+                let (mask, c) = place(index * run);
+                sums[index * run / lanes].store_masked(mask, c);
             }
         }
     }
 }
 
-/// The sum of the lanes in each of the first `count` registers, which is a power of two that is known when compiling.
-/// Each step merges two registers into one, which takes far fewer instructions than summing each by itself.
+/// Gathers the sum of each of the first `count` registers into a lane. `count` is a power of two that is known when
+/// compiling. Each step merges two registers into one, which takes far fewer instructions than summing each by itself.
 #[inline(always)]
-fn sum_each<S: Isa, T: Field>(mut registers: [Lanes<S, T>; MAX_LANES], count: usize) -> [T; MAX_LANES] {
+fn sum_each<S: Isa, T: Field>(mut registers: [Lanes<S, T>; MAX_LANES], count: usize) -> [Lanes<S, T>; MAX_LANES] {
     let lanes = Lanes::<S, T>::LEN;
     let mut merge = inlined!(|block: usize| {
         for i in 0..if block < lanes { count.div_ceil(2 * block) } else { 0 } {
@@ -95,10 +183,5 @@ fn sum_each<S: Isa, T: Field>(mut registers: [Lanes<S, T>; MAX_LANES], count: us
     merge(2);
     merge(4);
     merge(8);
-    let mut sums = [T::zero(); MAX_LANES];
-    for i in 0..count.div_ceil(lanes) {
-        // SAFETY: both `count` and a register's lanes divide the array's length.
-        unsafe { registers[i].store(sums.as_mut_ptr().add(i * lanes)) };
-    }
-    sums
+    registers
 }

@@ -3,7 +3,7 @@
 use super::copy::read;
 use crate::host::pointer;
 use crate::level3::pack::Form;
-use crate::simd::{Isa, Lanes, MAX_LANES, Mask, first_bits, inlined, vectorize};
+use crate::simd::{Isa, Lanes, MAX_LANES, Mask, Slide, first_bits, inlined, opaque, vectorize};
 use crate::split::chunks;
 use crate::transpose::transpose_registers;
 use anyblas_core::{Address, Field, Fill, Scalar};
@@ -53,20 +53,43 @@ pub unsafe fn by_elements<E: Scalar>(job: &Expanding<E::Sum>) {
     }
 }
 
-/// A square of registers at a time, if one of the strides is 1. Unless it `CROSSES`, it is a triangle with dense columns.
-pub unsafe fn by_registers<S: Isa, T: Field, const CROSSES: bool>(job: &Expanding<T>) {
+/// For a triangle with dense columns.
+pub unsafe fn by_columns<S: Isa, T: Field>(job: &Expanding<T>) {
+    // SAFETY: the terms of the kernels' table. The masks pick only stored elements, and what spills is overwritten.
+    unsafe {
+        let isa = S::assume();
+        vectorize!(isa, {
+            let &Expanding { side, column_stride, form: Form { is_lower, unit, .. }, conjugate, width, .. } = job;
+            let (lanes, one, ones) = (Lanes::<S, T>::LEN, Lanes::splat(isa, T::one()), isize::from(unit));
+            // From the last register to the first, which overwrites what that one spilt.
+            for row in (0..side.div_ceil(lanes)).rev().map(|part| part * lanes) {
+                let (window, diagonal) = (Mask::first(isa, lanes.min(side - row)), -(row as isize));
+                let slide = inlined!(|run: Range<isize>| Slide::<S, T>::new(isa, [run.clone(), run], window));
+                let far = side as isize;
+                let mut stored = slide(if is_lower { diagonal + ones..far } else { -2 * far..diagonal + 1 - ones });
+                let mut units = slide(diagonal..diagonal + ones);
+                let (mut from, mut to) = (pointer::<T>(job.from).add(row).cast_const(), job.to.add(row));
+                for _ in 0..side {
+                    one.select(units.advance(), Lanes::load_masked(isa, stored.advance(), from).conj_if(conjugate))
+                        .store(to);
+                    (from, to) = (from.wrapping_offset(column_stride), to.wrapping_add(width).map_addr(opaque));
+                }
+            }
+        });
+    }
+}
+
+/// A square of registers at a time, if one of the strides is 1.
+pub unsafe fn by_squares<S: Isa, T: Field>(job: &Expanding<T>) {
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
         vectorize!(isa, {
             let (side, lanes) = (job.side, Lanes::<S, T>::LEN);
-            if !CROSSES && side <= lanes {
-                return square::<S, T, CROSSES>(isa, job, 0..side, 0..side);
-            }
             for columns in chunks(0..side, lanes) {
-                // From the last to the first, which overwrites what that one spilt.
+                // From the last to the first, as above.
                 for part in (0..side.div_ceil(lanes)).rev() {
-                    square::<S, T, CROSSES>(isa, job, part * lanes..side.min(part * lanes + lanes), columns.clone());
+                    square(isa, job, part * lanes..side.min(part * lanes + lanes), columns.clone());
                 }
             }
         });
@@ -75,15 +98,10 @@ pub unsafe fn by_registers<S: Isa, T: Field, const CROSSES: bool>(job: &Expandin
 
 /// In memory the matrix is dense lines. Its columns come from them as they lie, or crossed, or partly each way.
 #[inline(always)]
-unsafe fn square<S: Isa, T: Field, const CROSSES: bool>(
-    isa: S,
-    job: &Expanding<T>,
-    rows: Range<usize>,
-    columns: Range<usize>,
-) {
+unsafe fn square<S: Isa, T: Field>(isa: S, job: &Expanding<T>, rows: Range<usize>, columns: Range<usize>) {
     let (&Expanding { form: Form { is_lower, fill, unit }, conjugate, width, .. }, by_columns) =
-        (job, !CROSSES || job.row_stride == 1);
-    let (fill, lanes) = (if CROSSES { fill } else { Fill::Zero }, Lanes::<S, T>::LEN);
+        (job, job.row_stride == 1);
+    let lanes = Lanes::<S, T>::LEN;
     let (stride, is_lower) = if by_columns { (job.column_stride, is_lower) } else { (job.row_stride, !is_lower) };
     let (words, [height, len]) = (Mask::<S, T>::WORDS, [rows.end - rows.start, columns.end - columns.start]);
     let at = |line: usize, place: usize| {
@@ -121,11 +139,11 @@ unsafe fn square<S: Isa, T: Field, const CROSSES: bool>(
             _ => u64::from(unit) * first_bits(words),
         };
         let (mut from, mut to) = (at(columns.start, rows.start), job.to.add(rows.start + columns.start * width));
-        for line in 0..if CROSSES { lanes } else { len } {
+        for line in 0..lanes {
             if line < len {
                 let mask = stored(line, all);
                 let straight = signed(Lanes::load_masked(isa, mask, from), signs);
-                let column = if CROSSES { straight.select(mask, square[line]) } else { straight };
+                let column = straight.select(mask, square[line]);
                 Lanes::splat(isa, T::one()).select(Mask::of_words(isa, fixed << (line * words)), column).store(to);
                 (from, to) = (from.wrapping_offset(stride), to.wrapping_add(width));
             }

@@ -11,10 +11,10 @@ mod substitute;
 mod sums;
 mod table;
 mod tile;
+mod totals;
 mod words;
 
 pub use copy::Copying;
-pub use dots::DOT_COLUMNS;
 pub use expand::Expanding;
 pub use store::Storing;
 pub use substitute::Substitution;
@@ -66,10 +66,8 @@ pub struct Kernels<T> {
     pub packed_tile: TileKernel<T>,
     /// If there is one, it takes the place of the tiles.
     pub block: Option<unsafe fn(&Sweep<T>)>,
-    /// The rows of a whole tile of dot products.
-    pub dot_rows: usize,
-    /// For half as many rows, and for all.
-    dots: [unsafe fn(&Tile<T>, isize); 2],
+    /// See [`dots::dots`].
+    pub dots: unsafe fn(&Tile<T>, isize),
     /// By [`slot`].
     readers: [Reader<T>; 5],
     common: [Common<T>; 3],
@@ -112,7 +110,7 @@ fn slot<T: Field>(scalar: ScalarType) -> usize {
 }
 
 /// Below this depth there is too little time for prefetches to pay.
-const PREFETCH_DEPTH: usize = 32;
+pub const PREFETCH_DEPTH: usize = 32;
 
 impl<T: Field> Kernels<T> {
     /// The β that adds to C.
@@ -146,6 +144,12 @@ impl<T: Field> Kernels<T> {
         tile.depth >= PREFETCH_DEPTH && tile.a_step == self.rows as isize && (tile.b_step == 1 || tile.b_stride == 1)
     }
 
+    /// The registers that hold so many elements.
+    #[inline(always)]
+    pub fn registers(&self, len: usize) -> usize {
+        (len + self.lanes - 1) >> self.lanes.trailing_zeros()
+    }
+
     /// Rounds up without a division.
     #[inline(always)]
     pub fn whole_registers(&self, len: usize) -> usize {
@@ -160,12 +164,6 @@ impl<T: Field> Kernels<T> {
     #[inline(always)]
     pub unsafe fn multiply_line(&self, first: &Tile<T>, line: &Line) {
         unsafe { self.lines[self.height(first.rows)](first, line) }
-    }
-
-    /// Computes at most [`Self::dot_rows`] rows as dot products.
-    #[inline(always)]
-    pub unsafe fn multiply_as_dots(&self, tile: &Tile<T>, a_stride: isize) {
-        unsafe { self.dots[usize::from(2 * tile.rows > self.dot_rows)](tile, a_stride) }
     }
 
     /// Copies a block of an input.

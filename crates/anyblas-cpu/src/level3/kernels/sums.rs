@@ -4,10 +4,11 @@
 //! into two sets of sums, so the loop is that of a real product and conjugation is only a choice of signs at the end.
 
 use super::table::tile_shape;
+use super::totals::Totals;
 use super::{Mode, Stairs, Tile};
-use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, first_bits, inlined, opaque};
+use crate::simd::{Isa, LINE, Lanes, Mask, inlined, opaque};
 use anyblas_core::Field;
-use num_traits::Float;
+use num_traits::One;
 use std::ops::Range;
 
 /// Steps of depth in one round of the packed loop.
@@ -57,7 +58,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         Self { isa, a: tile.a, b: tile.b, by_re: zeros, by_im: zeros }
     }
 
-    /// A column of A or C, whose last register may be cut short.
+    /// A column of A, whose last register may be cut short.
     #[inline(always)]
     unsafe fn load(isa: S, from: *const T, last: Option<Mask<S, T>>) -> [Lanes<S, T>; HEIGHT] {
         let mut column = [Lanes::zero(isa); HEIGHT];
@@ -75,14 +76,6 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         column
     }
 
-    #[inline(always)]
-    unsafe fn store(column: [Lanes<S, T>; HEIGHT], to: *mut T, last: Option<Mask<S, T>>) {
-        for i in 0..HEIGHT {
-            // SAFETY: these are the tile's rows.
-            unsafe { column[i].store_some(if i == HEIGHT - 1 { last } else { None }, to.add(i * Self::LANES)) };
-        }
-    }
-
     /// The mask of a column's last register, unless that is full.
     #[inline(always)]
     pub fn last_rows(isa: S, tile: &Tile<T>) -> Option<Mask<S, T>> {
@@ -90,16 +83,19 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         (rows < Self::LANES).then_some(Mask::first(isa, rows))
     }
 
-    /// Adds some steps of the depth to some registers of each column.
+    /// Adds this step's terms to some registers of column `j`.
     #[inline(always)]
-    pub unsafe fn advance<const UNROLLED: bool>(
+    unsafe fn add<const UNROLLED: bool>(
         &mut self,
-        depth: usize,
+        column: &[Lanes<S, T>; HEIGHT],
         registers: Range<usize>,
+        j: usize,
         steps: Steps<WIDTH>,
-        last: Option<Mask<S, T>>,
     ) {
-        let add = inlined!(|sums: &mut [Lanes<S, T>; HEIGHT], column: &[Lanes<S, T>; HEIGHT], part| {
+        let (isa, parts) = (self.isa, self.b.wrapping_byte_offset(steps.columns[j]).cast::<T::Real>());
+        let add = inlined!(|sums: &mut [Lanes<S, T>; HEIGHT], part: usize| {
+            // SAFETY: the caller's promise that B has the element.
+            let part = Lanes::splat_part(isa, unsafe { *parts.add(part) });
             for i in registers.start..registers.end {
                 sums[i] = column[i].mul_add_parts(part, sums[i]);
                 // Otherwise the compiler gathers the loads of several steps, and spills sums to make room for them.
@@ -108,20 +104,30 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
                 }
             }
         });
+        add(&mut self.by_re[j], 0);
+        if const { T::TYPE.is_complex() } {
+            add(&mut self.by_im[j], 1);
+        }
+    }
+
+    /// Adds some steps of the depth to some registers of each column.
+    #[inline(always)]
+    pub unsafe fn advance<const UNROLLED: bool>(
+        &mut self,
+        depth: usize,
+        Range { start, end }: Range<usize>,
+        steps: Steps<WIDTH>,
+        last: Option<Mask<S, T>>,
+    ) {
         for _ in 0..depth {
             // SAFETY: `a` and `b` are within the tile's depth.
             unsafe {
                 let column = Self::load(self.isa, self.a, last);
                 for j in 0..WIDTH {
-                    let parts = self.b.byte_offset(steps.columns[j]).cast::<T::Real>();
-                    add(&mut self.by_re[j], &column, Lanes::splat_part(self.isa, *parts));
-                    if const { T::TYPE.is_complex() } {
-                        add(&mut self.by_im[j], &column, Lanes::splat_part(self.isa, *parts.add(1)));
-                    }
+                    self.add::<UNROLLED>(&column, start..end, j, steps);
                 }
             }
-            self.a = self.a.wrapping_offset(steps.a);
-            self.b = self.b.wrapping_offset(steps.b);
+            (self.a, self.b) = (self.a.wrapping_offset(steps.a), self.b.wrapping_offset(steps.b));
         }
     }
 
@@ -200,6 +206,44 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         }
     }
 
+    /// Takes the steps of a [wedge](Mode::Wedge).
+    #[inline(always)]
+    pub unsafe fn wedge(&mut self, steps: Steps<WIDTH>, last: Option<Mask<S, T>>, unit: bool) {
+        let last = last.unwrap_or(Mask::first(self.isa, Self::LANES));
+        // SAFETY: the wedge follows the tile's depth.
+        unsafe {
+            // The compiler would not unroll a loop this long, and so would keep the sums in memory.
+            self.wedge_pair::<0>(steps, last, unit);
+            self.wedge_pair::<2>(steps, last, unit);
+            self.wedge_pair::<4>(steps, last, unit);
+            self.wedge_pair::<6>(steps, last, unit);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn wedge_pair<const FIRST: usize>(&mut self, steps: Steps<WIDTH>, last: Mask<S, T>, unit: bool) {
+        if const { FIRST >= WIDTH } {
+            return;
+        }
+        for step in FIRST..const { if FIRST + 1 < WIDTH { FIRST + 2 } else { WIDTH } } {
+            // SAFETY: the caller's terms.
+            unsafe {
+                let column = Self::load(self.isa, self.a, Some(last));
+                if unit {
+                    for i in 0..HEIGHT {
+                        self.by_re[step][i] = self.by_re[step][i] + column[i];
+                    }
+                }
+                for j in FIRST..WIDTH {
+                    if j > step || j == step && !unit {
+                        self.add::<false>(&column, 0..HEIGHT, j, steps);
+                    }
+                }
+            }
+            (self.a, self.b) = (self.a.wrapping_offset(steps.a), self.b.wrapping_offset(steps.b));
+        }
+    }
+
     /// The fetches are spread over the rounds, since a burst would fill the core's queue of misses and stall it.
     #[inline(always)]
     pub unsafe fn advance_in_rounds<const ROWS_APART: bool>(
@@ -243,106 +287,19 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         unsafe { self.advance::<true>(1, 0..HEIGHT, steps, None) }
     }
 
+    /// The sums of products, with the two sets of a complex tile joined.
     #[inline(always)]
-    pub unsafe fn finish(self, tile: &Tile<T>, last: Option<Mask<S, T>>) -> bool {
-        let (isa, mut sums) = (self.isa, self.by_re);
+    pub fn totals(self, tile: &Tile<T>) -> Totals<S, T, HEIGHT, WIDTH> {
+        let (isa, mut totals) = (self.isa, Totals { isa: self.isa, sums: self.by_re });
         if const { T::TYPE.is_complex() } {
             let [conjugate_a, conjugate_b] = tile.conjugate;
-            let re_signs = Lanes::signs(isa, false, conjugate_a);
-            let im_signs = Lanes::signs(isa, conjugate_a == conjugate_b, conjugate_b);
-            for j in 0..WIDTH {
-                for i in 0..HEIGHT {
-                    sums[j][i] = sums[j][i].flip_signs(re_signs) + self.by_im[j][i].swap_parts().flip_signs(im_signs);
-                }
+            if conjugate_a {
+                totals.replace(inlined!(|sum: Lanes<S, T>, _, _| sum.conj_if(true)));
             }
+            let signs = Lanes::signs(isa, conjugate_a == conjugate_b, conjugate_b);
+            let ones = Lanes::splat_part(isa, One::one()).flip_signs(signs);
+            totals.replace(inlined!(|sum, i: usize, j: usize| self.by_im[j][i].swap_parts().mul_add_parts(ones, sum)));
         }
-        if matches!(tile.mode, Mode::Guarded(_)) && Self::has_nan(&sums) {
-            return false;
-        }
-        if tile.alpha != T::one() {
-            let alpha = Multiplier::factor(isa, tile.alpha);
-            for j in 0..WIDTH {
-                for i in 0..HEIGHT {
-                    sums[j][i] = alpha.mul(sums[j][i]);
-                }
-            }
-        }
-        // SAFETY: these are the tile's rows and columns.
-        unsafe {
-            if let Mode::From(edge) | Mode::Before(edge) = tile.mode {
-                Self::store_triangle(isa, tile, sums, edge);
-                return true;
-            }
-            let (beta, c, c_stride) = (Multiplier::factor(isa, tile.beta), tile.c, tile.c_stride);
-            let add_old = inlined!(|sums: &mut [Lanes<S, T>; HEIGHT], j: usize| {
-                let old = Self::load(isa, c.offset(j as isize * c_stride), last);
-                for i in 0..HEIGHT {
-                    sums[i] = beta.mul_add(old[i], sums[i]);
-                }
-            });
-            // Memory keeps up best if each column is stored as soon as it is loaded. But a load that followed a masked
-            // store to a nearby column would wait for it.
-            if tile.beta != T::zero() && last.is_none() {
-                for j in 0..WIDTH {
-                    add_old(&mut sums[j], j);
-                    Self::store(sums[j], c.offset(j as isize * c_stride), None);
-                }
-                return true;
-            } else if tile.beta != T::zero() {
-                for j in 0..WIDTH {
-                    add_old(&mut sums[j], j);
-                }
-            }
-            for j in 0..WIDTH {
-                Self::store(sums[j], c.offset(j as isize * c_stride), last);
-            }
-        }
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn store_triangle(isa: S, tile: &Tile<T>, mut sums: [[Lanes<S, T>; HEIGHT]; WIDTH], edge: i32) {
-        // A bit for each word of a column.
-        let words = Mask::<S, T>::WORDS;
-        let (rows, flip) = (first_bits(tile.rows * words), if matches!(tile.mode, Mode::From(_)) { !0 } else { 0 });
-        let place = inlined!(|i: usize, j: usize| {
-            let stored = (first_bits((edge + j as i32).max(0) as usize * words) ^ flip) & rows;
-            let c = tile.c.wrapping_offset(j as isize * tile.c_stride).wrapping_add(i * Self::LANES);
-            (Mask::of_words(isa, stored >> (i * Self::LANES * words)), c)
-        });
-        // SAFETY: the masks pick the stored elements among the tile's.
-        unsafe {
-            if tile.beta != T::zero() {
-                let beta = Multiplier::factor(isa, tile.beta);
-                for j in 0..WIDTH {
-                    for i in 0..HEIGHT {
-                        let (mask, c) = place(i, j);
-                        sums[j][i] = beta.mul_add(Lanes::load_masked(isa, mask, c), sums[j][i]);
-                    }
-                }
-            }
-            for j in 0..WIDTH {
-                for i in 0..HEIGHT {
-                    let (mask, c) = place(i, j);
-                    sums[j][i].store_masked(mask, c);
-                }
-            }
-        }
-    }
-
-    /// Opposite infinities count too, which costs only time.
-    #[inline(always)]
-    fn has_nan(sums: &[[Lanes<S, T>; HEIGHT]; WIDTH]) -> bool {
-        let mut totals = sums[0];
-        for j in 1..WIDTH {
-            for i in 0..HEIGHT {
-                totals[i] = totals[i] + sums[j][i];
-            }
-        }
-        for i in 1..HEIGHT {
-            totals[0] = totals[0] + totals[i];
-        }
-        let total = totals[0].sum();
-        (total.re() + total.im()).is_nan()
+        totals
     }
 }

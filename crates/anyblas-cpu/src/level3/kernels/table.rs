@@ -1,6 +1,6 @@
 //! Builds the tables of kernels when compiling, and picks one for a machine.
 
-use super::{Common, DOT_COLUMNS, Kernels, MAX_HEIGHT, MAX_WIDTH, Reader, Tile, TileKernel};
+use super::{Common, Kernels, MAX_HEIGHT, MAX_WIDTH, Reader, TileKernel};
 use super::{copy, dots, epilogue, expand, store, substitute, tile, words};
 use crate::simd::{self, Dot, Isa, Portable, ShortPairs, lane_count, with_isa};
 use crate::transpose::transpose;
@@ -148,13 +148,6 @@ impl<T: Field> Kernels<T> {
         if HEIGHT == 3 {
             any_tile[2] = Self::tiles_of_height::<S, 3>(WIDTH);
         }
-        // The sums of dot products take half of the registers.
-        let dot_rows = S::REGISTERS / 2 / DOT_COLUMNS / if T::TYPE.is_complex() { 2 } else { 1 };
-        let dots: [unsafe fn(&Tile<T>, isize); 2] = match dot_rows {
-            4 => [dots::dots::<S, T, 2>, dots::dots::<S, T, 4>],
-            2 => [dots::dots::<S, T, 1>, dots::dots::<S, T, 2>],
-            _ => [dots::dots::<S, T, 1> as _; 2],
-        };
         Self {
             lanes: lane_count::<S, T>(),
             rows: HEIGHT * lane_count::<S, T>(),
@@ -168,13 +161,17 @@ impl<T: Field> Kernels<T> {
             lines: [tile::line::<S, T, 1, WIDTH>, tile::line::<S, T, 2, WIDTH>, tile::line::<S, T, HEIGHT, WIDTH>],
             packed_tile: tile::packed::<S, T, HEIGHT, WIDTH>,
             block: None,
-            dot_rows,
-            dots,
+            // The sums take half of the registers.
+            dots: match (S::REGISTERS, T::TYPE.is_complex()) {
+                (32, false) => dots::dots::<S, T, 4, 4>,
+                (32, true) | (_, false) => dots::dots::<S, T, 2, 4>,
+                (_, true) => dots::dots::<S, T, 2, 2>,
+            },
             readers: [Reader::new::<S, T>(); 5],
             common: [Common::new::<S, T>(); 3],
             expand_registers: [
-                expand::by_registers::<S, T, false>,
-                if lane_count::<S, T>() >= 8 { expand::by_registers::<S, T, true> } else { expand::by_elements::<T> },
+                expand::by_columns::<S, T>,
+                if lane_count::<S, T>() >= 8 { expand::by_squares::<S, T> } else { expand::by_elements::<T> },
             ],
             pack_words: None,
             store_integers: None,

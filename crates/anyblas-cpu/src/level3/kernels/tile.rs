@@ -2,7 +2,7 @@
 
 use super::sums::{Steps, Sums, UNROLL};
 use crate::level3::pack::Panels;
-use crate::simd::{Isa, Lanes, vectorize};
+use crate::simd::{Isa, Lanes, first_bits, vectorize};
 use anyblas_core::Field;
 
 /// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
@@ -35,29 +35,49 @@ pub struct Tile<T> {
 pub enum Mode {
     /// Stores them all.
     Plain,
-    /// The same, but gives up if one is NaN, because that may have come from an operand's padding.
+    /// The same, but gives up if one is NaN, because that may have come from the padding of a triangular A.
     Guarded(Stairs),
+    /// The same as `Plain`, after one more step for each column. There B is an upper triangle, and only that is read.
+    Wedge { unit: bool },
     /// Touches only the rows from this one on in the first column, and from one further down in each that follows.
-    From(i32),
+    From(isize),
     /// Touches only the other rows.
-    Before(i32),
+    Before(isize),
+}
+
+impl Mode {
+    /// For a C that stores one triangle, whose diagonal is at this row of the first column.
+    #[inline(always)]
+    pub fn of_triangle(is_lower: bool, diagonal: isize) -> Self {
+        if is_lower { Self::From(diagonal) } else { Self::Before(diagonal + 1) }
+    }
+
+    /// The same, with the diagonal so many rows further down.
+    #[inline(always)]
+    pub fn moved(self, rows: isize) -> Self {
+        match self {
+            Self::From(edge) => Self::From(edge + rows),
+            Self::Before(edge) => Self::Before(edge + rows),
+            _ => self,
+        }
+    }
+
+    /// A bit for each word that may be touched in column `j`. Those past the first `rows` mean nothing.
+    #[inline(always)]
+    pub fn stored_words(self, j: usize, rows: usize, words: usize) -> u64 {
+        let (Self::From(edge) | Self::Before(edge)) = self else { return !0 };
+        let before = first_bits(((edge + j as isize).max(0) as usize).min(rows) * words);
+        before ^ if matches!(self, Self::From(_)) { !0 } else { 0 }
+    }
 }
 
 /// Where A has a square on a triangle's diagonal. Registers that hold only its padding may be left out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stairs {
-    None,
     /// It is upper, and starts the depth.
     First,
     /// It is lower, and ends the depth.
     Last,
-}
-
-impl Stairs {
-    #[inline(always)]
-    pub fn of(is_lower: bool) -> Self {
-        if is_lower { Self::Last } else { Self::First }
-    }
 }
 
 /// Equal whole tiles along a line. Each is so many elements of A, B and C from the one before.
@@ -101,7 +121,10 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
             let depth = sums.first_stairs(tile, steps);
             sums.advance_any(depth, steps, last);
             sums.last_stairs(tile, steps, last);
-            sums.finish(tile, last)
+            if let Mode::Wedge { unit } = tile.mode {
+                sums.wedge(steps, last, unit);
+            }
+            sums.totals(tile).finish(tile, last)
         })
     }
 }
@@ -117,7 +140,7 @@ pub unsafe fn line<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(fi
             for _ in 0..count {
                 let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, &tile);
                 sums.advance_any(tile.depth, steps, last);
-                sums.finish(&tile, last);
+                sums.totals(&tile).finish(&tile, last);
                 (tile.a, tile.b, tile.c) =
                     (tile.a.wrapping_offset(a), tile.b.wrapping_offset(b), tile.c.wrapping_offset(c));
             }
@@ -142,7 +165,7 @@ pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(
             }
             sums.advance::<false>(depth % UNROLL, 0..HEIGHT, steps, None);
             sums.last_stairs(tile, steps, None);
-            sums.finish(tile, None)
+            sums.totals(tile).finish(tile, None)
         })
     }
 }
