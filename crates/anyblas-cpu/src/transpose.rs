@@ -1,7 +1,7 @@
 //! Transposition in registers, a square at a time.
 
 use crate::host::pointer;
-use crate::simd::{Isa, Lanes, MAX_LANES, Mask, vectorize};
+use crate::simd::{Isa, Lanes, MAX_LANES, Mask, opaque, vectorize};
 use crate::split::chunks;
 use anyblas_core::{Address, Field, Scalar, Storable};
 use std::ops::Range;
@@ -49,15 +49,21 @@ pub unsafe fn transpose<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(strip: &St
 /// For at most a register's lanes of lines.
 #[inline(always)]
 unsafe fn transpose_few<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(isa: S, strip: &Strip<O>) {
-    let (lanes, from, &Strip { lines, len, to, .. }) = (Lanes::<S, O::Sum>::LEN, pointer::<E>(strip.from), strip);
+    let (lanes, strip @ &Strip { lines, mut len, mut to, .. }) = (Lanes::<S, O::Sum>::LEN, &Strip { ..*strip });
+    let mut from = pointer::<E>(strip.from).cast_const();
     // SAFETY: the caller's terms, for parts of the strip.
     unsafe {
         if lanes >= 8 && lines.max(len) <= lanes / 2 {
-            return transpose_square::<S, E, O>(isa, strip, [lanes / 2; 2], from, [lines, len], to);
+            return transpose_square::<S, E, O, false>(isa, strip, [lanes / 2; 2], from, [lines, len], to);
         }
-        for run in chunks(0..len, lanes) {
-            let to = to.offset(run.start as isize * strip.to_stride);
-            transpose_square::<S, E, O>(isa, strip, [lanes; 2], from.add(run.start), [lines, run.len()], to);
+        while len > 0 {
+            if lines == lanes && len >= lanes {
+                transpose_square::<S, E, O, true>(isa, strip, [lanes; 2], from, [lanes; 2], to);
+            } else {
+                transpose_square::<S, E, O, false>(isa, strip, [lanes; 2], from, [lines, len.min(lanes)], to);
+            }
+            (from, len) = (from.wrapping_add(lanes), len.saturating_sub(lanes));
+            to = to.wrapping_offset(lanes as isize * strip.to_stride);
         }
     }
 }
@@ -65,21 +71,26 @@ unsafe fn transpose_few<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(isa: S, st
 /// For lines no longer than `longest`, which is known when compiling and fits a register.
 #[inline(always)]
 unsafe fn transpose_short<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(isa: S, strip: &Strip<O>, longest: usize) {
-    let lanes = Lanes::<S, O::Sum>::LEN;
-    for lines in chunks(0..strip.lines, lanes) {
+    let (lanes, strip @ &Strip { mut lines, len, mut to, .. }) = (Lanes::<S, O::Sum>::LEN, &Strip { ..*strip });
+    let mut from = pointer::<E>(strip.from).cast_const();
+    while lines > 0 {
         // SAFETY: the caller's terms, for parts of the strip.
         unsafe {
-            let (from, to) =
-                (pointer::<E>(strip.from).offset(lines.start as isize * strip.stride), strip.to.add(lines.start));
-            transpose_square::<S, E, O>(isa, strip, [lanes, longest], from, [lines.len(), strip.len], to);
+            if longest == lanes && len == lanes && lines >= lanes {
+                transpose_square::<S, E, O, true>(isa, strip, [lanes; 2], from, [lanes; 2], to);
+            } else {
+                transpose_square::<S, E, O, false>(isa, strip, [lanes, longest], from, [lines.min(lanes), len], to);
+            }
         }
+        (to, lines) = (to.wrapping_add(lanes), lines.saturating_sub(lanes));
+        from = from.wrapping_offset(lanes as isize * strip.stride);
     }
 }
 
 /// The most lines and the greatest length are known when compiling. So every loop unrolls, the square stays in registers,
 /// and exchanges that only lead past that length are dropped.
 #[inline(always)]
-unsafe fn transpose_square<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(
+unsafe fn transpose_square<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar, const IS_WHOLE: bool>(
     isa: S,
     strip: &Strip<O>,
     [side, longest]: [usize; 2],
@@ -92,33 +103,22 @@ unsafe fn transpose_square<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar>(
     let mut square = [Lanes::zero(isa); MAX_LANES];
     // SAFETY: only `len` elements of the strip's lines are read, and only their places are written unless it may spill.
     unsafe {
-        if longest == lanes && lines == lanes && len == lanes {
-            for line in 0..side {
-                isa.prefetch_far(from.wrapping_offset(lanes as isize * stride));
-                square[line] = Lanes::load_some(isa, None, from);
-                from = from.wrapping_offset(stride);
-            }
-        } else {
-            let mask = Mask::first(isa, len);
-            for line in 0..side {
-                if line < lines {
-                    square[line] = Lanes::load_some(isa, Some(mask), from);
-                    from = from.wrapping_offset(stride);
+        let mask = (!IS_WHOLE).then_some(Mask::first(isa, len));
+        for line in 0..side {
+            if line < lines {
+                if IS_WHOLE {
+                    isa.prefetch_far(from.wrapping_offset(lanes as isize * stride));
                 }
+                square[line] = Lanes::load_some(isa, mask, from);
+                from = from.wrapping_offset(stride).map_addr(opaque);
             }
         }
         transpose_registers(&mut square, side);
-        let (mask, is_whole) = (Mask::first(isa, lines), lines == lanes || strip.may_spill);
-        let signs = Lanes::signs(isa, false, strip.conjugate);
+        let mask = (lines < lanes && !strip.may_spill).then_some(Mask::first(isa, lines));
         for line in 0..longest {
             if line < len {
-                let register = if E::TYPE.is_complex() { square[line].flip_signs(signs) } else { square[line] };
-                if is_whole {
-                    register.store(to)
-                } else {
-                    register.store_masked(mask, to)
-                }
-                to = to.wrapping_offset(to_stride);
+                square[line].conj_if(strip.conjugate).store_some(mask, to);
+                to = to.wrapping_offset(to_stride).map_addr(opaque);
             }
         }
     }

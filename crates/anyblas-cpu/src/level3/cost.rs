@@ -23,7 +23,7 @@ const TRANSPOSITION: f32 = 3.0;
 /// The same for a C that is staged and then written across its lines.
 const SCATTERING: f32 = 8.0;
 /// How much longer a term takes in a dot product, which loads more for each multiply-add.
-const DOT_SLOWDOWN: f32 = 1.5;
+const DOT_SLOWDOWN: f32 = 1.1;
 /// Summing across a register and storing the one element.
 const DOT_END_CYCLES: f32 = 3.0;
 

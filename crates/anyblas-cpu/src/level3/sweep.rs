@@ -1,6 +1,6 @@
 //! The loops over the tiles of a block whose operands are ready. A panel of B stays near while the panels of A pass it.
 
-use super::kernels::{Kernels, Line, Mode, PREFETCH_DEPTH, Stairs, TILE_BYTES, Tile};
+use super::kernels::{Diagonal, Kernels, Line, Mode, PREFETCH_DEPTH, Stairs, TILE_BYTES, Tile};
 use super::pack::Form;
 use super::thin;
 use crate::host::scale;
@@ -8,10 +8,10 @@ use crate::workspace::OnStack;
 use anyblas_core::{Field, Fill};
 use std::ops::Range;
 
-/// From this side on, a block has enough tiles to repay finding the lines of them.
-const LINE_SIDE: usize = 64;
 /// So many tiles in a row repay a line's start.
-const LINE_TILES: isize = 2;
+const LINE_TILES: usize = 2;
+/// A C that spans more is unlikely to be in any cache.
+const FAR_BYTES: usize = 4 << 20;
 /// A block of B that stays in the level-1 cache while panels of A pass it.
 const NEAR_BYTES: usize = 16 << 10;
 /// From this depth on, a register that is nearly idle costs enough to look for.
@@ -65,10 +65,12 @@ impl<T: Field> Sweep<T> {
                 if tile.depth >= THIN_DEPTH {
                     self.run_last_rows(kernels);
                 }
-                if self.tile.rows.max(self.tile.columns) < LINE_SIDE {
-                    self.run_tiles::<false>(kernels)
-                } else {
-                    self.run_lines(kernels)
+                match self.tile {
+                    Tile { rows, .. } if rows >= LINE_TILES * kernels.rows => self.run_down(kernels),
+                    Tile { rows, columns, .. } if rows <= kernels.rows && columns >= LINE_TILES * kernels.columns => {
+                        self.run_across(kernels)
+                    }
+                    _ => self.run_tiles::<false>(kernels),
                 }
             }
         }
@@ -89,35 +91,42 @@ impl<T: Field> Sweep<T> {
         }
     }
 
-    /// Takes lines of whole tiles, across the block if it is one tile high and otherwise down it.
+    /// Takes a line of tiles across a block that is one tile high.
     #[inline(never)]
-    unsafe fn run_lines(&mut self, kernels: &Kernels<T>) {
-        let Self { tile, panel_strides: [a_stride, b_stride] } = *self;
-        let (height, width) = (kernels.rows, kernels.columns);
-        let (panels, c_stride) = (tile.columns / width, width as isize * tile.c_stride);
-        let from = |panel: usize| Tile {
-            b: tile.b.wrapping_offset(panel as isize * b_stride),
-            c: tile.c.wrapping_offset(panel as isize * c_stride),
-            ..tile
-        };
+    unsafe fn run_across(&mut self, kernels: &Kernels<T>) {
+        let (&mut Self { ref mut tile, panel_strides: [_, b_stride] }, width) = (self, kernels.columns);
+        let (count, rest, c_stride) = (tile.columns / width, tile.columns % width, width as isize * tile.c_stride);
+        tile.columns = width;
         // SAFETY: the caller's terms, for tiles of the block.
         unsafe {
-            if tile.rows <= height {
-                kernels.multiply_line(&tile, &Line { count: panels, strides: [0, b_stride, c_stride] });
-            } else {
-                let (count, rest) = (tile.rows / height, tile.rows % height);
-                for mut tile in (0..panels).map(from) {
-                    (tile.rows, tile.columns) = (height, width);
-                    kernels.multiply_line(&tile, &Line { count, strides: [a_stride, 0, height as isize] });
-                    if rest > 0 {
-                        (tile.a, tile.c) = (tile.a.offset(count as isize * a_stride), tile.c.add(count * height));
-                        tile.rows = rest;
-                        kernels.any_tile(rest, width)(&tile);
-                    }
+            kernels.multiply_line(tile, &Line { count, strides: [0, b_stride, c_stride], fetches: false });
+            if rest > 0 {
+                (tile.b, tile.c) = (tile.b.offset(count as isize * b_stride), tile.c.offset(count as isize * c_stride));
+                tile.columns = rest;
+                kernels.any_tile(tile.rows, rest)(tile);
+            }
+        }
+    }
+
+    /// Takes a line of tiles down each panel of B.
+    #[inline(never)]
+    unsafe fn run_down(&mut self, kernels: &Kernels<T>) {
+        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);
+        let Tile { rows, columns, a, b, c, c_stride, .. } = *tile;
+        let (count, rest) = (rows / height, rows % height);
+        let line = Line { count, strides: [a_stride, 0, height as isize], fetches: is_c_far(tile) };
+        for (panel, columns) in Walk::new(columns, kernels.columns, false) {
+            (tile.a, tile.b) = (a, b.wrapping_offset(panel * b_stride));
+            tile.c = c.wrapping_offset(columns.start as isize * c_stride);
+            (tile.rows, tile.columns) = (height, columns.len());
+            // SAFETY: the caller's terms, for tiles of the block.
+            unsafe {
+                kernels.multiply_line(tile, &line);
+                if rest > 0 {
+                    (tile.a, tile.c, tile.rows) = (a.offset(count as isize * a_stride), tile.c.add(rows - rest), rest);
+                    kernels.any_tile(rest, tile.columns)(tile);
                 }
             }
-            self.tile = Tile { columns: tile.columns % width, ..from(panels) };
-            self.run_tiles::<false>(kernels);
         }
     }
 
@@ -167,7 +176,6 @@ impl<T: Field> Sweep<T> {
                 first = (first.0.wrapping_offset(a_stride), first.1 + height);
             }
             let plain_end = if form.is_lower { rows } else { diagonal.start.min(rows) };
-            let has_lines = !is_packed && width == kernels.columns as isize;
             let ((mut panel, mut row), mut run) = (first, 0);
             tile.columns = width as usize;
             while row.max(stored.start) < stored.end {
@@ -183,9 +191,12 @@ impl<T: Field> Sweep<T> {
                 let mut count = 1;
                 // SAFETY: the caller's terms, for tiles of the block.
                 unsafe {
-                    if is_plain && has_lines && start + LINE_TILES * height <= plain_end {
+                    if is_plain && !is_packed && start + LINE_TILES as isize * height <= plain_end {
                         count = (plain_end - start) / height;
-                        kernels.multiply_line(tile, &Line { count: count as usize, strides: [a_stride, 0, height] });
+                        kernels.multiply_line(
+                            tile,
+                            &Line { count: count as usize, strides: [a_stride, 0, height], fetches: is_c_far(&whole) },
+                        );
                     } else {
                         multiply(kernels, tile, b_stride, run);
                     }
@@ -211,15 +222,37 @@ impl<T: Field> Sweep<T> {
 
     /// For a triangular transpose of B. A tile leaves out the depth where that is absent, and applies β only where it
     /// meets the diagonal. The tiles that need the most of A come first, so C may overwrite it.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn run_by_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
-        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, Form { is_lower, unit, .. }) =
-            (self, triangle.form);
+        let diagonal = if triangle.form.unit { Diagonal::Ones } else { Diagonal::Stored };
+        // SAFETY: the caller's terms.
+        unsafe { self.run_wedges(kernels, triangle, diagonal) }
+    }
+
+    /// For a whole symmetric or Hermitian transpose of B, in place: the stored triangle, and then its mirror image.
+    #[inline(never)]
+    pub unsafe fn run_by_mirror(&mut self, kernels: &Kernels<T>, form: Form) {
+        let (whole, is_adjoint) = (self.tile, T::TYPE.is_complex() && form.fill == Fill::ConjugateMirror);
+        let diagonal = if is_adjoint { Diagonal::RealParts } else { Diagonal::Stored };
+        // SAFETY: the caller's terms.
+        unsafe {
+            self.run_wedges(kernels, Triangle { form, offset: 0 }, diagonal);
+            let conjugate = [whole.conjugate[0], whole.conjugate[1] != is_adjoint];
+            self.tile = Tile { b_step: whole.b_stride, b_stride: whole.b_step, beta: T::one(), conjugate, ..whole };
+            self.panel_strides[1] = kernels.columns as isize * whole.b_step;
+            self.run_wedges(kernels, Triangle { form: form.transpose(), offset: 0 }, Diagonal::Nothing);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn run_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle, diagonal: Diagonal) {
+        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
+            (self, triangle.form.is_lower);
         let Tile { rows, columns, depth, a, a_step, b, b_step, b_stride: b_across, c, c_stride, beta, .. } = *tile;
         // An upper triangle is a lower one backwards.
         let (sign, is_packed) = (if is_lower { 1 } else { -1 }, kernels.is_packed(tile));
         (tile.a_step, tile.b_step, tile.b_stride) = (sign * a_step, sign * b_step, sign * b_across);
-        (tile.c_stride, tile.mode) = (sign * c_stride, Mode::Wedge { unit });
+        (tile.c_stride, tile.mode) = (sign * c_stride, Mode::Wedge(diagonal));
         for (panel, lines) in Walk::new(columns, kernels.columns, is_lower) {
             let (b, c) = (b.wrapping_offset(panel * b_stride), c.wrapping_offset(lines.start as isize * c_stride));
             let square = triangle.square(&lines, depth);
@@ -270,18 +303,34 @@ impl<T: Field> Sweep<T> {
         }
     }
 
+    /// The same for a whole triangle that is a single panel.
+    #[inline(always)]
+    pub unsafe fn run_by_panel(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
+        let &mut Self { ref mut tile, panel_strides: [_, b_stride] } = self;
+        let Tile { b, c, c_stride, .. } = *tile;
+        tile.mode = Mode::Guarded(Stairs::of(triangle.form.is_lower));
+        for (panel, columns) in Walk::across(kernels, tile) {
+            (tile.b, tile.columns) = (b.wrapping_offset(panel * b_stride), columns.end - columns.start);
+            tile.c = c.wrapping_offset(columns.start as isize * c_stride);
+            // SAFETY: the caller's terms, for a tile of the block.
+            unsafe {
+                if !kernels.any_tile(tile.rows, tile.columns)(tile) {
+                    multiply_present_terms(tile, triangle);
+                }
+            }
+        }
+    }
+
     /// Each panel of the triangle meets all of B.
     #[inline(never)]
     unsafe fn run_along_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
             (self, triangle.form.is_lower);
-        let Tile { rows, columns, depth, a, b, c, beta, .. } = *tile;
-        // Short columns go backwards, because a load would wait for a masked store to the column before it.
-        let across = Walk::new(columns, kernels.columns, rows < kernels.lanes);
+        let (Tile { rows, depth, a, b, c, beta, .. }, across) = (*tile, Walk::across(kernels, tile));
         for (run, (panel, rows)) in Walk::new(rows, kernels.rows, is_lower).enumerate() {
             let square = triangle.square(&rows, depth);
             let steps = if is_lower { 0..square.end } else { square.start..depth as isize };
-            let guarded = Mode::Guarded(if is_lower { Stairs::Last } else { Stairs::First });
+            let guarded = Mode::Guarded(Stairs::of(is_lower));
             (tile.mode, tile.beta) = if square.is_empty() { (Mode::Plain, T::one()) } else { (guarded, beta) };
             (tile.rows, tile.depth) = (rows.len(), steps.len());
             tile.a = a.wrapping_offset(panel * a_stride + steps.start * tile.a_step);
@@ -315,6 +364,13 @@ impl Walk {
         let (panel, direction) = if backwards && len > width { (((len - 1) / width) as isize, -1) } else { (0, 1) };
         Self { len, width, panel, direction }
     }
+
+    /// The panels of a B that C overwrites. Short columns go backwards, because a load would wait for a masked store to
+    /// the column before it.
+    #[inline(always)]
+    fn across<T>(kernels: &Kernels<T>, block: &Tile<T>) -> Self {
+        Self::new(block.columns, kernels.columns, block.rows < kernels.lanes)
+    }
 }
 
 impl Iterator for Walk {
@@ -327,6 +383,11 @@ impl Iterator for Walk {
         self.panel += self.direction;
         (start < self.len).then(|| (panel, start..self.len.min(start + self.width)))
     }
+}
+
+#[inline(always)]
+fn is_c_far<T>(block: &Tile<T>) -> bool {
+    block.c_stride.unsigned_abs() * block.columns > FAR_BYTES / size_of::<T>()
 }
 
 /// The tiles of one panel of B share the fetching of the next, two runs each.

@@ -48,7 +48,7 @@ unsafe fn as_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, mut a_row_
     unsafe {
         if a_step != 1 {
             let (room, width) = (room.start(), kernels.whole_registers(depth));
-            kernels.copy_across(a, [a_step, a_row_stride], [depth, rows], room, width);
+            kernels.copy_dense(a, [a_step, a_row_stride], [depth, rows], room, width);
             (tile.a, a_row_stride) = (room, width as isize);
         }
         (kernels.dots)(tile, a_row_stride);

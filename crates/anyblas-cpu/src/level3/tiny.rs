@@ -28,6 +28,11 @@ const TERM_BYTES: usize = 2 << 20;
 const LEAD: usize = 8;
 const FETCHED_BYTES: usize = 512;
 
+/// The side from which a symmetric B takes longer to write out than a second pass over a short C takes to start.
+const MIRROR_SIDE: usize = 14;
+/// The side of a triangular C from which a second pass over it costs more than copying shallow operands.
+const JOINED_SIDE: usize = 8;
+
 pub type Room = OnStack<ROOM_BYTES>;
 
 /// Whether a job with these sides gains nothing from a plan. Registers run along the first.
@@ -79,6 +84,9 @@ impl Structure {
                 [None, Some(form), _] if form.fill == Fill::Zero && self.a_row_stride == 1 => {
                     sweep.run_by_wedges(kernels, Triangle { form, offset: 0 })
                 }
+                [None, Some(form), _] if self.a_row_stride == 1 && suits_mirror(kernels, &sweep.tile) => {
+                    sweep.run_by_mirror(kernels, form)
+                }
                 [.., Some(form)] if self.suits_dots(kernels, &sweep.tile) => {
                     multiply_into_triangle(kernels, sweep, &{ self }, form, None)
                 }
@@ -109,6 +117,12 @@ impl Structure {
         };
         fits::<T>(copied, depth)
     }
+}
+
+/// Whether a second pass over C costs less than writing out a symmetric B.
+#[inline(always)]
+fn suits_mirror<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>) -> bool {
+    tile.depth >= MIRROR_SIDE + 2 * kernels.registers(tile.rows)
 }
 
 /// Computes the product and returns true, if it is a single tiny one.
@@ -239,7 +253,10 @@ unsafe fn multiply_structured<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<
             (tile.b, sweep.panel_strides[1]) = (room, kernels.columns as isize * tile.b_stride);
         }
         match a_form {
-            Some(form) if form.fill == Fill::Zero => sweep.run_by_triangle(kernels, Triangle { form, offset: 0 }),
+            Some(form) if form.fill == Fill::Zero => match tile.rows <= kernels.rows {
+                true => sweep.run_by_panel(kernels, Triangle { form, offset: 0 }),
+                false => sweep.run_by_triangle(kernels, Triangle { form, offset: 0 }),
+            },
             _ => sweep.run(kernels),
         }
     }
@@ -277,9 +294,28 @@ unsafe fn multiply_into_triangle<T: Field>(
         give_dense_columns(kernels, &mut sweep.tile, row_stride, room);
         sweep.run_into_triangle(kernels, triangle);
     };
+    let (Tile { depth, alpha, .. }, is_adjoint) = (sweep.tile, form.fill == Fill::ConjugateMirror);
+    let passes_match = (conjugate_a != conjugate_b) == is_adjoint && (!is_adjoint || alpha == alpha.conj());
+    if let Some(room) = room
+        && symmetrize
+        && (passes_match || !T::TYPE.is_complex())
+        && rows >= JOINED_SIDE.max(depth)
+        && fits::<T>(rows, 3 * depth)
+    {
+        // A, B and A again: the first two meet the last two in one pass.
+        let (width, a) = (kernels.whole_registers(rows), (a, [a_row_stride, a_step]));
+        for (index, (from, strides)) in [a, (b, [b_stride, b_step]), a].into_iter().enumerate() {
+            // SAFETY: the caller's terms, and the room holds all three.
+            unsafe { kernels.copy_dense(from, strides, [rows, depth], room.add(index * depth * width), width) };
+        }
+        let (tile, step) = (&mut sweep.tile, width as isize);
+        (tile.a, tile.b, tile.depth) = (room, room.wrapping_add(depth * width), 2 * depth);
+        (tile.a_step, tile.b_step, tile.b_stride, sweep.panel_strides[1]) = (step, step, 1, kernels.columns as isize);
+        return run(sweep, 1);
+    }
     run(sweep, a_row_stride);
     if symmetrize {
-        let (tile, is_adjoint) = (&mut sweep.tile, form.fill == Fill::ConjugateMirror);
+        let tile = &mut sweep.tile;
         (tile.rows, tile.columns, tile.c, tile.beta) = (rows, rows, c, T::one());
         (tile.a, tile.a_step, tile.b, tile.b_step, tile.b_stride) = (b, b_step, a, a_step, a_row_stride);
         tile.conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
@@ -294,7 +330,7 @@ unsafe fn give_dense_columns<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>,
     if row_stride != 1 {
         let width = kernels.whole_registers(tile.rows);
         // SAFETY: the caller's terms, and the room holds A.
-        unsafe { kernels.copy_across(tile.a, [row_stride, tile.a_step], [tile.rows, tile.depth], room, width) };
+        unsafe { kernels.copy_dense(tile.a, [row_stride, tile.a_step], [tile.rows, tile.depth], room, width) };
         (tile.a, tile.a_step) = (room, width as isize);
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 /// How far ahead in its own column each stream of B is fetched.
 const LEAD_BYTES: usize = 512;
 /// A B that spans less is in the caches already.
-const NEAR_BYTES: usize = 256 << 10;
+const NEAR_BYTES: usize = 512 << 10;
 /// The lines of a tile at an edge.
 const NARROW: usize = 2;
 

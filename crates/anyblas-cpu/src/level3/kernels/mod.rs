@@ -19,7 +19,7 @@ pub use expand::Expanding;
 pub use store::Storing;
 pub use substitute::Substitution;
 pub use table::Sum;
-pub use tile::{Line, Mode, Stairs, Tile};
+pub use tile::{Diagonal, Line, Mode, Stairs, Tile};
 
 use super::is_plain;
 use super::sweep::Sweep;
@@ -40,6 +40,7 @@ pub const TILE_BYTES: usize = MAX_HEIGHT * MAX_WIDTH * MAX_LANES * size_of::<f32
 /// Computes a tile that is not empty. Returns false, with nothing written, if a guarded tile met a NaN.
 pub type TileKernel<T> = unsafe fn(&Tile<T>) -> bool;
 
+type LineKernel<T> = unsafe fn(&Tile<T>, &Line);
 type CopyKernel<T> = unsafe fn(&Copying<T>);
 
 /// The kernels of products whose sums are kept in `T`.
@@ -60,8 +61,10 @@ pub struct Kernels<T> {
     pub sums: ScalarType,
     /// By registers down and columns across, less one.
     any_tile: [[TileKernel<T>; MAX_WIDTH]; MAX_HEIGHT],
-    /// By registers down, less one.
-    lines: [unsafe fn(&Tile<T>, &Line); MAX_HEIGHT],
+    /// Lines of tiles that have the whole width, by registers down, less one.
+    lines_across: [LineKernel<T>; MAX_HEIGHT],
+    /// Lines of tiles that have the whole height, by columns across, less one.
+    lines_down: [LineKernel<T>; MAX_WIDTH],
     /// For a whole tile that [is packed](Self::is_packed).
     pub packed_tile: TileKernel<T>,
     /// If there is one, it takes the place of the tiles.
@@ -160,10 +163,13 @@ impl<T: Field> Kernels<T> {
 // SAFETY, for every call of a kernel: the caller's terms, and the table is for an instruction set that this machine runs.
 #[allow(clippy::undocumented_unsafe_blocks, reason = "stated once, above")]
 impl<T: Field> Kernels<T> {
-    /// Computes a line of plain tiles that have the whole width.
+    /// Computes a line of plain tiles that have the whole width or the whole height.
     #[inline(always)]
     pub unsafe fn multiply_line(&self, first: &Tile<T>, line: &Line) {
-        unsafe { self.lines[self.height(first.rows)](first, line) }
+        match first.columns == self.columns {
+            true => unsafe { self.lines_across[self.height(first.rows)](first, line) },
+            false => unsafe { self.lines_down[(first.columns - 1) % MAX_WIDTH](first, line) },
+        }
     }
 
     /// Copies a block of an input.
@@ -191,7 +197,7 @@ impl<T: Field> Kernels<T> {
 
     /// Copies a matrix of `T` with any strides into dense columns, which are a whole number of registers apart.
     #[inline(always)]
-    pub unsafe fn copy_across(&self, from: *const T, strides: [isize; 2], shape: [usize; 2], to: *mut T, width: usize) {
+    pub unsafe fn copy_dense(&self, from: *const T, strides: [isize; 2], shape: [usize; 2], to: *mut T, width: usize) {
         let ([row_stride, column_stride], [rows, columns], conjugate) = (strides, shape, false);
         if column_stride == 1 {
             return unsafe { self.transpose(from, row_stride, shape, to, width as isize, true) };
@@ -199,7 +205,7 @@ impl<T: Field> Kernels<T> {
         let (from, scalar, panel_stride) = (from.expose_provenance() as u64, T::TYPE, 0);
         let job =
             Copying { from, scalar, rows, columns, row_stride, column_stride, conjugate, to, width, panel_stride };
-        unsafe { (self.readers[0].gather)(&job) }
+        unsafe { (if row_stride == 1 { self.readers[0].copy_columns } else { self.readers[0].gather })(&job) }
     }
 
     /// Transposes so many dense lines of some length, on the terms of a [`Strip`].

@@ -5,7 +5,7 @@
 
 use super::table::tile_shape;
 use super::totals::Totals;
-use super::{Mode, Stairs, Tile};
+use super::{Diagonal, Mode, Stairs, Tile};
 use crate::simd::{Isa, LINE, Lanes, Mask, inlined, opaque};
 use anyblas_core::Field;
 use num_traits::One;
@@ -208,20 +208,20 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
 
     /// Takes the steps of a [wedge](Mode::Wedge).
     #[inline(always)]
-    pub unsafe fn wedge(&mut self, steps: Steps<WIDTH>, last: Option<Mask<S, T>>, unit: bool) {
+    pub unsafe fn wedge(&mut self, steps: Steps<WIDTH>, last: Option<Mask<S, T>>, diagonal: Diagonal) {
         let last = last.unwrap_or(Mask::first(self.isa, Self::LANES));
         // SAFETY: the wedge follows the tile's depth.
         unsafe {
             // The compiler would not unroll a loop this long, and so would keep the sums in memory.
-            self.wedge_pair::<0>(steps, last, unit);
-            self.wedge_pair::<2>(steps, last, unit);
-            self.wedge_pair::<4>(steps, last, unit);
-            self.wedge_pair::<6>(steps, last, unit);
+            self.wedge_pair::<0>(steps, last, diagonal);
+            self.wedge_pair::<2>(steps, last, diagonal);
+            self.wedge_pair::<4>(steps, last, diagonal);
+            self.wedge_pair::<6>(steps, last, diagonal);
         }
     }
 
     #[inline(always)]
-    unsafe fn wedge_pair<const FIRST: usize>(&mut self, steps: Steps<WIDTH>, last: Mask<S, T>, unit: bool) {
+    unsafe fn wedge_pair<const FIRST: usize>(&mut self, steps: Steps<WIDTH>, last: Mask<S, T>, diagonal: Diagonal) {
         if const { FIRST >= WIDTH } {
             return;
         }
@@ -229,13 +229,18 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
             // SAFETY: the caller's terms.
             unsafe {
                 let column = Self::load(self.isa, self.a, Some(last));
-                if unit {
+                if diagonal == Diagonal::Stored {
+                    self.add::<false>(&column, 0..HEIGHT, step, steps);
+                } else if diagonal != Diagonal::Nothing {
+                    let is_read = T::TYPE.is_complex() && diagonal == Diagonal::RealParts;
+                    let factor = if is_read { *self.b.byte_offset(steps.columns[step]).cast() } else { One::one() };
                     for i in 0..HEIGHT {
-                        self.by_re[step][i] = self.by_re[step][i] + column[i];
+                        let sum = &mut self.by_re[step][i];
+                        *sum = column[i].mul_add_parts(Lanes::splat_part(self.isa, factor), *sum);
                     }
                 }
-                for j in FIRST..WIDTH {
-                    if j > step || j == step && !unit {
+                for j in FIRST + 1..WIDTH {
+                    if j > step {
                         self.add::<false>(&column, 0..HEIGHT, j, steps);
                     }
                 }

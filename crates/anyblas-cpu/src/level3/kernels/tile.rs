@@ -1,9 +1,13 @@
 //! The inner product: one tile of C, and the kernels that compute it.
 
 use super::sums::{Steps, Sums, UNROLL};
+use super::{LineKernel, TileKernel};
 use crate::level3::pack::Panels;
-use crate::simd::{Isa, Lanes, first_bits, vectorize};
+use crate::simd::{Isa, LINE, Lanes, first_bits, vectorize};
 use anyblas_core::Field;
+
+/// How far down its columns a line fetches a C that comes from memory.
+const C_LEAD_BYTES: usize = 768;
 
 /// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
 #[derive(Clone, Copy)]
@@ -38,7 +42,7 @@ pub enum Mode {
     /// The same, but gives up if one is NaN, because that may have come from the padding of a triangular A.
     Guarded(Stairs),
     /// The same as `Plain`, after one more step for each column. There B is an upper triangle, and only that is read.
-    Wedge { unit: bool },
+    Wedge(Diagonal),
     /// Touches only the rows from this one on in the first column, and from one further down in each that follows.
     From(isize),
     /// Touches only the other rows.
@@ -71,6 +75,15 @@ impl Mode {
     }
 }
 
+/// What counts as a wedge's diagonal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Diagonal {
+    Stored,
+    RealParts,
+    Ones,
+    Nothing,
+}
+
 /// Where A has a square on a triangle's diagonal. Registers that hold only its padding may be left out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stairs {
@@ -80,10 +93,19 @@ pub enum Stairs {
     Last,
 }
 
+impl Stairs {
+    #[inline(always)]
+    pub fn of(is_lower: bool) -> Self {
+        if is_lower { Self::Last } else { Self::First }
+    }
+}
+
 /// Equal whole tiles along a line. Each is so many elements of A, B and C from the one before.
 pub struct Line {
     pub count: usize,
     pub strides: [isize; 3],
+    /// Whether it goes down a C that comes from memory.
+    pub fetches: bool,
 }
 
 impl<T: Field> Tile<T> {
@@ -110,8 +132,13 @@ impl<T: Field> Tile<T> {
     }
 }
 
+/// The kernels for one tile of a size, and for a line of them.
+pub const fn kernels<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>() -> (TileKernel<T>, LineKernel<T>) {
+    (any::<S, T, HEIGHT, WIDTH>, line::<S, T, HEIGHT, WIDTH>)
+}
+
 /// Any tile that is `HEIGHT` registers high and `WIDTH` columns wide.
-pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
+unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
@@ -121,8 +148,8 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
             let depth = sums.first_stairs(tile, steps);
             sums.advance_any(depth, steps, last);
             sums.last_stairs(tile, steps, last);
-            if let Mode::Wedge { unit } = tile.mode {
-                sums.wedge(steps, last, unit);
+            if let Mode::Wedge(diagonal) = tile.mode {
+                sums.wedge(steps, last, diagonal);
             }
             sums.totals(tile).finish(tile, last)
         })
@@ -135,9 +162,15 @@ pub unsafe fn line<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(fi
     unsafe {
         let isa = S::assume();
         vectorize!(isa, {
-            let (mut tile, &Line { count, strides: [a, b, c] }) = (Tile { mode: Mode::Plain, ..*first }, line);
+            let (mut tile, &Line { count, strides: [a, b, c], fetches }) = (Tile { mode: Mode::Plain, ..*first }, line);
             let (steps, last) = (Steps::of(&tile), Sums::<S, T, HEIGHT, WIDTH>::last_rows(isa, &tile));
             for _ in 0..count {
+                for j in 0..if fetches { WIDTH } else { 0 } {
+                    let column = tile.c.wrapping_offset(j as isize * tile.c_stride).wrapping_byte_add(C_LEAD_BYTES);
+                    for line in 0..(HEIGHT * S::BYTES).div_ceil(LINE) {
+                        isa.prefetch(column.wrapping_byte_add(line * LINE));
+                    }
+                }
                 let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, &tile);
                 sums.advance_any(tile.depth, steps, last);
                 sums.totals(&tile).finish(&tile, last);
