@@ -241,7 +241,6 @@ impl<'a, T: Field> Solver<'a, T> {
         let &Self { kernels, ref a, side, is_lower, .. } = self;
         let (sign, row) = (if is_lower { 1 } else { -1 }, |row: usize| x.wrapping_offset(row as isize * stride));
         let mut substitution = Substitution {
-            side,
             count,
             alpha: self.alpha,
             a: a.start,
@@ -257,7 +256,7 @@ impl<'a, T: Field> Solver<'a, T> {
         for (panel, rows) in Walk::new(side, kernels.columns, !is_lower) {
             let (known, first) = if is_lower { (0..rows.start, rows.start) } else { (rows.end..side, rows.end - 1) };
             let corner = a.at(panel as usize, first).wrapping_offset((first - rows.start) as isize * a.row_stride);
-            (substitution.a, substitution.side) = (corner, rows.len());
+            substitution.a = corner;
             substitution.alpha = if known.is_empty() { self.alpha } else { T::one() };
             substitution.x = row(first);
             // SAFETY: the caller's terms. Only the triangle of A is read.
@@ -274,7 +273,7 @@ impl<'a, T: Field> Solver<'a, T> {
                         (tile.a, tile.c) = (tile.a.wrapping_offset(panel_stride), tile.c.wrapping_offset(panel_stride));
                     }
                 }
-                (kernels.substitute)(&substitution);
+                kernels.substitute(rows.len(), &substitution);
             }
         }
     }

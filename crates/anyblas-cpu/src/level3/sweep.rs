@@ -1,9 +1,10 @@
 //! The loops over the tiles of a block whose operands are ready. A panel of B stays near while the panels of A pass it.
 
-use super::kernels::{Diagonal, Kernels, Line, Mode, PREFETCH_DEPTH, Stairs, TILE_BYTES, Tile};
+use super::kernels::{Diagonal, Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
 use super::pack::Form;
 use super::thin;
 use crate::host::scale;
+use crate::simd::inlined;
 use crate::workspace::OnStack;
 use anyblas_core::{Field, Fill};
 use std::ops::Range;
@@ -53,13 +54,18 @@ impl Triangle {
 }
 
 impl<T: Field> Sweep<T> {
+    #[inline(always)]
+    pub fn is_one_tile(&self, kernels: &Kernels<T>) -> bool {
+        self.tile.rows <= kernels.rows && self.tile.columns <= kernels.columns
+    }
+
     /// For plain matrices that are not words.
     #[inline(always)]
     pub unsafe fn run(&mut self, kernels: &Kernels<T>) {
         let tile = &self.tile;
         // SAFETY: the caller's terms.
         unsafe {
-            if tile.rows <= kernels.rows && tile.columns <= kernels.columns {
+            if self.is_one_tile(kernels) {
                 kernels.any_tile(tile.rows, tile.columns)(tile);
             } else {
                 if tile.depth >= THIN_DEPTH {
@@ -160,7 +166,22 @@ impl<T: Field> Sweep<T> {
         }
     }
 
-    /// For a C that stores one triangle. The rows that it lacks are left out, and tiles on its diagonal are masked.
+    /// For the whole of a C that stores one triangle.
+    #[inline(always)]
+    pub unsafe fn run_into_whole_triangle(&mut self, kernels: &Kernels<T>, form: Form) {
+        let triangle = Triangle { form, offset: 0 };
+        // SAFETY: the caller's terms.
+        unsafe {
+            if !self.is_one_tile(kernels) {
+                return self.run_into_triangle(kernels, triangle);
+            }
+            self.tile.mode = Mode::of_triangle(form.is_lower, 0);
+            kernels.any_tile(self.tile.rows, self.tile.columns)(&self.tile);
+            triangle.keep_diagonal_real(&self.tile);
+        }
+    }
+
+    /// For a block of such a C. The rows that it lacks are left out, and tiles on its diagonal are masked.
     #[inline(never)]
     pub unsafe fn run_into_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows as isize);
@@ -226,7 +247,14 @@ impl<T: Field> Sweep<T> {
     pub unsafe fn run_by_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
         let diagonal = if triangle.form.unit { Diagonal::Ones } else { Diagonal::Stored };
         // SAFETY: the caller's terms.
-        unsafe { self.run_wedges(kernels, triangle, diagonal) }
+        unsafe {
+            if triangle.offset == 0 && self.tile.depth == self.tile.columns && self.is_one_tile(kernels) {
+                self.tile = self.tile.with_wedge(triangle.form.is_lower, diagonal);
+                kernels.any_tile(self.tile.rows, self.tile.columns)(&self.tile);
+            } else {
+                self.run_wedges(kernels, triangle, diagonal)
+            }
+        }
     }
 
     /// For a whole symmetric or Hermitian transpose of B, in place: the stored triangle, and then its mirror image.
@@ -245,41 +273,42 @@ impl<T: Field> Sweep<T> {
     }
 
     #[inline(never)]
-    unsafe fn run_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle, diagonal: Diagonal) {
-        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
-            (self, triangle.form.is_lower);
-        let Tile { rows, columns, depth, a, a_step, b, b_step, b_stride: b_across, c, c_stride, beta, .. } = *tile;
-        // An upper triangle is a lower one backwards.
-        let (sign, is_packed) = (if is_lower { 1 } else { -1 }, kernels.is_packed(tile));
-        (tile.a_step, tile.b_step, tile.b_stride) = (sign * a_step, sign * b_step, sign * b_across);
-        (tile.c_stride, tile.mode) = (sign * c_stride, Mode::Wedge(diagonal));
-        for (panel, lines) in Walk::new(columns, kernels.columns, is_lower) {
-            let (b, c) = (b.wrapping_offset(panel * b_stride), c.wrapping_offset(lines.start as isize * c_stride));
-            let square = triangle.square(&lines, depth);
-            let rest = if is_lower { 0..square.start } else { square.end..depth as isize };
-            // The kernel that fetches ahead takes no wedge.
-            let is_apart = square.is_empty() || is_packed && rest.len() >= PREFETCH_DEPTH;
-            let steps = if is_apart { square.clone() } else { square.start.min(rest.start)..square.end.max(rest.end) };
-            let (step, column) = if is_lower { (steps.start, 0) } else { (steps.end - 1, lines.len() as isize - 1) };
-            (tile.columns, tile.depth) = (lines.len(), steps.len() - square.len());
-            tile.b = b.wrapping_offset(step * b_step + column * b_across);
-            for (index, rows) in Walk::new(rows, kernels.rows, false) {
-                let (a, c) = (a.wrapping_offset(index * a_stride), c.wrapping_add(rows.start));
-                (tile.a, tile.c) = (a.wrapping_offset(step * a_step), c.wrapping_offset(column * c_stride));
-                (tile.rows, tile.beta) = (rows.len(), beta);
+    unsafe fn run_wedges(&self, kernels: &Kernels<T>, triangle: Triangle, diagonal: Diagonal) {
+        let (&Self { tile: ref block, panel_strides: [a_stride, b_stride] }, is_lower) = (self, triangle.form.is_lower);
+        // The top tile of a panel, over some of the depth.
+        let top = |panel: isize, columns: &Range<usize>, steps: Range<isize>| Tile {
+            a: block.a.wrapping_offset(steps.start * block.a_step),
+            b: block.b.wrapping_offset(panel * b_stride + steps.start * block.b_step),
+            c: block.c.wrapping_offset(columns.start as isize * block.c_stride),
+            columns: columns.end - columns.start,
+            depth: (steps.end - steps.start) as usize,
+            ..*block
+        };
+        let next_panel = if is_lower { -b_stride } else { b_stride };
+        let go_down = inlined!(|tile: &mut Tile<T>, is_wedge: bool| {
+            for (index, rows) in Walk::new(block.rows, kernels.rows, false) {
+                tile.rows = rows.end - rows.start;
                 // SAFETY: the caller's terms, for a tile of the block.
                 unsafe {
-                    if !square.is_empty() {
-                        kernels.any_tile(tile.rows, tile.columns)(tile);
+                    match is_wedge {
+                        true => kernels.any_tile(tile.rows, tile.columns)(tile),
+                        false => multiply(kernels, tile, next_panel, index as usize),
                     }
-                    if is_apart && !rest.is_empty() {
-                        let (a, b) = (a.wrapping_offset(rest.start * a_step), b.wrapping_offset(rest.start * b_step));
-                        let (depth, beta, mode) = (rest.len(), T::one(), Mode::Plain);
-                        let mut plain =
-                            Tile { depth, a, a_step, b, b_step, b_stride: b_across, c, c_stride, beta, mode, ..*tile };
-                        multiply(kernels, &mut plain, -sign * b_stride, index as usize);
-                    }
-                }
+                };
+                (tile.a, tile.c) = (tile.a.wrapping_offset(a_stride), tile.c.wrapping_add(kernels.rows));
+            }
+        });
+        for (panel, columns) in Walk::new(block.columns, kernels.columns, is_lower) {
+            let square = triangle.square(&columns, block.depth);
+            let rest = if is_lower { 0..square.start } else { square.end..block.depth as isize };
+            // The kernel that fetches ahead takes no wedge.
+            let is_apart = square.is_empty() || kernels.is_packed(&top(panel, &columns, rest.clone()));
+            if !square.is_empty() {
+                let steps = if is_apart { square } else { square.start.min(rest.start)..square.end.max(rest.end) };
+                go_down(&mut top(panel, &columns, steps).with_wedge(is_lower, diagonal), true);
+            }
+            if is_apart && !rest.is_empty() {
+                go_down(&mut Tile { beta: T::one(), ..top(panel, &columns, rest) }, false);
             }
         }
     }

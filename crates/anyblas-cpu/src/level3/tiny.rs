@@ -3,14 +3,14 @@
 //! The way in is inlined into the caller, where most of what it asks is known, so such a job is never written to memory.
 
 use super::cost::level_2_bytes;
-use super::kernels::{Expanding, Kernels, MAX_HEIGHT, Sum, Tile};
+use super::kernels::{Expanding, Kernels, Sum, Tile};
 use super::pack::{Form, Panels};
 use super::planner::SMALL_SIDE;
 use super::sweep::{Sweep, Triangle};
 use super::{has_dense_columns, thin};
 use crate::Cpu;
 use crate::host::{address_in_batch, pointer, value};
-use crate::simd::{Isa, LINE, with_isa};
+use crate::simd::{Isa, LINE, inlined, with_isa};
 use crate::split::chunks;
 use crate::workspace::OnStack;
 use anyblas_core::primitives::Matmul;
@@ -62,67 +62,46 @@ impl Structure {
     /// Whether the tiles can read and write everything as it is.
     #[inline(always)]
     fn is_direct(&self) -> bool {
-        (self.a_row_stride == 1) & self.is_plain()
-    }
-
-    #[inline(always)]
-    fn is_plain(&self) -> bool {
-        let [a, bt, c] = self.forms;
-        a.is_none() & bt.is_none() & c.is_none() & !self.symmetrize
+        (self.a_row_stride == 1) & matches!(self.forms, [None, None, None])
     }
 
     /// Computes the product and returns true, unless it needs more room than the stack has.
     #[inline(always)]
     unsafe fn multiply<T: Field>(self, kernels: &Kernels<T>, sweep: &mut Sweep<T>) -> bool {
+        let Self { a_row_stride: stride, forms, symmetrize } = self;
+        let Tile { rows, columns, depth, .. } = sweep.tile;
         // SAFETY: the caller's terms.
         unsafe {
-            match self.forms {
-                _ if self.is_plain() && thin::is_faster(kernels, &sweep.tile, self.a_row_stride) => {
-                    thin::multiply(kernels, &mut sweep.tile, self.a_row_stride)
+            match forms {
+                [None, None, None] if thin::is_faster(kernels, &sweep.tile, stride) => {
+                    thin::multiply(kernels, &mut sweep.tile, stride)
                 }
-                _ if self.is_direct() => sweep.run(kernels),
-                [None, Some(form), _] if form.fill == Fill::Zero && self.a_row_stride == 1 => {
-                    sweep.run_by_wedges(kernels, Triangle { form, offset: 0 })
+                [None, None, None] if stride == 1 => sweep.run(kernels),
+                [None, None, None] if fits::<T>(rows.min(kernels.rows), depth) => copying_a(kernels, sweep, stride),
+                [Some(form), None, None] if fits::<T>(rows, depth) => expanding_a(kernels, sweep, stride, form),
+                [None, Some(form), None] if stride == 1 => match form.fill {
+                    Fill::Zero => sweep.run_by_wedges(kernels, Triangle { form, offset: 0 }),
+                    _ if depth >= MIRROR_SIDE + 2 * kernels.registers(rows) => sweep.run_by_mirror(kernels, form),
+                    _ if fits::<T>(columns, depth) => expanding_b(kernels, sweep, form),
+                    _ => return false,
+                },
+                [None, None, Some(form)] if suits_dots(kernels, &sweep.tile, stride) => as_dots(kernels, sweep, stride, form, symmetrize),
+                [None, None, Some(form)] if stride == 1 && !symmetrize => sweep.run_into_whole_triangle(kernels, form),
+                [None, None, Some(form)] if fits::<T>(rows, depth) => {
+                    into_triangle(kernels, sweep, stride, form, symmetrize)
                 }
-                [None, Some(form), _] if self.a_row_stride == 1 && suits_mirror(kernels, &sweep.tile) => {
-                    sweep.run_by_mirror(kernels, form)
-                }
-                [.., Some(form)] if self.suits_dots(kernels, &sweep.tile) => {
-                    multiply_into_triangle(kernels, sweep, &{ self }, form, None)
-                }
-                _ if self.fits(&sweep.tile) => multiply_structured(kernels, sweep, &{ self }),
                 _ => return false,
             }
         }
         true
     }
-
-    /// Whether a triangular C is quicker as dot products.
-    #[inline(always)]
-    fn suits_dots<T: Field>(&self, kernels: &Kernels<T>, tile: &Tile<T>) -> bool {
-        let half = Tile { columns: tile.columns / 2 + 1, ..*tile };
-        tile.a_step == 1 && tile.b_step == 1 && thin::is_faster(kernels, &half, self.a_row_stride)
-    }
-
-    /// Whether the room holds the operand that the tiles cannot read, if there is one.
-    #[inline(always)]
-    fn fits<T>(&self, &Tile { rows, columns, depth, .. }: &Tile<T>) -> bool {
-        let copies_a = (self.a_row_stride != 1) | self.forms[0].is_some() | self.symmetrize;
-        let copied = match (copies_a, self.forms[1].is_some()) {
-            (false, false) => 0,
-            (true, false) if self.is_plain() => rows.min(MAX_HEIGHT * LINE / size_of::<T>()),
-            (true, false) => rows,
-            (false, true) => columns,
-            (true, true) => return false,
-        };
-        fits::<T>(copied, depth)
-    }
 }
 
-/// Whether a second pass over C costs less than writing out a symmetric B.
+/// Whether a triangular C is quicker as dot products, of which it takes about half.
 #[inline(always)]
-fn suits_mirror<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>) -> bool {
-    tile.depth >= MIRROR_SIDE + 2 * kernels.registers(tile.rows)
+fn suits_dots<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, a_row_stride: isize) -> bool {
+    let half = Tile { columns: tile.columns / 2 + 1, ..*tile };
+    tile.a_step == 1 && tile.b_step == 1 && thin::is_faster(kernels, &half, a_row_stride)
 }
 
 /// Computes the product and returns true, if it is a single tiny one.
@@ -156,7 +135,7 @@ pub unsafe fn try_multiply_batch<T: Field>(
     let Some(([a, bt, c], structure)) = orient::<T>(job) else { return false };
     let mut sweep = sweep(kernels, alpha, &a, &bt, beta, &c);
     let (first, panel_strides) = (sweep.tile, sweep.panel_strides);
-    let is_one_tile = structure.is_direct() && first.rows <= kernels.rows && first.columns <= kernels.columns;
+    let is_one_tile = structure.is_direct() && sweep.is_one_tile(kernels);
     let kernel = is_one_tile.then(|| kernels.any_tile(first.rows, first.columns));
     // The processor does not fetch ahead of masked accesses by itself.
     let spans = [&a, &bt, &c].map(|x| x.at(x.layout.rows - 1, x.layout.columns - 1).wrapping_sub(x.address) as usize);
@@ -216,113 +195,141 @@ fn sweep<T: Field>(kernels: &Kernels<T>, alpha: T, a: &Matrix, bt: &Matrix, beta
     Sweep { tile, panel_strides: [kernels.rows as isize, right.panel_stride] }
 }
 
-/// An operand that the tiles cannot read is written out in full on the stack.
+/// For a plain A whose columns are not dense. The room may hold only some of its rows at a time.
 #[inline(never)]
-unsafe fn multiply_structured<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, structure: &Structure) {
-    let (&Structure { a_row_stride, forms: [a_form, b_form, c_form], .. }, tile) = (structure, &mut sweep.tile);
+unsafe fn copying_a<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize) {
     let mut room = Room::new();
-    let room = room.start();
-    let expand = |form, from: *const T, [row_stride, column_stride]: [isize; 2], side| {
-        let (from, width) = (from.expose_provenance() as u64, kernels.whole_registers(side));
-        let job = Expanding { from, side, row_stride, column_stride, form, conjugate: false, to: room, width };
-        // SAFETY: the caller's terms, and the room holds the operand.
-        unsafe { kernels.expand(T::TYPE, &job) };
-        width as isize
-    };
-    // SAFETY: the caller's terms. C may overwrite the other operand of a triangle.
+    // SAFETY: the caller's terms, and the room holds these rows.
+    let mut run = inlined!(|sweep: &mut Sweep<T>| unsafe {
+        give_dense_columns(kernels, &mut sweep.tile, a_row_stride, room.start());
+        sweep.run(kernels);
+    });
+    if fits::<T>(sweep.tile.rows, sweep.tile.depth) {
+        return run(sweep);
+    }
+    let whole = sweep.tile;
+    for rows in chunks(0..whole.rows, ROOM_BYTES / size_of::<T>() / (whole.depth * kernels.rows) * kernels.rows) {
+        let (a, c) = (whole.a.wrapping_offset(rows.start as isize * a_row_stride), whole.c.wrapping_add(rows.start));
+        sweep.tile = Tile { rows: rows.len(), a, c, ..whole };
+        run(sweep);
+    }
+}
+
+/// Writes out a matrix with a structure in full, and returns how far apart its columns are. The room must hold it.
+#[inline(always)]
+unsafe fn expand<T: Field>(
+    kernels: &Kernels<T>,
+    from: *const T,
+    [row_stride, column_stride]: [isize; 2],
+    side: usize,
+    form: Form,
+    to: *mut T,
+) -> isize {
+    let (from, width) = (from.expose_provenance() as u64, kernels.whole_registers(side));
+    let job = Expanding { from, side, row_stride, column_stride, form, conjugate: false, to, width };
+    // SAFETY: the caller's terms.
+    unsafe { kernels.expand(T::TYPE, &job) };
+    width as isize
+}
+
+/// For a triangular or symmetric A. C may overwrite B.
+#[inline(never)]
+unsafe fn expanding_a<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize, form: Form) {
+    let (mut room, tile, triangle) = (Room::new(), &mut sweep.tile, Triangle { form, offset: 0 });
+    // SAFETY: the caller's terms.
     unsafe {
-        if let Some(form) = c_form {
-            return multiply_into_triangle(kernels, sweep, structure, form, Some(room));
-        }
-        if structure.is_plain() && !fits::<T>(tile.rows, tile.depth) {
-            return multiply_by_rows(kernels, sweep, a_row_stride, room);
-        }
-        match a_form {
-            Some(form) => {
-                tile.a_step = expand(form, tile.a, [a_row_stride, tile.a_step], tile.rows);
-                tile.a = room;
-            }
-            None => give_dense_columns(kernels, tile, a_row_stride, room),
-        }
-        if let Some(form) = b_form {
-            // B may have any strides, so it keeps the order that it has.
-            (tile.b_stride, tile.b_step) = match [tile.b_stride, tile.b_step] {
-                [stride, 1] => (expand(form.transpose(), tile.b, [1, stride], tile.depth), 1),
-                strides => (1, expand(form, tile.b, strides, tile.depth)),
-            };
-            (tile.b, sweep.panel_strides[1]) = (room, kernels.columns as isize * tile.b_stride);
-        }
-        match a_form {
-            Some(form) if form.fill == Fill::Zero => match tile.rows <= kernels.rows {
-                true => sweep.run_by_panel(kernels, Triangle { form, offset: 0 }),
-                false => sweep.run_by_triangle(kernels, Triangle { form, offset: 0 }),
-            },
+        tile.a_step = expand(kernels, tile.a, [a_row_stride, tile.a_step], tile.depth, form, room.start());
+        tile.a = room.start();
+        match form.fill {
+            Fill::Zero if tile.rows <= kernels.rows => sweep.run_by_panel(kernels, triangle),
+            Fill::Zero => sweep.run_by_triangle(kernels, triangle),
             _ => sweep.run(kernels),
         }
     }
 }
 
-/// For a plain A that must be copied, and of which the room holds only some rows.
+/// For a symmetric B. It may have any strides, so it keeps the order that it has.
 #[inline(never)]
-unsafe fn multiply_by_rows<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize, room: *mut T) {
-    let whole = sweep.tile;
-    for rows in chunks(0..whole.rows, ROOM_BYTES / size_of::<T>() / (whole.depth * kernels.rows) * kernels.rows) {
-        let (a, c) = (whole.a.wrapping_offset(rows.start as isize * a_row_stride), whole.c.wrapping_add(rows.start));
-        sweep.tile = Tile { rows: rows.len(), a, c, ..whole };
-        // SAFETY: the caller's terms, and the room holds these rows.
-        unsafe {
+unsafe fn expanding_b<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, form: Form) {
+    let (mut room, tile) = (Room::new(), &mut sweep.tile);
+    // SAFETY: the caller's terms.
+    unsafe {
+        (tile.b_stride, tile.b_step) = match [tile.b_stride, tile.b_step] {
+            [stride, 1] => (expand(kernels, tile.b, [1, stride], tile.depth, form.transpose(), room.start()), 1),
+            strides => (1, expand(kernels, tile.b, strides, tile.depth, form, room.start())),
+        };
+        (tile.b, sweep.panel_strides[1]) = (room.start(), kernels.columns as isize * tile.b_stride);
+        sweep.run(kernels);
+    }
+}
+
+/// For a triangular C, where an operand may have to be copied.
+#[inline(never)]
+unsafe fn into_triangle<T: Field>(
+    kernels: &Kernels<T>,
+    sweep: &mut Sweep<T>,
+    a_row_stride: isize,
+    form: Form,
+    symmetrize: bool,
+) {
+    let mut room = Room::new();
+    let room = room.start::<T>();
+    let first @ Tile { rows, depth, .. } = sweep.tile;
+    let second = mirror_image(&first, a_row_stride, form);
+    let passes_match = !T::TYPE.is_complex() || (first.alpha, first.conjugate) == (second.alpha, second.conjugate);
+    let joins = symmetrize && passes_match && rows >= JOINED_SIDE.max(depth) && fits::<T>(rows, 3 * depth);
+    // SAFETY: the caller's terms, and the room holds what is copied.
+    unsafe {
+        if joins {
+            // A, B and A again: the first two meet the last two in one pass.
+            let (width, tile) = (kernels.whole_registers(rows), &mut sweep.tile);
+            let (a, b) = ((first.a, [a_row_stride, first.a_step]), (first.b, [first.b_stride, first.b_step]));
+            for (index, (from, strides)) in [a, b, a].into_iter().enumerate() {
+                kernels.copy_dense(from, strides, [rows, depth], room.add(index * depth * width), width);
+            }
+            (tile.a, tile.b, tile.depth) = (room, room.add(depth * width), 2 * depth);
+            (tile.a_step, tile.b_step, tile.b_stride) = (width as isize, width as isize, 1);
+            sweep.panel_strides[1] = kernels.columns as isize;
+        } else {
             give_dense_columns(kernels, &mut sweep.tile, a_row_stride, room);
-            sweep.run(kernels);
+        }
+        sweep.run_into_whole_triangle(kernels, form);
+        if symmetrize && !joins {
+            (sweep.tile, sweep.panel_strides[1]) = (second, kernels.columns as isize * a_row_stride);
+            give_dense_columns(kernels, &mut sweep.tile, first.b_stride, room);
+            sweep.run_into_whole_triangle(kernels, form);
         }
     }
 }
 
-/// With no room for a copy of A, it takes dot products.
+/// For a triangular C, where both operands are dense along the depth.
 #[inline(never)]
-unsafe fn multiply_into_triangle<T: Field>(
+unsafe fn as_dots<T: Field>(
     kernels: &Kernels<T>,
     sweep: &mut Sweep<T>,
-    &Structure { a_row_stride, symmetrize, .. }: &Structure,
+    a_row_stride: isize,
     form: Form,
-    room: Option<*mut T>,
+    symmetrize: bool,
 ) {
-    let Tile { rows, a, a_step, b, b_step, b_stride, c, conjugate: [conjugate_a, conjugate_b], .. } = sweep.tile;
-    let triangle = Triangle { form, offset: 0 };
+    let (triangle, b_stride) = (Some(Triangle { form, offset: 0 }), sweep.tile.b_stride);
     // SAFETY: the caller's terms.
-    let run = |sweep: &mut Sweep<T>, row_stride| unsafe {
-        let Some(room) = room else { return sweep.run_as_dots(kernels, row_stride, Some(triangle)) };
-        give_dense_columns(kernels, &mut sweep.tile, row_stride, room);
-        sweep.run_into_triangle(kernels, triangle);
-    };
-    let (Tile { depth, alpha, .. }, is_adjoint) = (sweep.tile, form.fill == Fill::ConjugateMirror);
-    let passes_match = (conjugate_a != conjugate_b) == is_adjoint && (!is_adjoint || alpha == alpha.conj());
-    if let Some(room) = room
-        && symmetrize
-        && (passes_match || !T::TYPE.is_complex())
-        && rows >= JOINED_SIDE.max(depth)
-        && fits::<T>(rows, 3 * depth)
-    {
-        // A, B and A again: the first two meet the last two in one pass.
-        let (width, a) = (kernels.whole_registers(rows), (a, [a_row_stride, a_step]));
-        for (index, (from, strides)) in [a, (b, [b_stride, b_step]), a].into_iter().enumerate() {
-            // SAFETY: the caller's terms, and the room holds all three.
-            unsafe { kernels.copy_dense(from, strides, [rows, depth], room.add(index * depth * width), width) };
+    unsafe {
+        sweep.run_as_dots(kernels, a_row_stride, triangle);
+        if symmetrize {
+            sweep.tile = mirror_image(&sweep.tile, a_row_stride, form);
+            sweep.run_as_dots(kernels, b_stride, triangle);
         }
-        let (tile, step) = (&mut sweep.tile, width as isize);
-        (tile.a, tile.b, tile.depth) = (room, room.wrapping_add(depth * width), 2 * depth);
-        (tile.a_step, tile.b_step, tile.b_stride, sweep.panel_strides[1]) = (step, step, 1, kernels.columns as isize);
-        return run(sweep, 1);
     }
-    run(sweep, a_row_stride);
-    if symmetrize {
-        let tile = &mut sweep.tile;
-        (tile.rows, tile.columns, tile.c, tile.beta) = (rows, rows, c, T::one());
-        (tile.a, tile.a_step, tile.b, tile.b_step, tile.b_stride) = (b, b_step, a, a_step, a_row_stride);
-        tile.conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
-        tile.alpha = if is_adjoint { tile.alpha.conj() } else { tile.alpha };
-        sweep.panel_strides[1] = kernels.columns as isize * a_row_stride;
-        run(sweep, b_stride);
-    }
+}
+
+/// The block that adds the mirror image of this one's product to C. The rows of its A are `b_stride` apart.
+#[inline(always)]
+fn mirror_image<T: Field>(block: &Tile<T>, a_row_stride: isize, form: Form) -> Tile<T> {
+    let &Tile { a, a_step, b, b_step, alpha, conjugate: [conjugate_a, conjugate_b], .. } = block;
+    let is_adjoint = T::TYPE.is_complex() && form.fill == Fill::ConjugateMirror;
+    let (alpha, beta) = (if is_adjoint { alpha.conj() } else { alpha }, T::one());
+    let conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
+    Tile { a: b, a_step: b_step, b: a, b_step: a_step, b_stride: a_row_stride, alpha, beta, conjugate, ..*block }
 }
 
 #[inline(always)]

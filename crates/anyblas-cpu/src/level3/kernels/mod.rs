@@ -32,7 +32,7 @@ use anyblas_core::primitives::Epilogue;
 use anyblas_core::{Field, Fill, Layout, ScalarType};
 
 /// The most registers down a tile, and the most columns across it, on any instruction set.
-pub const MAX_HEIGHT: usize = 3;
+const MAX_HEIGHT: usize = 3;
 const MAX_WIDTH: usize = 8;
 /// Bytes that hold any tile.
 pub const TILE_BYTES: usize = MAX_HEIGHT * MAX_WIDTH * MAX_LANES * size_of::<f32>();
@@ -63,8 +63,8 @@ pub struct Kernels<T> {
     any_tile: [[TileKernel<T>; MAX_WIDTH]; MAX_HEIGHT],
     /// Lines of tiles that have the whole width, by registers down, less one.
     lines_across: [LineKernel<T>; MAX_HEIGHT],
-    /// Lines of tiles that have the whole height, by columns across, less one.
-    lines_down: [LineKernel<T>; MAX_WIDTH],
+    /// For the whole height, by columns across, less one.
+    tallest: [OfSize<T>; MAX_WIDTH],
     /// For a whole tile that [is packed](Self::is_packed).
     pub packed_tile: TileKernel<T>,
     /// If there is one, it takes the place of the tiles.
@@ -79,7 +79,14 @@ pub struct Kernels<T> {
     /// For A and for B.
     pub pack_words: Option<[CopyKernel<T>; 2]>,
     store_integers: Option<unsafe fn(&Storing<T>)>,
-    pub substitute: unsafe fn(&Substitution<T>),
+}
+
+/// The kernels for one size of tile.
+#[derive(Clone, Copy)]
+struct OfSize<T> {
+    any: TileKernel<T>,
+    line: LineKernel<T>,
+    substitute: unsafe fn(&Substitution<T>),
 }
 
 /// The ways to copy one type of input, by which of its strides is 1.
@@ -113,7 +120,7 @@ fn slot<T: Field>(scalar: ScalarType) -> usize {
 }
 
 /// Below this depth there is too little time for prefetches to pay.
-pub const PREFETCH_DEPTH: usize = 32;
+const PREFETCH_DEPTH: usize = 32;
 
 impl<T: Field> Kernels<T> {
     /// The β that adds to C.
@@ -168,8 +175,14 @@ impl<T: Field> Kernels<T> {
     pub unsafe fn multiply_line(&self, first: &Tile<T>, line: &Line) {
         match first.columns == self.columns {
             true => unsafe { self.lines_across[self.height(first.rows)](first, line) },
-            false => unsafe { self.lines_down[(first.columns - 1) % MAX_WIDTH](first, line) },
+            false => unsafe { (self.tallest[(first.columns - 1) % MAX_WIDTH].line)(first, line) },
         }
+    }
+
+    /// Substitutes through a triangle that is at most as wide as a tile.
+    #[inline(always)]
+    pub unsafe fn substitute(&self, side: usize, job: &Substitution<T>) {
+        unsafe { (self.tallest[(side - 1) % MAX_WIDTH].substitute)(job) }
     }
 
     /// Copies a block of an input.

@@ -1,14 +1,13 @@
 //! Forward substitution through a triangle as wide as a tile, with a right-hand side in each lane.
 
+use super::table::tile_shape;
 use crate::host::{realize, scale};
-use crate::simd::{Isa, Lanes, Mask, Multiplier, Parts, Product, inlined, vectorize};
+use crate::simd::{Isa, Lanes, Mask, Multiplier, inlined, vectorize};
 use anyblas_core::Field;
 use num_traits::{Float, Zero};
 
 /// X = αA⁻¹X for a lower triangle A. Negative strides make it an upper one.
 pub struct Substitution<T> {
-    /// The rows of A and X.
-    pub side: usize,
     /// The columns of X.
     pub count: usize,
     pub alpha: T,
@@ -25,72 +24,59 @@ pub struct Substitution<T> {
     pub x_row_stride: isize,
 }
 
-pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(job: &Substitution<T>) {
-    // SAFETY: the terms of the kernels' table. Only rows below `side` are touched, and of A only its triangle.
+/// For a triangle with this `SIDE`, and panels of `HEIGHT` registers.
+pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usize>(job: &Substitution<T>) {
+    // SAFETY: the terms of the kernels' table. Of A only its triangle is read.
     unsafe {
         let isa = S::assume();
         vectorize!(isa, {
-            let &Substitution {
-                side,
-                a,
-                a_row_stride,
-                a_column_stride,
-                conjugate,
-                x,
-                x_row_stride,
-                x_panel_stride,
-                count,
-                unit,
-                ..
-            } = job;
+            let &Substitution { a, a_row_stride, a_column_stride, conjugate, x, count, unit, .. } = job;
+            let (x_row_stride, x_panel_stride) = (job.x_row_stride, job.x_panel_stride);
             let element = move |i: usize, j: usize| *a.offset(i as isize * a_row_stride + j as isize * a_column_stride);
-            let mut pivots = [Pivot { factor: T::one(), divisor: None }; WIDTH];
-            for i in 0..if unit { 0 } else { side.min(WIDTH) } {
+            let mut pivots = [Pivot { factor: T::one(), divisor: None }; SIDE];
+            for i in 0..if unit { 0 } else { SIDE } {
                 pivots[i] = Pivot::new(if conjugate { element(i, i).conj() } else { element(i, i) }, job.may_invert);
             }
             let (alpha, lanes) = (Multiplier::factor(isa, job.alpha), Lanes::<S, T>::LEN);
-            let solve = inlined!(|register: usize, mask: Option<Mask<S, T>>, side: usize, may_divide: bool| {
+            let solve = inlined!(|register: usize, mask: Option<Mask<S, T>>, may_divide: bool| {
                 let x = x.offset((register / HEIGHT) as isize * x_panel_stride).add(register % HEIGHT * lanes);
                 let row = |i: usize| x.offset(i as isize * x_row_stride);
                 // All loads come first: one that followed a masked store to a nearby row would wait for it.
-                let mut rows = [Lanes::zero(isa); WIDTH];
-                for i in 0..WIDTH {
-                    if i == side {
-                        break;
-                    }
+                let mut rows = [Lanes::zero(isa); SIDE];
+                for i in 0..SIDE {
                     rows[i] = alpha.mul(Lanes::load_some(isa, mask, row(i)));
                 }
-                for i in 0..WIDTH {
-                    if i == side {
-                        break;
-                    }
-                    let mut known = Product::zero(isa);
-                    for j in 0..WIDTH {
-                        if j < i {
-                            known.accumulate(rows[j], Parts::splat(isa, element(i, j)));
-                        }
-                    }
-                    if i > 0 {
-                        rows[i] = rows[i] - known.value(isa, conjugate).conj_if(conjugate);
-                    }
+                for i in 0..SIDE {
                     if !unit {
                         rows[i] = pivots[i].divide(isa, rows[i], may_divide);
                     }
                     rows[i].store_some(mask, row(i));
+                    // What the parts of an element of A multiply: −x, and −x times the imaginary unit.
+                    let negated = rows[i].flip_signs(Lanes::splat_part(isa, Float::neg_zero()));
+                    let turned = rows[i].swap_parts().flip_signs(Lanes::signs(isa, conjugate, !conjugate));
+                    for k in 0..SIDE {
+                        if i < k {
+                            rows[k] = negated.mul_add_parts(Lanes::splat_part(isa, element(k, i).re()), rows[k]);
+                            if const { T::TYPE.is_complex() } {
+                                rows[k] = turned.mul_add_parts(Lanes::splat_part(isa, element(k, i).im()), rows[k]);
+                            }
+                        }
+                    }
                 }
             });
-            // The usual case has a loop of its own, without the branches.
-            if side == WIDTH && pivots.iter().all(|pivot| pivot.divisor.is_none()) {
-                for register in 0..count / lanes {
-                    solve(register, None, WIDTH, false);
-                }
-            } else {
-                for register in 0..count / lanes {
-                    solve(register, None, side, true);
-                }
+            // The usual case has a loop of its own, without masks or branches.
+            let is_usual =
+                const { SIDE == tile_shape::<S, T>()[1] } && pivots.iter().all(|pivot| pivot.divisor.is_none());
+            let usual = if is_usual { count / lanes } else { 0 };
+            for register in 0..usual {
+                solve(register, None, false);
             }
-            if !count.is_multiple_of(lanes) {
-                solve(count / lanes, Some(Mask::first(isa, count % lanes)), side, true);
+            for register in usual..count.div_ceil(lanes) {
+                let len = count - register * lanes;
+                match len < lanes {
+                    true => solve(register, Some(Mask::first(isa, len)), true),
+                    false => solve(register, None, true),
+                }
             }
         });
     }
@@ -115,10 +101,12 @@ impl<T: Field> Pivot<T> {
 
     #[inline(always)]
     fn divide<S: Isa>(&self, isa: S, x: Lanes<S, T>, may_divide: bool) -> Lanes<S, T> {
-        let x = Multiplier::factor(isa, self.factor).mul(x);
+        let scaled = Multiplier::factor(isa, self.factor).mul(x);
         match self.divisor {
-            Some(divisor) if may_divide => x.div_parts(Lanes::splat_part(isa, divisor)),
-            _ => x,
+            Some(divisor) if may_divide => {
+                (if T::TYPE.is_complex() { scaled } else { x }).div_parts(Lanes::splat_part(isa, divisor))
+            }
+            _ => scaled,
         }
     }
 }

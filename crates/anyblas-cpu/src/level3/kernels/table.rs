@@ -1,6 +1,6 @@
 //! Builds the tables of kernels when compiling, and picks one for a machine.
 
-use super::{Common, Kernels, LineKernel, MAX_HEIGHT, MAX_WIDTH, Reader, TileKernel};
+use super::{Common, Kernels, MAX_HEIGHT, MAX_WIDTH, OfSize, Reader, TileKernel};
 use super::{copy, dots, epilogue, expand, store, substitute, tile, words};
 use crate::simd::{self, Dot, Isa, Portable, ShortPairs, lane_count, with_isa};
 use crate::transpose::transpose;
@@ -143,10 +143,12 @@ impl<T: Field> Kernels<T> {
     }
 
     const fn with_tile<S: Isa, const HEIGHT: usize, const WIDTH: usize>() -> Self {
-        let mut any_tile = [Self::tiles_of_height::<S, 1>(WIDTH).0; MAX_HEIGHT];
-        any_tile[1] = Self::tiles_of_height::<S, 2>(WIDTH).0;
-        if HEIGHT == 3 {
-            any_tile[2] = Self::tiles_of_height::<S, 3>(WIDTH).0;
+        let tallest = OfSize::all_widths::<S, HEIGHT>(WIDTH);
+        let heights = [OfSize::all_widths::<S, 1>(WIDTH), OfSize::all_widths::<S, 2>(WIDTH), tallest];
+        let (mut any_tile, mut index) = ([[tallest[0].any; MAX_WIDTH]; MAX_HEIGHT], 0);
+        while index < MAX_HEIGHT * MAX_WIDTH {
+            any_tile[index / MAX_WIDTH][index % MAX_WIDTH] = heights[index / MAX_WIDTH][index % MAX_WIDTH].any;
+            index += 1;
         }
         Self {
             lanes: lane_count::<S, T>(),
@@ -158,12 +160,8 @@ impl<T: Field> Kernels<T> {
             cycles_per_term: (if T::TYPE.is_complex() { 1.0 } else { 0.5 }) / lane_count::<S, T>() as f32,
             sums: T::TYPE,
             any_tile,
-            lines_down: Self::tiles_of_height::<S, HEIGHT>(WIDTH).1,
-            lines_across: [
-                tile::line::<S, T, 1, WIDTH>,
-                tile::line::<S, T, 2, WIDTH>,
-                tile::line::<S, T, HEIGHT, WIDTH>,
-            ],
+            tallest,
+            lines_across: [heights[0][WIDTH - 1].line, heights[1][WIDTH - 1].line, tallest[WIDTH - 1].line],
             packed_tile: tile::packed::<S, T, HEIGHT, WIDTH>,
             block: None,
             // The sums take half of the registers.
@@ -180,30 +178,36 @@ impl<T: Field> Kernels<T> {
             ],
             pack_words: None,
             store_integers: None,
+        }
+    }
+}
+
+impl<T: Field> OfSize<T> {
+    const fn new<S: Isa, const HEIGHT: usize, const WIDTH: usize>() -> Self {
+        Self {
+            any: tile::any::<S, T, HEIGHT, WIDTH>,
+            line: tile::line::<S, T, HEIGHT, WIDTH>,
             substitute: substitute::substitute::<S, T, HEIGHT, WIDTH>,
         }
     }
 
     /// Only the kernels that end up in a table are compiled, so those past `width` are replaced.
-    const fn tiles_of_height<S: Isa, const HEIGHT: usize>(
-        width: usize,
-    ) -> ([TileKernel<T>; MAX_WIDTH], [LineKernel<T>; MAX_WIDTH]) {
-        let both: [(TileKernel<T>, LineKernel<T>); MAX_WIDTH] = [
-            tile::kernels::<S, T, HEIGHT, 1>(),
-            tile::kernels::<S, T, HEIGHT, 2>(),
-            tile::kernels::<S, T, HEIGHT, 3>(),
-            tile::kernels::<S, T, HEIGHT, 4>(),
-            tile::kernels::<S, T, HEIGHT, 5>(),
-            tile::kernels::<S, T, HEIGHT, 6>(),
-            tile::kernels::<S, T, HEIGHT, 7>(),
-            tile::kernels::<S, T, HEIGHT, 8>(),
+    const fn all_widths<S: Isa, const HEIGHT: usize>(mut width: usize) -> [Self; MAX_WIDTH] {
+        let mut all = [
+            Self::new::<S, HEIGHT, 1>(),
+            Self::new::<S, HEIGHT, 2>(),
+            Self::new::<S, HEIGHT, 3>(),
+            Self::new::<S, HEIGHT, 4>(),
+            Self::new::<S, HEIGHT, 5>(),
+            Self::new::<S, HEIGHT, 6>(),
+            Self::new::<S, HEIGHT, 7>(),
+            Self::new::<S, HEIGHT, 8>(),
         ];
-        let (mut tiles, mut lines, mut index) = ([both[0].0; MAX_WIDTH], [both[0].1; MAX_WIDTH], 0);
-        while index < width {
-            (tiles[index], lines[index]) = both[index];
-            index += 1;
+        while width < MAX_WIDTH {
+            all[width] = all[0];
+            width += 1;
         }
-        (tiles, lines)
+        all
     }
 }
 

@@ -1,7 +1,6 @@
 //! The inner product: one tile of C, and the kernels that compute it.
 
 use super::sums::{Steps, Sums, UNROLL};
-use super::{LineKernel, TileKernel};
 use crate::level3::pack::Panels;
 use crate::simd::{Isa, LINE, Lanes, first_bits, vectorize};
 use anyblas_core::Field;
@@ -130,15 +129,30 @@ impl<T: Field> Tile<T> {
             upcoming: [b.start; 2],
         }
     }
-}
 
-/// The kernels for one tile of a size, and for a line of them.
-pub const fn kernels<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>() -> (TileKernel<T>, LineKernel<T>) {
-    (any::<S, T, HEIGHT, WIDTH>, line::<S, T, HEIGHT, WIDTH>)
+    /// The same tile where the transpose of B has a triangle's diagonal at the end of the depth, or if that is upper, at
+    /// the start. An upper one is taken backwards, which makes it lower.
+    #[inline(always)]
+    pub fn with_wedge(self, is_lower: bool, diagonal: Diagonal) -> Self {
+        let Self { a, a_step, b, b_step, b_stride, c, c_stride, columns, depth, .. } = self;
+        let (sign, step, column) = if is_lower { (1, 0, 0) } else { (-1, depth as isize - 1, columns as isize - 1) };
+        Self {
+            a: a.wrapping_offset(step * a_step),
+            b: b.wrapping_offset(step * b_step + column * b_stride),
+            c: c.wrapping_offset(column * c_stride),
+            a_step: sign * a_step,
+            b_step: sign * b_step,
+            b_stride: sign * b_stride,
+            c_stride: sign * c_stride,
+            depth: depth - columns,
+            mode: Mode::Wedge(diagonal),
+            ..self
+        }
+    }
 }
 
 /// Any tile that is `HEIGHT` registers high and `WIDTH` columns wide.
-unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
+pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(tile: &Tile<T>) -> bool {
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
