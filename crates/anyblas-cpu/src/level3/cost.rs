@@ -1,7 +1,10 @@
 //! What a product costs a core, in cycles. Only the ratios matter, and they are much the same on all recent cores.
 
+use super::kernels::Kernels;
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
+use crate::simd::LINE;
+use crate::workspace::PAGE;
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{Field, Matrix};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -91,6 +94,24 @@ impl<T: Field> Product<'_, T> {
 
     fn cycles_for(&self, terms: f32, moved: f32) -> f32 {
         terms * self.kernels.cycles_per_term + moved * size_of::<T>() as f32 / NEAR_BYTES_PER_CYCLE
+    }
+}
+
+impl<T> Kernels<T> {
+    /// Whether lines that are a stride apart fall into so few sets of the level-1 cache that they are worth packing. The sets
+    /// repeat with each page, and a stride just off a power of two is nearly as bad. The largest tiles do enough with
+    /// each line to be fed from the level-2 cache.
+    #[inline(always)]
+    pub fn is_crowded(&self, stride: isize, lines: usize, uses: usize) -> bool {
+        /// Fewer uses of each line do not repay a copy.
+        const FEWEST_USES: usize = 16;
+        /// The lines that a set holds on any recent core.
+        const WAYS: usize = 8;
+        let bytes = stride.unsigned_abs().wrapping_mul(size_of::<T>()).wrapping_add(4) & !15;
+        self.lanes * size_of::<T>() < LINE
+            && uses >= FEWEST_USES
+            && bytes >= 4 * LINE
+            && lines > (WAYS * PAGE) >> (bytes | PAGE).trailing_zeros()
     }
 }
 

@@ -61,7 +61,11 @@ impl Limits {
 /// Chooses a plan, and transposes the product if that is cheaper.
 #[inline]
 pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
-    let is_small = product.sides().longest() <= SMALL_SIDE && limits.bytes == WORKSPACE_BYTES;
+    let sides = product.sides();
+    let is_crowded = [(&product.a, sides.columns), (&product.bt, sides.rows)]
+        .into_iter()
+        .any(|(x, uses)| product.kernels.is_crowded(x.layout.column_stride, sides.depth, uses));
+    let is_small = sides.longest() <= SMALL_SIDE && !is_crowded && limits.bytes == WORKSPACE_BYTES;
     let (turned, mut cost) = (product.transpose(), None);
     let turns = if is_small || limits.bytes < WORKSPACE_BYTES {
         // A C with dense columns needs no stage.
@@ -175,6 +179,7 @@ impl<T: Field> Planner<'_, T> {
         let pays = |x: &Matrix, uses: usize| {
             let span = x.layout.column_stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
             uses > if span <= NEAR_BYTES { MANY_USES } else { FEW_USES }
+                || kernels.is_crowded(x.layout.column_stride, depth, uses)
         };
         // Dense columns of B are read in place at full speed.
         let is_b_strided =
@@ -216,7 +221,12 @@ impl<T: Field> Planner<'_, T> {
         let deepest = deepest.min(self.room / (8 * kernels.rows)) * kernels.group;
         let depth = even_run(self.sides.depth, deepest, plan.grain.depth);
         let (steps, block) = (kernels.steps(self.product.packed_depth(depth)), (cache::<T>() / 2).min(self.room / 8));
-        let rows = if streams && !plan.packs_a { STREAMED_TILES * kernels.rows } else { block / steps };
+        let rows = match () {
+            _ if streams && !plan.packs_a => STREAMED_TILES * kernels.rows,
+            // AMX is through with a single panel of B so soon that A should hardly leave the core.
+            _ if kernels.round > 1 && self.sides.columns <= kernels.columns => kernels.rows,
+            _ => block / steps,
+        };
         let columns = if plan.packs_b { self.room / 2 / (steps + 2 * kernels.lanes) } else { self.sides.columns };
         plan.block = Sides { rows, columns, depth };
     }

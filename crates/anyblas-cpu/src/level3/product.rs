@@ -12,6 +12,9 @@ use anyblas_core::primitives::{Epilogue, Matmul};
 use anyblas_core::{Field, Fill, Layout, Matrix, Window};
 use std::ops::Range;
 
+/// The packed B that is read by a single panel of A. It is wide enough to be packed from whole cache lines.
+const PASSING_BYTES: usize = 128 << 10;
+
 /// C = αAB + βC. Registers run down the columns of A and C.
 #[derive(Clone, Copy)]
 pub struct Product<'a, T: 'static> {
@@ -224,7 +227,8 @@ impl<'a, T: Field> Product<'a, T> {
     unsafe fn multiply_by_one_block(&self, plan: &Plan, step: &Block, is_first: bool, a_room: *mut T, b_room: *mut T) {
         let panel_bytes =
             self.kernels.columns * self.kernels.steps(self.packed_depth(step.depth.len())) * size_of::<T>();
-        let panels = (level_2_bytes() / 2 / panel_bytes).max(1);
+        let bytes = if step.rows.len() <= self.kernels.rows { PASSING_BYTES } else { level_2_bytes() / 2 };
+        let panels = (bytes / panel_bytes).max(1);
         // SAFETY: the caller's terms, for blocks of the step.
         unsafe {
             let a = self.a_panels(plan, step, a_room);

@@ -81,7 +81,9 @@ unsafe fn run_batch<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) 
 #[inline(always)]
 unsafe fn try_tiny<T: Field>(kernels: &Kernels<T>, job: &SolveBlock) -> bool {
     let Layout { rows: side, columns: count, row_stride, column_stride, .. } = job.b.layout;
-    if !is_tiny::<T>([count, side, side]) || column_stride != 1 && !(row_stride == 1 && fits::<T>(count, side)) {
+    if !is_tiny(kernels, [count, side, side], [row_stride, job.a.layout.column_stride])
+        || column_stride != 1 && !(row_stride == 1 && fits::<T>(count, side))
+    {
         return false;
     }
     // SAFETY: the caller's terms.
@@ -122,11 +124,13 @@ impl Plan {
         // Rows of A that are not dense come slowly from afar, but only many threads read them enough to repay a copy.
         let packs_a =
             threads >= MANY_THREADS && job.a.layout.column_stride != 1 && side * side * size > level_2_bytes();
+        let packs_a = packs_a || kernels.is_crowded(job.a.layout.column_stride, side, count / 2);
 
         // In place, B is written again and again at those cuts, and rows whole pages apart share the caches' sets.
         let has_long_parts = threads == 1 || count * size >= threads * PAGE / 2;
         let is_spread = threads < MANY_THREADS && !(row_stride.unsigned_abs() * size).is_multiple_of(PAGE);
-        let is_in_place = has_dense_rows && has_long_parts && (side <= IN_PLACE_SIDE || is_spread);
+        let is_near = side <= IN_PLACE_SIDE && !kernels.is_crowded(row_stride, side / 4, side);
+        let is_in_place = has_dense_rows && has_long_parts && (is_near || is_spread);
         let room = if side <= SMALL_SIDE { NEAR_BYTES } else { level_2_bytes() / 2 };
         let panels = if is_in_place { 0 } else { (room / (size * side * kernels.rows)).clamp(1, MOST_PANELS) };
         Self { threads, packs_a, packed: panels * kernels.rows }

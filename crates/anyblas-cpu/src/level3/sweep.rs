@@ -12,7 +12,7 @@ use std::ops::Range;
 /// So many tiles in a row repay a line's start.
 const LINE_TILES: usize = 2;
 /// A C that spans more is unlikely to be in any cache.
-const FAR_BYTES: usize = 4 << 20;
+const FAR_BYTES: usize = 8 << 20;
 /// A block of B that stays in the level-1 cache while panels of A pass it.
 const NEAR_BYTES: usize = 16 << 10;
 /// From this depth on, a register that is nearly idle costs enough to look for.

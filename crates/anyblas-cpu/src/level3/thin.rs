@@ -4,6 +4,7 @@
 use super::kernels::{Kernels, TILE_BYTES, Tile};
 use super::tiny::{ROOM_BYTES, Room};
 use crate::host::scale;
+use crate::simd::{MAX_LANES, opaque};
 use crate::split::chunks;
 use crate::workspace::OnStack;
 use anyblas_core::Field;
@@ -55,7 +56,7 @@ unsafe fn as_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, mut a_row_
     }
 }
 
-/// Computes the transpose of C on the stack. Volatile reads keep the compiler from vectorising the short loops.
+/// Computes the transpose of C on the stack.
 #[inline(never)]
 unsafe fn turned<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row_stride: isize) {
     let Tile { rows, columns, a, a_step, b, b_step, mut c, c_stride, beta, .. } = *tile;
@@ -68,15 +69,14 @@ unsafe fn turned<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row_strid
         // SAFETY: the caller's terms, and the room holds a tile.
         unsafe {
             kernels.any_tile(tile.rows, rows)(tile);
-            for i in 0..rows {
-                let (sums, mut to) = (tile.c.add(i * height), c.add(i));
-                for j in 0..columns.len() {
-                    let sum = sums.add(j).read_volatile();
+            for j in 0..columns.len() {
+                // The known bound unrolls the loop.
+                for i in (0..MAX_LANES / 2).take_while(|&i| i < rows) {
+                    let (sum, to) = (*tile.c.add(j + i * height), c.add(i));
                     *to = if beta.is_zero() { sum } else { sum + scale(beta, *to) };
-                    to = to.wrapping_offset(c_stride);
                 }
+                c = c.wrapping_offset(c_stride).map_addr(opaque);
             }
         }
-        c = c.wrapping_offset(height as isize * c_stride);
     }
 }

@@ -19,6 +19,8 @@ use std::ops::Range;
 
 /// The stack's room for an operand, with its columns padded to whole lines.
 pub const ROOM_BYTES: usize = 18 << 10;
+/// Up to this side, no stride makes a plan worth its cost.
+const SHORT: usize = 24;
 /// With a longer side, a job is worth sharing for its traffic alone.
 const LONGEST: usize = 1 << 12;
 /// Up to this many terms, times the bytes of each, a job is one thread's work and stays in its caches.
@@ -35,12 +37,18 @@ const JOINED_SIDE: usize = 8;
 
 pub type Room = OnStack<ROOM_BYTES>;
 
-/// Whether a job with these sides gains nothing from a plan. Registers run along the first.
+/// Whether a job with these sides gains nothing from a plan. Registers run along the first, and each operand has one of
+/// the `steps` along the depth.
 #[inline(always)]
-pub fn is_tiny<T>([rows, columns, depth]: [usize; 3]) -> bool {
+pub fn is_tiny<T>(kernels: &Kernels<T>, [rows, columns, depth]: [usize; 3], steps: [isize; 2]) -> bool {
     let (longest, line) = (rows.max(columns).max(depth), LINE / size_of::<T>());
-    let is_brief = || rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>();
-    longest <= SMALL_SIDE || longest <= LONGEST && rows.min(columns) > 1 && is_brief()
+    longest <= SHORT
+        || (longest <= SMALL_SIDE
+            || longest <= LONGEST
+                && rows.min(columns) > 1
+                && rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>())
+            && !kernels.is_crowded(steps[0], depth, columns)
+            && !kernels.is_crowded(steps[1], depth, rows)
 }
 
 /// Whether the room holds an operand of a tiny job.
@@ -81,11 +89,13 @@ impl Structure {
                 [Some(form), None, None] if fits::<T>(rows, depth) => expanding_a(kernels, sweep, stride, form),
                 [None, Some(form), None] if stride == 1 => match form.fill {
                     Fill::Zero => sweep.run_by_wedges(kernels, Triangle { form, offset: 0 }),
-                    _ if depth >= MIRROR_SIDE + 2 * kernels.registers(rows) => sweep.run_by_mirror(kernels, form),
+                    _ if suits_mirror(kernels, &sweep.tile) => sweep.run_by_mirror(kernels, form),
                     _ if fits::<T>(columns, depth) => expanding_b(kernels, sweep, form),
                     _ => return false,
                 },
-                [None, None, Some(form)] if suits_dots(kernels, &sweep.tile, stride) => as_dots(kernels, sweep, stride, form, symmetrize),
+                [None, None, Some(form)] if suits_dots(kernels, &sweep.tile, stride) => {
+                    as_dots(kernels, sweep, stride, form, symmetrize)
+                }
                 [None, None, Some(form)] if stride == 1 && !symmetrize => sweep.run_into_whole_triangle(kernels, form),
                 [None, None, Some(form)] if fits::<T>(rows, depth) => {
                     into_triangle(kernels, sweep, stride, form, symmetrize)
@@ -95,6 +105,12 @@ impl Structure {
         }
         true
     }
+}
+
+/// Whether a symmetric B is quicker in place, which reads it both ways, than written out.
+#[inline(always)]
+fn suits_mirror<T: Field>(kernels: &Kernels<T>, &Tile { rows, depth, b_stride, .. }: &Tile<T>) -> bool {
+    depth >= MIRROR_SIDE + 2 * kernels.registers(rows) && !kernels.is_crowded(b_stride, depth, rows)
 }
 
 /// Whether a triangular C is quicker as dot products, of which it takes about half.
@@ -117,7 +133,7 @@ pub unsafe fn try_multiply<T: Sum>(cpu: Cpu, job: &Matmul) -> bool {
         if alpha.is_zero() {
             return false;
         }
-        let Some(([a, bt, c], structure)) = orient::<T>(job) else { return false };
+        let Some(([a, bt, c], structure)) = orient(kernels, job) else { return false };
         structure.multiply(kernels, &mut sweep(kernels, alpha, &a, &bt, beta, &c))
     }
 }
@@ -132,7 +148,7 @@ pub unsafe fn try_multiply_batch<T: Field>(
     beta: T,
     members: Range<usize>,
 ) -> bool {
-    let Some(([a, bt, c], structure)) = orient::<T>(job) else { return false };
+    let Some(([a, bt, c], structure)) = orient(kernels, job) else { return false };
     let mut sweep = sweep(kernels, alpha, &a, &bt, beta, &c);
     let (first, panel_strides) = (sweep.tile, sweep.panel_strides);
     let is_one_tile = structure.is_direct() && sweep.is_one_tile(kernels);
@@ -169,7 +185,7 @@ pub unsafe fn try_multiply_batch<T: Field>(
 
 /// A, the transpose of B, and C, the way round in which C has dense columns, if the job is tiny.
 #[inline(always)]
-fn orient<T: Field>(job: &Matmul) -> Option<([Matrix; 3], Structure)> {
+fn orient<T: Field>(kernels: &Kernels<T>, job: &Matmul) -> Option<([Matrix; 3], Structure)> {
     let Matmul { a, b, c, .. } = job;
     if !((a.scalar == T::TYPE) & job.epilogue.is_none() & job.patches.is_none()) {
         return None;
@@ -184,7 +200,12 @@ fn orient<T: Field>(job: &Matmul) -> Option<([Matrix; 3], Structure)> {
         forms: [Form::of(&a.layout), Form::of(&bt.layout), Form::of(&c.layout)],
         symmetrize: job.symmetrize,
     };
-    is_tiny::<T>([c.layout.rows, c.layout.columns, a.layout.columns]).then_some(([a, bt, c], structure))
+    is_tiny(
+        kernels,
+        [c.layout.rows, c.layout.columns, a.layout.columns],
+        [a.layout.column_stride, bt.layout.column_stride],
+    )
+    .then_some(([a, bt, c], structure))
 }
 
 #[inline(always)]

@@ -29,6 +29,9 @@ const MARGIN: usize = 4 << 20;
 /// How long the team makes do after a worker could not be started. Each attempt costs as much as a small job.
 const RETRY: Duration = Duration::from_secs(1);
 
+/// How often workers make sure that they are not on the caller's core. In some sandboxes, asking takes microseconds.
+const LOOK_INTERVAL: Duration = Duration::from_millis(1);
+
 /// Calls `task(part)` once for each part in `0..parts`, on up to `threads` threads, and returns when all have ended.
 ///
 /// Parts may run in any order, even all on the caller, so one must not wait for another to start. Part `i` goes to
@@ -108,8 +111,8 @@ impl Job<'_> {
 struct Seat {
     /// Null, or a job on offer, or [`TAKEN`] while the worker is at it.
     offer: AtomicPtr<Job<'static>>,
-    /// Where the last offer came from.
-    callers_core: AtomicUsize,
+    /// One more than the core that the caller was on, or 0 once the worker has made sure to be elsewhere.
+    core_to_avoid: AtomicUsize,
     thread: OnceLock<Thread>,
 }
 
@@ -120,6 +123,8 @@ struct Roll {
     size: usize,
     /// When a worker last could not be started.
     refused: Option<Instant>,
+    /// When a caller last told the workers its core.
+    looked: Instant,
 }
 
 struct Team {
@@ -146,11 +151,13 @@ fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sy
     let job = Job { task, members, parts, next: AtomicUsize::new(members), mode: FloatMode::current() };
     let offer = ptr::from_ref(&job).cast_mut().cast();
     let seats = &team.seats[1..members];
-    let core = process::core();
-    for seat in seats {
-        seat.callers_core.store(core, Relaxed);
-        seat.offer.store(offer, Release);
+    if roll.looked.elapsed() > LOOK_INTERVAL
+        && let Some(core) = process::core()
+    {
+        roll.looked = Instant::now();
+        seats.iter().for_each(|seat| seat.core_to_avoid.store(core + 1, Relaxed));
     }
+    seats.iter().for_each(|seat| seat.offer.store(offer, Release));
     team.wake_followers(0, members);
     job.work(0);
     for (seat, member) in seats.iter().zip(1..) {
@@ -168,7 +175,10 @@ impl Team {
         if TEAM.load(Acquire).is_null() && process::has_room(STACK + MARGIN) {
             prepare_process();
             let seats = (0..Cpu::MAX_THREADS).map(|_| Seat::default()).collect();
-            let team = Box::into_raw(Box::new(Self { roll: Mutex::new(Roll { size: 1, refused: None }), seats }));
+            let team = Box::into_raw(Box::new(Self {
+                roll: Mutex::new(Roll { size: 1, refused: None, looked: Instant::now() }),
+                seats,
+            }));
             if TEAM.compare_exchange(ptr::null_mut(), team, AcqRel, Acquire).is_err() {
                 // SAFETY: another caller's team won, and nobody has seen this one.
                 drop(unsafe { Box::from_raw(team) });
@@ -196,13 +206,16 @@ impl Team {
     }
 
     fn serve(&self, member: usize) {
-        let Seat { offer: mailbox, callers_core, .. } = &self.seats[member];
+        let Seat { offer: mailbox, core_to_avoid, .. } = &self.seats[member];
         loop {
             if !poll(&|| !mailbox.load(Relaxed).is_null(), LINGER) {
                 thread::park();
             }
             // Linux often wakes a thread on its waker's core, and can take seconds to part two that never sleep.
-            process::leave_core(callers_core.load(Relaxed));
+            if let Some(core) = core_to_avoid.load(Relaxed).checked_sub(1) {
+                core_to_avoid.store(0, Relaxed);
+                process::leave_core(core);
+            }
             let offer = mailbox.load(Relaxed);
             fetch_frames(offer);
             if !offer.is_null()

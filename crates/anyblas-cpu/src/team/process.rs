@@ -13,13 +13,13 @@ pub fn has_room(bytes: usize) -> bool {
     Vec::<u8>::new().try_reserve(bytes).is_ok()
 }
 
-/// The core that the calling thread is on, or `usize::MAX` if the system does not say.
-pub fn core() -> usize {
+/// The core that the calling thread is on, where the system says.
+pub fn core() -> Option<usize> {
     #[cfg(target_os = "linux")]
     // SAFETY: it touches no memory.
-    return unsafe { libc::sched_getcpu() } as usize;
+    return unsafe { libc::sched_getcpu() }.try_into().ok();
     #[cfg(not(target_os = "linux"))]
-    usize::MAX
+    None
 }
 
 /// Moves the calling thread to another core, if it is on this one and may use another. It is then as free as before.
@@ -29,7 +29,7 @@ pub fn leave_core(core: usize) {
     // SAFETY: the sets have the size that is given.
     unsafe {
         let (mut allowed, size) = (std::mem::zeroed(), size_of::<libc::cpu_set_t>());
-        if self::core() == core && core < 8 * size && libc::sched_getaffinity(0, size, &mut allowed) == 0 {
+        if self::core() == Some(core) && core < 8 * size && libc::sched_getaffinity(0, size, &mut allowed) == 0 {
             let mut others = allowed;
             libc::CPU_CLR(core, &mut others);
             if libc::sched_setaffinity(0, size, &others) == 0 {

@@ -21,15 +21,16 @@ pub use substitute::Substitution;
 pub use table::Sum;
 pub use tile::{Diagonal, Line, Mode, Stairs, Tile};
 
-use super::is_plain;
 use super::sweep::Sweep;
+use super::{has_dense_columns, is_plain};
 use crate::host::pointer;
 use crate::patches::{Block, Image};
 use crate::simd::MAX_LANES;
 use crate::split::chunks;
 use crate::transpose::Strip;
+use crate::workspace::OnStack;
 use anyblas_core::primitives::Epilogue;
-use anyblas_core::{Field, Fill, Layout, ScalarType};
+use anyblas_core::{Field, Fill, ScalarType};
 
 /// The most registers down a tile, and the most columns across it, on any instruction set.
 const MAX_HEIGHT: usize = 3;
@@ -266,16 +267,34 @@ impl<T: Field> Kernels<T> {
     /// Writes sums to an output.
     #[inline(always)]
     pub unsafe fn store(&self, job: &Storing<T>) {
-        let Storing { c, rows, columns, .. } = job;
-        let Layout { row_stride: to_stride, column_stride, .. } = c.layout;
+        let (c, layout) = (job.c, &job.c.layout);
         match job.sums {
+            Some(sums) if !has_dense_columns(layout) && layout.column_stride == 1 => unsafe {
+                self.store_across(job, sums)
+            },
             _ if let (ScalarType::I32, Some(store)) = (c.scalar, self.store_integers) => unsafe { store(job) },
-            _ if c.scalar != T::TYPE => unsafe { (self.common[slot::<T>(c.scalar)].store)(job) },
-            Some(sums) if to_stride != 1 && column_stride == 1 && job.beta.is_zero() && is_plain(&c.layout) => {
-                let (to, shape) = (pointer(c.at(rows.start, columns.start)), [columns.len(), rows.len()]);
-                unsafe { self.transpose(sums, job.stride, shape, to, to_stride, false) }
+            _ => unsafe { (self.common[slot::<T>(c.scalar)].store)(job) },
+        }
+    }
+
+    /// For an output with dense rows. Unless it only takes a copy, the sums are transposed on the stack first.
+    #[inline(never)]
+    unsafe fn store_across(&self, job: &Storing<T>, sums: *const T) {
+        const ROOM_BYTES: usize = 8 << 10;
+        let &Storing { stride, beta, c, ref rows, ref columns, .. } = job;
+        if c.scalar == T::TYPE && beta.is_zero() && is_plain(&c.layout) {
+            let (to, shape) = (pointer(c.at(rows.start, columns.start)), [columns.len(), rows.len()]);
+            return unsafe { self.transpose(sums, stride, shape, to, c.layout.row_stride, false) };
+        }
+        let (mut room, c) = (OnStack::<ROOM_BYTES>::new(), &c.transpose());
+        let width = ROOM_BYTES / size_of::<T>() / self.lanes;
+        for run in chunks(columns.clone(), width) {
+            for lines in chunks(rows.clone(), self.lanes) {
+                let (from, to) = (sums.wrapping_offset(job.position(lines.start, run.start)), room.start());
+                unsafe { self.transpose(from, stride, [run.len(), lines.len()], to, width as isize, true) };
+                let (sums, stride) = (Some(to.cast_const()), width as isize);
+                unsafe { self.store(&Storing { sums, stride, beta, c, rows: run.clone(), columns: lines }) };
             }
-            _ => unsafe { (self.common[0].store)(job) },
         }
     }
 }
