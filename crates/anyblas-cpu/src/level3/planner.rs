@@ -13,7 +13,7 @@ pub const SMALL_SIDE: usize = 48;
 /// to spread the cost of fetching B.
 const STEP_DEPTH: usize = 256;
 /// An operand that meets at most this many lines of the other is read too few times to repay packing it.
-const FEW_USES: usize = 32;
+const FEW_USES: usize = 64;
 /// With this many, packing it costs too little to be worth avoiding.
 const MANY_USES: usize = 256;
 /// Between the two, it is read in place if it spans no more than the smallest level-2 cache.

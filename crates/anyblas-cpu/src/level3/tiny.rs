@@ -18,7 +18,7 @@ use anyblas_core::{Batch, Field, Fill, Matrix};
 use std::ops::Range;
 
 /// The stack's room for an operand, with its columns padded to whole lines.
-pub const ROOM_BYTES: usize = 18 << 10;
+const ROOM_BYTES: usize = 18 << 10;
 /// Up to this side, no stride makes a plan worth its cost.
 const SHORT: usize = 24;
 /// With a longer side, a job is worth sharing for its traffic alone.

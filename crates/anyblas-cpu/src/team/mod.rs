@@ -18,8 +18,9 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-/// How long a waiting thread keeps its core before it starts offering it to others.
-const SPIN: Duration = Duration::from_micros(30);
+/// How long a waiting thread keeps its core before it starts offering it to others. One that takes it keeps it for
+/// milliseconds, so this outlasts the usual gaps between parts and between calls.
+const SPIN: Duration = Duration::from_micros(200);
 /// How long a worker stays awake after a job. It bridges the serial work between the calls of a factorisation.
 const LINGER: Duration = Duration::from_millis(2);
 /// Kernels keep only a few tiles on the stack, but thread-local storage of the whole program comes out of it too.

@@ -267,13 +267,20 @@ impl<T: Field> Kernels<T> {
     /// Writes sums to an output.
     #[inline(always)]
     pub unsafe fn store(&self, job: &Storing<T>) {
-        let (c, layout) = (job.c, &job.c.layout);
+        let layout = &job.c.layout;
         match job.sums {
             Some(sums) if !has_dense_columns(layout) && layout.column_stride == 1 => unsafe {
                 self.store_across(job, sums)
             },
-            _ if let (ScalarType::I32, Some(store)) = (c.scalar, self.store_integers) => unsafe { store(job) },
-            _ => unsafe { (self.common[slot::<T>(c.scalar)].store)(job) },
+            _ => unsafe { self.store_as_it_lies(job) },
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_as_it_lies(&self, job: &Storing<T>) {
+        match (job.c.scalar, self.store_integers) {
+            (ScalarType::I32, Some(store)) => unsafe { store(job) },
+            (scalar, _) => unsafe { (self.common[slot::<T>(scalar)].store)(job) },
         }
     }
 
@@ -285,6 +292,9 @@ impl<T: Field> Kernels<T> {
         if c.scalar == T::TYPE && beta.is_zero() && is_plain(&c.layout) {
             let (to, shape) = (pointer(c.at(rows.start, columns.start)), [columns.len(), rows.len()]);
             return unsafe { self.transpose(sums, stride, shape, to, c.layout.row_stride, false) };
+        } else if columns.len() < self.lanes {
+            // The load of each short row would wait for the masked store of the one before.
+            return unsafe { self.store_as_it_lies(job) };
         }
         let (mut room, c) = (OnStack::<ROOM_BYTES>::new(), &c.transpose());
         let width = ROOM_BYTES / size_of::<T>() / self.lanes;
@@ -293,7 +303,7 @@ impl<T: Field> Kernels<T> {
                 let (from, to) = (sums.wrapping_offset(job.position(lines.start, run.start)), room.start());
                 unsafe { self.transpose(from, stride, [run.len(), lines.len()], to, width as isize, true) };
                 let (sums, stride) = (Some(to.cast_const()), width as isize);
-                unsafe { self.store(&Storing { sums, stride, beta, c, rows: run.clone(), columns: lines }) };
+                unsafe { self.store_as_it_lies(&Storing { sums, stride, beta, c, rows: run.clone(), columns: lines }) };
             }
         }
     }

@@ -73,7 +73,11 @@ impl Operand {
         let is_row_major = rng.bool();
         let (inner, outer) = if is_row_major { (columns, rows) } else { (rows, columns) };
         let near = if rng.u8(..8) == 0 { 2 } else { 1 };
-        let far = inner * near + rng.choice([0, 0, 1, 7]).unwrap();
+        let far = match rng.u8(..8) {
+            // Such lines crowd a cache, which changes what is packed.
+            0 if outer <= 256 => (inner * near).next_power_of_two().max(256),
+            _ => inner * near + rng.choice([0, 0, 1, 7]).unwrap(),
+        };
         let (mut first, len) = (0, (inner - 1) * near + (outer - 1) * far + 1);
         let [near, far] = [(near, inner), (far, outer)].map(|(stride, len)| {
             let is_reversed = rng.u8(..12) == 0;
