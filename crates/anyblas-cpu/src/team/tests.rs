@@ -128,3 +128,15 @@ fn a_limit_on_address_space_leaves_fewer_workers() {
         }));
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_thread_that_leaves_its_core_keeps_its_affinity() {
+    let affinity = || {
+        let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+        status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap().to_owned()
+    };
+    let before = affinity();
+    (0..10).for_each(|_| process::leave_core(process::core().unwrap()));
+    assert_eq!(affinity(), before);
+}
