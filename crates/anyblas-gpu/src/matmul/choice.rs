@@ -3,7 +3,7 @@
 
 use super::direct::{dots, shallow, thin};
 use super::panels::{Method, Panel};
-use super::{Machine, hopper, lines, portable, small, suits_matrix_cores, unfolded};
+use super::{Machine, hopper, lines, moving_time, portable, small, suits_matrix_cores, unfolded};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
@@ -27,9 +27,16 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     methods.extend(dots::Plan::candidates(&device.gpu, job).map(boxed));
     if !job.symmetrize && job.c != job.a && job.c != job.b {
         methods.extend(plain_methods(device, job));
-    } else if job.symmetrize && !job.c.scalar.is_half() && !methods.is_empty() {
-        let one_term = plain_methods(device, job).iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
-        methods.retain(|method| method.time() < 2.0 * one_term + Machine::LAUNCH);
+    } else if !methods.is_empty() {
+        // Without one, it takes a plain product after a copy, or one for each term: in half precision, on a copy in f32.
+        let plain = plain_methods(device, &Matmul { symmetrize: false, ..*job });
+        let term = plain.iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
+        let rest = match (job.symmetrize, job.c.scalar.is_half()) {
+            (false, _) => Machine::LAUNCH + moving_time(job, 1.0),
+            (true, false) => term + Machine::LAUNCH,
+            (true, true) => term + 3.0 * Machine::LAUNCH,
+        };
+        methods.retain(|method| method.time() < term + rest);
     }
     methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
     methods

@@ -18,8 +18,8 @@ use anyblas_kernel::prelude::*;
 
 /// The terms whose loads a thread has in flight.
 const IN_FLIGHT: u32 = 4;
-/// The blocks that a multiprocessor's registers hold.
-const RESIDENT: u32 = 2;
+/// The blocks that a multiprocessor's registers hold: of the largest variant, and of most.
+const RESIDENT: [u32; 2] = [2, 4];
 /// Past these, kernels that use each load more than once are always quicker.
 const MAX_THREADS: usize = 1 << 20;
 const MAX_DEPTH: usize = 4096;
@@ -57,7 +57,7 @@ arguments! {
 pub struct Plan {
     kernel: Dots,
     /// Whether it runs the transposed job. The kernel's left input has no structure, and is the one that is overwritten.
-    transposes: bool,
+    turned: bool,
     order: Order,
     blocks: u32,
     time: f64,
@@ -71,8 +71,8 @@ impl Plan {
 
     fn new(gpu: &Gpu, job: &Matmul, lanes: usize) -> Option<Self> {
         let kernel = Dots::variants(Types::of(job)).find(|kernel| kernel.symmetrize == job.symmetrize)?;
-        let transposes = !job.a.layout.is_general() || job.c == job.b;
-        let job = &if transposes { job.transpose() } else { *job };
+        let turned = !job.a.layout.is_general() || job.c == job.b;
+        let job = &if turned { job.transpose() } else { *job };
         let ((rows, columns, depth), in_place) = (job.shape(), job.c == job.a);
         let columns = if in_place { columns.next_power_of_two() } else { columns };
         let threads = [job.count, rows, columns].into_iter().try_fold(lanes, usize::checked_mul)?;
@@ -85,15 +85,15 @@ impl Plan {
         let is_along_depth = |input: &Matrix| input.layout.column_stride.abs() <= input.layout.row_stride.abs();
         let lines = if is_along_depth(&job.a) { 1 } else { lanes }
             + if is_along_depth(&job.b.transpose()) { 32 / lanes } else { lanes };
-        let addressing = if kernel.types.structure == Structure::Input { 40 } else { 20 };
+        let addressing = if kernel.types.structure == Structure::Input { 25 + 15 * parts(job.a.scalar) } else { 20 };
         let each = addressing.max(4 * lines as u32 * parts(job.a.scalar));
         let terms = (rounds as u32 * IN_FLIGHT) << u32::from(job.symmetrize);
         let turns = blocks.div_ceil(multiprocessors(gpu) as usize);
         let busy = turns as f64 * block_time(job.a.scalar, terms, 150 + terms * each);
-        let waiting = turns.div_ceil(RESIDENT as usize) as f64 * 0.4 * (1 + rounds) as f64 * Machine::LATENCY;
-        let time = Machine::LAUNCH + Machine::LATENCY + waiting + busy;
+        let waiting = turns.div_ceil(RESIDENT[1] as usize) as f64 * 0.4 * (1 + rounds) as f64 * Machine::LATENCY;
+        let time = Machine::LAUNCH + 1.5 * Machine::LATENCY + waiting.max(busy) + 0.4 * waiting.min(busy);
         let [lanes, columns, rows] = [lanes, columns, rows].map(|len| Radix::new(len as u32));
-        Some(Self { kernel, transposes, order: Order { lanes, columns, rows }, blocks: blocks as u32, time })
+        Some(Self { kernel, turned, order: Order { lanes, columns, rows }, blocks: blocks as u32, time })
     }
 }
 
@@ -112,10 +112,9 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, _: u64) -> Result {
-        let product =
-            if self.transposes { Product::new(&job.transpose(), &panel.transpose()) } else { Product::new(job, panel) };
+        let product = Product::turned_if(self.turned, job, panel)?;
         // SAFETY: the kernel touches only what the operands store. In place, a block reads only rows that it writes.
-        unsafe { gpu.launch(&self.kernel, [self.blocks, 1, 1], &(self.order, product?)) }
+        unsafe { gpu.launch(&self.kernel, [self.blocks, 1, 1], &(self.order, product)) }
     }
 }
 
@@ -123,7 +122,7 @@ impl Kernel for Dots {
     type Arguments = (Order, Product);
 
     fn block(&self, target: &Target) -> Block {
-        Block { min_resident: RESIDENT, ..overlapping(THREADS, target) }
+        Block { min_resident: RESIDENT[0], ..overlapping(THREADS, target) }
     }
 
     fn define(&self, scope: &Scope, (order, product): Expand<Self::Arguments>) {
