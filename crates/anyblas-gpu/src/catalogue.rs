@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn the_kernels_compile_for_nvidia() {
-        compile_all("sm_90", 5);
+        compile_all("sm_90", 9);
     }
 
     #[test]
@@ -91,6 +91,10 @@ mod tests {
             ("sm_90", "hopper-c32-c32-general-128x64x32-dd-2_planes-elementwise", "HGMMA.64x128x16.F32 "),
             ("sm_90", "hopper-f16-f16-general-128x256x64-dr-1_planes-bulk", "HGMMA.64x256x16.F32 "),
             ("sm_90", "hopper-f64-f64-general-128x128x16-dr-1_planes-bulk", "DMMA.16x8x8"),
+            ("sm_90", "hopper-f16-f16-general-256x256x64-dr-1_planes-bulk", "UTMALDG.3D.MULTICAST"),
+            ("sm_90", "hopper-c64-c64-general-128x64x8-dr-1_planes-bulk", "DMMA.16x8x8"),
+            ("sm_90", "lines-f32-f32-general-64x32x64-dr", "DMMA.16x8x8"),
+            ("sm_90", "lines-f16-f16-general-64x32x128-dr", "HMMA.16816.F32"),
             ("sm_90", "tiled-f32-f32-general-128x128x8-rr-regular", "FFMA"),
             ("sm_80", "tiled-bf16-bf16-general-*-dr-regular", "HMMA.16816.F32.BF16"),
             ("sm_80", "tiled-f64-f64-general-*-rr-regular", "DMMA.8"),

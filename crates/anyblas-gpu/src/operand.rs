@@ -197,6 +197,19 @@ impl Operand {
         }
     }
 
+    /// This general matrix, or if `swap` is set another of its shape.
+    pub fn or(&self, other: &Operand, swap: bool) -> Operand {
+        let placed = Placed {
+            address: select(swap, other.address, self.address),
+            table: select(swap, other.table, self.table),
+            batch_stride: select(swap, other.batch_stride, self.batch_stride),
+            row_stride: select(swap, other.row_stride, self.row_stride),
+            column_stride: select(swap, other.column_stride, self.column_stride),
+            flags: select(swap, other.flags, self.flags),
+        };
+        placed.with_shape(self.rows, self.columns)
+    }
+
     /// The address of a stored element.
     pub fn at(&self, base: u64, row: u32, column: u32, #[comptime] form: Form) -> u64 {
         let (i, j) = (i64::cast_from(row), i64::cast_from(column));

@@ -21,10 +21,17 @@ fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
     Box::new(method)
 }
 
+fn uses_hopper(device: &Accelerator, job: &Matmul) -> bool {
+    device.native && device.gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job)
+}
+
 /// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
 pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     let mut methods: Vec<_> = shallow::Plan::candidates(&device.gpu, job).map(boxed).collect();
     methods.extend(dots::Plan::candidates(&device.gpu, job).map(boxed));
+    if job.symmetrize && uses_hopper(device, job) {
+        methods.extend(lines::Plan::candidates(job, multiprocessors(&device.gpu)).map(boxed));
+    }
     if !job.symmetrize && job.c != job.a && job.c != job.b {
         methods.extend(plain_methods(device, job));
     } else if !methods.is_empty() {
@@ -48,7 +55,7 @@ fn plain_methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     let mut methods: Vec<_> = small::Plan::best(gpu, job).into_iter().map(boxed).collect();
     methods.extend(thin::Plan::candidates(gpu, job).map(boxed));
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
-    if device.native && gpu.target().architecture == Architecture::Sm(90) && suits_matrix_cores(job) {
+    if uses_hopper(device, job) {
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
     }

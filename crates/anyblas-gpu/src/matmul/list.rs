@@ -106,7 +106,8 @@ fn list_direct(catalogue: &mut Catalogue, types: Types) {
 fn list_lines(catalogue: &mut Catalogue, types: Types) {
     for kernel in ORIENTATIONS.into_iter().flat_map(|along_depth| Lines::variants(types, along_depth)) {
         let name = describe_tiled(types, kernel.tile());
-        catalogue.add(format!("lines-{name}-{}", orientation(kernel.along_depth)), kernel);
+        let kind = if kernel.symmetrize { "-symmetrized" } else { "" };
+        catalogue.add(format!("lines-{name}-{}{kind}", orientation(kernel.along_depth)), kernel);
         catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
     }
 }
@@ -142,9 +143,9 @@ fn list_hopper(catalogue: &mut Catalogue, types: Types) {
         for (&(fetch, word), transposed, bulk_store) in
             iproduct!(&FETCHES[..if splits { 3 } else { 1 }], ORIENTATIONS, [true, false])
         {
-            let bulk_store = bulk_store && real && !types.has_triangle();
+            let bulk_store = bulk_store && (real && !types.has_triangle() || types.structure == Structure::None);
             let transposed =
-                transposed.map(|transposed| transposed && real && (scheme.can_transpose() || fetch != Fetch::Boxes));
+                transposed.map(|transposed| transposed && (scheme.can_transpose() || fetch != Fetch::Boxes));
             for kernel in Pipeline::shapes(types, scheme, fetch, transposed, bulk_store) {
                 let (name, order) =
                     (describe_tiled(types, kernel.tile()), orientation(transposed.map(|transposed| !transposed)));

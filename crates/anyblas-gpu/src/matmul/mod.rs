@@ -22,7 +22,7 @@ use crate::convert::convert;
 use crate::matvec;
 use crate::threads::SECTOR_BYTES;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
-use anyblas_core::{Batch, ErrorKind, Factor, Layout, Matrix, Result, ScalarType};
+use anyblas_core::{Batch, ErrorKind, Factor, Fill, Layout, Matrix, Result, ScalarType};
 pub use choice::Choices;
 pub use groups::matmul_groups;
 pub use list::list_kernels;
@@ -61,9 +61,10 @@ fn suits_matrix_cores(job: &Matmul) -> bool {
     job.shape().2 >= if job.a.scalar.is_half() || job.a.scalar.is_fp8() { 16 } else { 1 }
 }
 
-/// The share of a general product's work that a job has. A symmetric input has all of it, but ranks plans the same.
-fn work_share(types: Types) -> f64 {
-    if types.has_triangle() { 0.5 } else { 1.0 }
+/// The share of a general product's work that a job has.
+fn work_share(job: &Matmul) -> f64 {
+    let is_triangle = |input: &Matrix| !input.layout.is_general() && input.layout.fill == Fill::Zero;
+    if is_triangle(&job.a) || is_triangle(&job.b) || !job.c.layout.is_general() { 0.5 } else { 1.0 }
 }
 
 /// The time that a job's operands take to move, if writing C costs as much as moving it `writes` times.

@@ -130,15 +130,20 @@ impl Slicing {
         for eighths in Self::WAVES.into_iter().take_while(|_| tail > 0) {
             let slices = ((eighths * u64::from(blocks) / 8 / tail) as u32).min(steps);
             let slice_time = tile_time / f64::from(slices) + unit_time;
-            // The sums are written and read in the L2 cache, which is twice as quick as memory.
-            let traffic = (tail * u64::from(slices) * tile_bytes) as f64 / Machine::MEMORY_BANDWIDTH;
-            let gathering = Machine::LAUNCH + traffic + f64::from(slices.div_ceil(IN_FLIGHT)) * Machine::LATENCY / 2.0;
+            let gathering = Self { tiles: tail as u32, slices }.gathering_time(tile_bytes);
             let time = whole + eighths.div_ceil(8) as f64 * slice_time + gathering;
             if slices > 1 && time < best.1 {
                 best = (Self { tiles: tail as u32, slices }, time);
             }
         }
         best
+    }
+
+    /// The nanoseconds that adding up the slices takes.
+    pub fn gathering_time(self, tile_bytes: u64) -> f64 {
+        // The sums are written and read in the L2 cache, which is twice as quick as memory.
+        let traffic = (u64::from(self.tiles * self.slices) * tile_bytes) as f64 / Machine::MEMORY_BANDWIDTH;
+        Machine::LAUNCH + traffic + f64::from(self.slices.div_ceil(IN_FLIGHT)) * Machine::LATENCY / 2.0
     }
 
     /// The bytes that the slices' sums take.
@@ -163,6 +168,8 @@ arguments! {
         grid: Grid,
         /// A [`tiles_of_triangle`] list, or 0 if every tile is visited.
         list: Pointer<u32>,
+        /// 1 if [only a whole triangle's tiles](Self::triangular) are visited, else 0.
+        triangular: u32,
         /// The sums of each slice in turn, as a row-major tile of [`Number`]s.
         partials: u64,
         /// The number of tiles that are not cut.
@@ -190,6 +197,7 @@ impl Schedule {
             guard: Guard::none(),
             grid,
             list: Pointer::new(0),
+            triangular: 0,
             partials,
             whole,
             slices: Radix::new(slices),
@@ -202,6 +210,29 @@ impl Schedule {
         let (skipped, grid) = ((self.grid.tiles.value - tiles) * count, Grid { tiles: Radix::new(tiles), ..self.grid });
         Self { list, grid, whole: self.whole - skipped, units: self.units - skipped, ..self }
     }
+
+    /// The same with no list, for an output that is a whole triangle, and a tile for which it has [`triangle_tiles`].
+    pub fn triangular(self, tiles: u32, count: u32) -> Self {
+        Self { triangular: 1, ..self.listing(Pointer::new(0), tiles, count) }
+    }
+}
+
+/// The tiles in the squares that cover a triangle, if a square is a row of whole tiles and they are fewer than all.
+pub fn triangle_tiles(panel: &Panel, tile: Tile) -> Option<u32> {
+    let [down, across] = panel.grid(tile);
+    let tiles = down * (down + 1) / 2 * (tile.rows / tile.columns) as usize;
+    (tile.rows.is_multiple_of(tile.columns) && tiles < (down * across).min(1 << 30)).then_some(tiles as u32)
+}
+
+/// The row and the column of one of those tiles, counted in tiles.
+#[cube]
+fn tile_of_triangle(index: u32, lower: bool, #[comptime] tile: Tile) -> (u32, u32) {
+    let ratio = comptime!((tile.rows / tile.columns).max(1));
+    let square = index / ratio;
+    let guess = u32::cast_from(f32::cast_from(2 * square).sqrt());
+    let long = guess - u32::cast_from(guess * (guess + 1) / 2 > square);
+    let short = square - long * (long + 1) / 2;
+    (select(lower, long, short), select(lower, short, long) * ratio + index % ratio)
 }
 
 /// The row tiles of one column of tiles in which a triangular output stores elements.
@@ -261,13 +292,23 @@ impl Schedule {
             row_tile = select(product.left.highest == 0, grid.rows - 1 - row_tile, row_tile);
             column_tile = select(product.right.highest == 0, grid.columns - 1 - column_tile, column_tile);
         }
+        if comptime!(types.structure == Structure::Output) {
+            if self.triangular != 0 {
+                let place = tile_of_triangle(visited, product.output.highest == 0, tile);
+                row_tile = place.0;
+                column_tile = place.1;
+            }
+        }
         let (row, column) = (row_tile * tile.rows, column_tile * tile.columns);
 
         let mut wanted = !product.is_idle(types) && self.guard.admits(member, row, column);
         if comptime!(types.structure == Structure::Output) {
             let first = product.output.diagonal(row + comptime!(tile.rows - 1), column);
             let last = product.output.diagonal(row, column + comptime!(tile.columns - 1));
-            wanted = wanted && first <= product.output.highest && product.output.lowest <= last;
+            wanted = wanted
+                && column < product.output.columns
+                && first <= product.output.highest
+                && product.output.lowest <= last;
         }
 
         let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);

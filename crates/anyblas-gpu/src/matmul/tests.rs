@@ -141,6 +141,10 @@ struct Case {
 impl Case {
     /// A seeded choice of orientations, alignment, structure and β, at about `side` in each direction.
     fn new(gpu: &Gpu, types: Types, side: usize, seed: u64) -> Self {
+        Self::symmetrized_if(false, gpu, types, side, seed)
+    }
+
+    fn symmetrized_if(symmetrize: bool, gpu: &Gpu, types: Types, side: usize, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let aligned = !seed.is_multiple_of(3);
         let mut sides =
@@ -179,7 +183,7 @@ impl Case {
             if structured == Some(operand) {
                 *(if random.bool() { &mut layout.lowest } else { &mut layout.highest }) = 0;
                 layout.fill = [Fill::Zero, Fill::Mirror, Fill::ConjugateMirror]
-                    [random.usize(..2 + usize::from(scalar.is_complex()))];
+                    [random.usize(usize::from(symmetrize)..2 + usize::from(scalar.is_complex()))];
                 layout.unit = input && layout.fill == Fill::Zero && random.bool();
             }
             Batched::new(gpu, scalar, layout, &mut random)
@@ -198,14 +202,20 @@ impl Case {
             let left: Vec<_> = iproduct!(0..sides[0], 0..sides[2]).map(|(row, k)| input(0, member, row, k)).collect();
             let right: Vec<_> =
                 iproduct!(0..sides[1], 0..sides[2]).map(|(column, k)| input(1, member, column, k)).collect();
-            for (column, right) in right.chunks(sides[2]).enumerate() {
+            let product = |row: usize, column: usize| {
+                let terms = left[row * sides[2]..].iter().zip(&right[column * sides[2]..][..sides[2]]);
+                alpha * terms.map(|(a, b)| a * b).sum::<c64>()
+            };
+            let hermitian = c.matrix.layout.fill == Fill::ConjugateMirror;
+            for column in 0..sides[1] {
                 for row in c.matrix.layout.stored_rows(column) {
-                    let sum: c64 = left[row * sides[2]..].iter().zip(right).map(|(a, b)| a * b).sum();
+                    let mirror = if symmetrize { product(column, row) } else { c64::ZERO };
+                    let sum = product(row, column) + if hermitian { mirror.conj() } else { mirror };
                     let value = match &fusion {
-                        Some(fusion) => fusion.apply(alpha * sum, beta, [member, row, column]),
-                        None => alpha * sum + beta * c.get(member, row, column),
+                        Some(fusion) => fusion.apply(sum, beta, [member, row, column]),
+                        None => sum + beta * c.get(member, row, column),
                     };
-                    let real = row == column && c.matrix.layout.fill == Fill::ConjugateMirror;
+                    let real = row == column && hermitian;
                     expected[member * c.stride + c.matrix.layout.offset(row, column) as usize] =
                         if real { value.re.into() } else { value };
                 }
@@ -219,6 +229,7 @@ impl Case {
         }
         let job = Matmul {
             count: COUNT,
+            symmetrize,
             epilogue: fusion.as_ref().map(Fused::epilogue),
             patches: patches.map(|side| Patches { window, in_a: side == 0 }),
             ..Matmul::new(Factor::Host(alpha), inputs[0], inputs[1].transpose(), Factor::Host(beta), c.matrix)
@@ -359,9 +370,10 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
 fn every_variant_on_lines_is_exact() {
     for_all_types(|gpu, types, seed| {
         for (seed, side) in (3 * seed..).zip([20, 150, 150, 70]) {
-            let case = Case::new(gpu, types, side, seed);
+            let symmetrize = types.structure == Structure::Output && seed % 4 == 1;
+            let case = Case::symmetrized_if(symmetrize, gpu, types, side, seed);
             for mut plan in lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)) {
-                for slices in [1, 2 + seed as u32 % 7, 11] {
+                for slices in if symmetrize { [1, 3, 4] } else { [1, 2 + seed as u32 % 7, 11] } {
                     plan.slices = slices;
                     case.check_with_budgets(gpu, &case.job, &plan, 0);
                 }

@@ -57,7 +57,7 @@ impl Method for Plan {
     }
 
     fn time(&self) -> f64 {
-        self.general.time() + 1.5 * Machine::LAUNCH + 1.5 * self.bytes as f64 / Machine::MEMORY_BANDWIDTH
+        self.general.time() + 2.0 * Machine::LAUNCH + 1.5 * self.bytes as f64 / Machine::MEMORY_BANDWIDTH
     }
 
     fn tile(&self) -> Tile {

@@ -100,9 +100,10 @@ impl Plan {
         if types.structure == Structure::Input {
             others *= 2;
         }
-        let turns = (whole.tiles(tile) as f64 * work_share(types) / f64::from(multiprocessors(gpu))).ceil();
+        let turns = (whole.tiles(tile) as f64 * work_share(job) / f64::from(multiprocessors(gpu))).ceil();
         let waiting = 0.7 * f64::from(steps) * Machine::LATENCY / f64::from(kernel.resident());
-        let busy = turns * (block_time(types.input, terms, others) + waiting);
+        let busy =
+            turns * f64::from(1 + u32::from(kernel.symmetrize)) * (block_time(types.input, terms, others) + waiting);
         let time =
             Machine::LAUNCH + (1.0 + 0.6 * f64::from(steps)) * Machine::LATENCY + moving_time(job, 1.0).max(busy);
         Some(Self { kernel, limits: Limits::of(gpu, types), time })

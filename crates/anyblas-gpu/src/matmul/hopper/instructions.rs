@@ -37,6 +37,15 @@ pub fn barrier_arrive(barrier: u32) {
     gpu_asm!("mbarrier.arrive.shared::cta.b64 _, [{}];", in(_) barrier);
 }
 
+/// Arrives at a barrier of one of the cluster's blocks.
+#[cube]
+pub fn barrier_arrive_in(block: u32, barrier: u32) {
+    gpu_asm!(
+        "{{ .reg .b32 a; mapa.shared::cluster.u32 a, {}, {}; mbarrier.arrive.shared::cluster.b64 _, [a]; }}",
+        in(_) barrier, in(_) block
+    );
+}
+
 #[cube]
 pub fn barrier_expect(barrier: u32, bytes: u32) {
     gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(_) barrier, in(_) bytes);
@@ -56,11 +65,13 @@ pub fn fence_copy_engine() {
     gpu_asm!("fence.proxy.async.shared::cta;");
 }
 
-/// Starts the copy of one box of a tensor map to shared memory. The barrier counts its bytes.
+/// Starts the copy of one box of a tensor map to shared memory, or to that of `both` blocks of a pair. Each one's barrier
+/// counts the bytes.
 #[cube]
-pub fn load_box(to: u32, map: u64, corner: (u32, u32, u32), barrier: u32) {
+pub fn load_box(to: u32, map: u64, corner: (u32, u32, u32), barrier: u32, #[comptime] both: bool) {
+    let (multicast, mask) = comptime!(if both { (".multicast::cluster", ", 3") } else { ("", "") });
     gpu_asm!(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}, {{{}, {}, {}}}], [{}];",
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes{multicast} [{}], [{}, {{{}, {}, {}}}], [{}]{mask};",
         in(_) to, in(_) map, in(_) corner.0, in(_) corner.1, in(_) corner.2, in(_) barrier
     );
 }
@@ -151,11 +162,11 @@ pub fn store_shared_half(address: u32, bits: u32) {
 }
 
 /// If `wanted`, starts the copy of `size` aligned bytes to shared memory. Those from `len` on are not read, and become 0.
+/// It goes through the L1 cache, which merges the reads of a sector that two pieces share.
 #[cube]
 pub fn copy_bytes(wanted: bool, to: u32, from: u64, len: i32, #[comptime] size: u32) {
-    let cache = comptime!(if size == 16 { "cg" } else { "ca" });
     gpu_asm!(
-        "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.{cache}.shared.global [{1}], [{2}], {size}, {3}; }}",
+        "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p cp.async.ca.shared.global [{1}], [{2}], {size}, {3}; }}",
         in(_) u32::cast_from(wanted), in(_) to, in(_) read::<u64>(from), in(_) clamp(len, 0i32, comptime!(size as i32))
     );
 }

@@ -10,7 +10,8 @@
 
 mod fused;
 pub mod instructions;
-mod multiply;
+pub mod multiply;
+mod pace;
 mod pack;
 mod pipeline;
 mod plan;
@@ -29,6 +30,7 @@ use crate::operand::{Form, Operand};
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Factor, Result, ScalarType};
 use anyblas_kernel::{Gpu, Pointer, TensorMap, Tiling};
+use pace::Pace;
 pub use pack::Pack;
 use pack::Planes;
 use pipeline::{Maps, Source};
@@ -53,13 +55,13 @@ struct Regions {
 impl Plan {
     /// The real rows of each input that one word of the guard stands for.
     fn flag_rows(&self) -> [u32; 2] {
-        [self.kernel.tile().rows, self.kernel.width]
+        [0, 1].map(|side| self.kernel.staged_rows(side))
     }
 
     fn regions(&self, job: &Matmul, panel: &Panel) -> Regions {
         let (packed, scheme) = (self.packed(job, panel), self.kernel.scheme);
-        // The first word says whether any flag is set.
-        let mut end = 4 * u64::from(self.kernel.is_guarded());
+        // The first word says whether any flag is set, and the second keeps the pace.
+        let mut end = 8 * u64::from(self.kernel.is_guarded() || self.is_paced(panel));
         let mut take = |bytes: u64| {
             let start = end.next_multiple_of(ROW_BYTES.into());
             end = start + bytes;
@@ -110,6 +112,7 @@ impl Plan {
             scales: planes.scales,
             steps: packed.steps,
             member_scales: batched * packed.blocks() as u32,
+            conjugate: 0,
         })
     }
 
@@ -117,17 +120,18 @@ impl Plan {
         let (scheme, transposed) = (self.kernel.scheme, self.kernel.transposed[side]);
         let lines = self.kernel.box_rows(side);
         let map = match self.kernel.fetch {
-            Fetch::Boxes => map(gpu, input, transposed, count, scheme.element(), [scheme.depth(), lines])?,
+            Fetch::Boxes => map(gpu, input, transposed, count, self.kernel.types.input, [scheme.depth(), lines])?,
             Fetch::Split { .. } => TensorMap::default(),
         };
         Ok(Source {
             map,
-            step_depth: scheme.depth(),
+            step_depth: if transposed { self.kernel.tile().depth } else { scheme.depth() },
             step_layers: 0,
             member_layers: u32::from(!input.is_shared()),
             scales: Pointer::new(0),
             steps: 0,
             member_scales: 0,
+            conjugate: input.is_conjugated().into(),
         })
     }
 }
@@ -167,8 +171,10 @@ impl Method for Plan {
             schedule = schedule.listing(Pointer::new(workspace + offset), list.len() as u32, product.count);
         }
         let mut planes = self.planes(job, panel, &regions, workspace);
-        if kernel.is_guarded() {
-            // SAFETY: the guard's words are in the workspace.
+        let paced = self.is_paced(panel);
+        let pace = Pace { count: Pointer::new(workspace + 4), end: if paced { schedule.whole } else { 0 } };
+        if kernel.is_guarded() || paced {
+            // SAFETY: the guard's words and the pace's are in the workspace.
             unsafe { gpu.zero(workspace, regions.scales[0])? };
         }
         let operands = [product.left, product.right];
@@ -190,7 +196,7 @@ impl Method for Plan {
                 left: left.flags,
                 right: right.flags,
                 left_rows: left.flag_rows,
-                right_rows: right.flag_rows / parts(job.a.scalar),
+                right_rows: right.flag_rows / kernel.embedding(),
                 left_stride: left.flag_stride,
                 right_stride: right.flag_stride,
                 takes: Guard::CLEAN,
@@ -202,21 +208,26 @@ impl Method for Plan {
             false => self.direct_source(gpu, &operands[side], product.count, side),
         });
         let (left, right) = (left?, right?);
-        // Only a fused kernel can add to C as it stores in bulk.
+        // Only a real, fused kernel can add to C as it stores in bulk.
         let adds = kernel.bulk_store && (job.beta != Factor::ZERO || panel.depth.start > 0);
-        let types = if adds { Types { structure: Structure::Fused, ..kernel.types } } else { kernel.types };
-        let patch = [ROW_BYTES / bytes(job.c.scalar), results::PATCH_ROWS];
+        let kernel = match (adds, job.c.scalar.is_complex()) {
+            (true, true) => Pipeline { bulk_store: false, ..kernel },
+            (true, false) => Pipeline { types: Types { structure: Structure::Fused, ..kernel.types }, ..kernel },
+            _ => kernel,
+        };
+        let patch = [ROW_BYTES / bytes(job.c.scalar.part()), results::PATCH_ROWS];
         let output = if kernel.bulk_store {
             map(gpu, &product.output, false, product.count, job.c.scalar, patch)?
         } else {
             left.map
         };
-        let blocks = if types.structure == Structure::Input { schedule.units } else { schedule.units.min(self.blocks) };
-        let arguments = (product, schedule, Maps { left, right, output });
+        let blocks =
+            if kernel.types.structure == Structure::Input { schedule.units } else { schedule.units.min(self.blocks) };
+        let arguments = (product, schedule, Maps { left, right, output, pace });
         // SAFETY: the kernels touch only what the operands store, and the regions.
         unsafe {
-            gpu.launch(&Pipeline { types, ..kernel }, [blocks, 1, 1], &arguments)?;
-            Gather { tile, types: kernel.types }.launch(gpu, &product, &schedule)?;
+            gpu.launch(&kernel, [blocks, kernel.cluster(), 1], &arguments)?;
+            Gather { tile, types: self.kernel.types }.launch(gpu, &product, &schedule)?;
             if kernel.is_guarded() {
                 // Few tiles are flagged as a rule, and small ones spread them over the whole device.
                 let divides = |small: Tile| {
@@ -237,7 +248,7 @@ impl Method for Plan {
     }
 }
 
-/// The tensor map of an operand whose rows, or if `transposed` whose columns, are contiguous lines.
+/// The tensor map of an operand whose rows, or if `transposed` whose columns, are contiguous lines. It counts parts.
 fn map(
     gpu: &Gpu,
     operand: &Operand,
@@ -249,7 +260,14 @@ fn map(
     let Operand { address, rows, columns, row_stride, column_stride, batch_stride, .. } = *operand;
     let (len, lines, stride) = if transposed { (rows, columns, column_stride) } else { (columns, rows, row_stride) };
     let (layers, layer_stride) = if operand.is_shared() { (1, stride) } else { (count, batch_stride) };
-    tensor_map(gpu, address, scalar, [len, lines, layers].map(u64::from), [stride as u64, layer_stride as u64], tile)
+    tensor_map(
+        gpu,
+        address,
+        scalar.part(),
+        [len * parts(scalar), lines, layers].map(u64::from),
+        [stride as u64, layer_stride as u64],
+        tile,
+    )
 }
 
 fn tensor_map(

@@ -6,7 +6,8 @@
 use super::instructions::*;
 use super::scheme::{ROW_BYTES, Scheme};
 use super::variant::{BLOCK_ROWS, Pipeline};
-use crate::number::{Real, real};
+use crate::number::{Real, parts, real};
+use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 impl Pipeline {
@@ -51,11 +52,12 @@ pub fn multiply_step(
     sums: &mut Array<Real>,
     stage: u32,
     warp: u32,
+    sign: Real,
     #[comptime] pass: u32,
     #[comptime] variant: Pipeline,
 ) {
     if comptime!(variant.scheme.is_double()) {
-        multiply_doubles_step(sums, stage, warp, variant);
+        multiply_doubles_step(sums, stage, warp, sign, variant);
     } else {
         multiply_planes(stage, warp, pass, variant);
     }
@@ -122,27 +124,48 @@ pub fn collect(sums: &mut Array<Real>, scale: Real, #[comptime] pass: u32, #[com
     }
 }
 
-/// The f64 at one row and depth of a tile, which is boxes of 128-byte lines. The swizzle permutes each line's 16-byte
-/// chunks by the line's number.
+/// The parts that this lane holds of complex inputs, in [`multiply_fragments`]. The product is a real one of twice the
+/// depth and twice the columns, whose right input has the block (re, im; −im, re) for each element.
 #[cube]
-fn load_double(tile: u32, row: u32, #[comptime] rows_below: u32, depth: u32, #[comptime] transposed: bool) -> Real {
-    let in_box = comptime!(if transposed { rows_below % 16 } else { 0 });
-    let (line, along) = (select(transposed, depth, row), select(transposed, row + in_box, depth));
-    load_shared(
-        tile + line * ROW_BYTES + ((along * 8) ^ (line % 8 * 16)),
-        comptime!((rows_below - in_box) * ROW_BYTES),
-        true,
-    )
+pub fn complex_parts(#[comptime] input: ScalarType) -> (u32, u32) {
+    let parts = comptime!(parts(input));
+    (UNIT_POS % parts, (UNIT_POS ^ (UNIT_POS / 4)) % parts)
+}
+
+/// The sign of this lane's corner of those blocks, if each input is conjugated 0 or 1 times.
+#[cube]
+pub fn complex_sign(left: u32, right: u32) -> Real {
+    let parts = complex_parts(comptime!(ScalarType::C64));
+    select((parts.0 * (parts.1 + left) + parts.1 * right) % 2 == 1, real(-1.0f32), real(1.0f32))
+}
+
+/// The part at byte `part` of the element at one row and depth of a tile, which is boxes of 128-byte lines. The swizzle
+/// permutes each line's 16-byte chunks by the line's number.
+#[cube]
+fn load_double(
+    tile: u32,
+    place: (u32, u32),
+    #[comptime] rows_below: u32,
+    depth: u32,
+    #[comptime] side: usize,
+    #[comptime] variant: Pipeline,
+) -> Real {
+    let (transposed, size) = comptime!((variant.transposed[side], variant.types.input.size() as u32));
+    let (row, part) = place;
+    let near = comptime!(rows_below % if transposed { ROW_BYTES / size } else { 8 });
+    let (line, along) = (select(transposed, depth, row + near), select(transposed, row + near, depth));
+    let byte = (along * size + 8 * part) ^ (line % 8 * 16);
+    load_shared(tile + (line * ROW_BYTES + byte), comptime!((rows_below - near) * ROW_BYTES), true)
 }
 
 #[cube]
-fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[comptime] variant: Pipeline) {
-    let (row, column) = warp_corner(warp, variant);
-    let (left, right) = (stage + row * ROW_BYTES, stage + (BLOCK_ROWS + column) * ROW_BYTES);
-    let lane_row = UNIT_POS % 32 / 4;
-    // Any order of depth will do if both inputs use it. From 0, 7, 10 and 13, no two lanes meet in a bank either way round.
-    let lane_depth = (0xda70u32 >> (UNIT_POS % 4 * 4)) & 15;
-    let (left_transposed, right_transposed) = comptime!((variant.transposed[0], variant.transposed[1]));
+fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, sign: Real, #[comptime] variant: Pipeline) {
+    let ((row, column), input) = (warp_corner(warp, variant), comptime!(variant.types.input));
+    let (parts, own) = (comptime!(parts(input)), complex_parts(input));
+    let (left, right) = (stage + row * ROW_BYTES, stage + (BLOCK_ROWS + column / parts) * ROW_BYTES);
+    let (left_place, right_place) = ((UNIT_POS % 32 / 4, own.0), (UNIT_POS % 32 / 4 / parts, own.1));
+    // Any order of depth will do if both inputs use it. From these, no two lanes meet in a bank either way round.
+    let lane_depth = (comptime!(if parts == 1 { 0xda70u32 } else { 0x4400 }) >> (UNIT_POS % 4 * 4)) & 15;
     #[unroll]
     for slice in 0..2u32 {
         let mut a = Array::<Four>::new(comptime!(variant.strips() as usize));
@@ -151,11 +174,8 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
             let mut fragment = Four::new(real(0.0f32));
             #[unroll]
             for i in 0..4u32 {
-                let depth = lane_depth ^ comptime!(slice * 2 + i / 2);
-                fragment.insert(
-                    comptime!(i as usize),
-                    load_double(left, lane_row, comptime!(16 * strip + i % 2 * 8), depth, left_transposed),
-                );
+                let (rows, depth) = (comptime!(16 * strip + i % 2 * 8), lane_depth ^ comptime!(slice * 2 + i / 2));
+                fragment.insert(comptime!(i as usize), load_double(left, left_place, rows, depth, 0usize, variant));
             }
             a[strip as usize] = fragment;
         }
@@ -164,16 +184,9 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
             let mut b = Two::new(real(0.0f32));
             #[unroll]
             for i in 0..2u32 {
-                b.insert(
-                    comptime!(i as usize),
-                    load_double(
-                        right,
-                        lane_row,
-                        comptime!(8 * group),
-                        lane_depth ^ comptime!(slice * 2 + i),
-                        right_transposed,
-                    ),
-                );
+                let (rows, depth) = (comptime!(8 * group / parts), lane_depth ^ comptime!(slice * 2 + i));
+                let part = load_double(right, right_place, rows, depth, 1usize, variant);
+                b.insert(comptime!(i as usize), if comptime!(parts == 2) { flip_sign(part, sign) } else { part });
             }
             #[unroll]
             for strip in 0..comptime!(variant.strips()) {
@@ -183,7 +196,7 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
                 for i in 0..4usize {
                     c.insert(i, sums[first + i]);
                 }
-                let c = multiply_fragments::<Real, Real>(a[strip as usize], b, c, comptime!(variant.types.input));
+                let c = multiply_fragments::<Real, Real>(a[strip as usize], b, c, input);
                 #[unroll]
                 for i in 0..4usize {
                     sums[first + i] = c.extract(i);
@@ -191,4 +204,10 @@ fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, #[compti
             }
         }
     }
+}
+
+/// value·sign for an f64 and ±1, without the floating-point unit.
+#[cube]
+fn flip_sign(value: Real, sign: Real) -> Real {
+    Real::reinterpret(u64::reinterpret(value) ^ (u64::reinterpret(sign) & comptime!(1u64 << 63)))
 }

@@ -2,7 +2,7 @@
 //! symmetry, triangles and complex parts, and flags each tile of rows with a value that the planes cannot carry.
 //!
 //! A complex product becomes a real one of twice the depth and twice the columns. The left input is taken as its
-//! interleaved parts. Each element of the right one becomes the block (re, −im; im, re).
+//! interleaved parts. Each c32 of the right one becomes the block (re, −im; im, re).
 
 use super::instructions::{greater_magnitude, lesser};
 use super::scheme::{ROW_BYTES, Scheme};
@@ -71,7 +71,7 @@ impl Pack {
                 scheme: Scheme::Plain(ScalarType::I8),
                 embeds: false,
             },
-            form => Side { form, scheme, embeds: side == 1 && form.scalar.is_complex() },
+            form => Side { form, scheme, embeds: side == 1 && scheme.embeds(form.scalar) },
         }))
     }
 

@@ -3,14 +3,15 @@
 
 use super::fused::Terms;
 use super::instructions::*;
-use super::multiply::{collect, multiply_step, warp_corner};
+use super::multiply::{collect, complex_sign, multiply_step, warp_corner};
+use super::pace::Pace;
 use super::scheme::ROW_BYTES;
 use super::variant::{BLOCK_ROWS, Fetch, MULTIPLYING_WARPS, Pipeline};
 use super::{fused, pack, results, split};
 use crate::matmul::product::Product;
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::{Real, compute_in, parts, real};
-use crate::threads::{overlapping, wait_for_previous_kernel};
+use crate::threads::{overlapping, sync_cluster, wait_for_previous_kernel};
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
@@ -27,6 +28,8 @@ arguments! {
         /// The scales of one block of rows, and of one member.
         pub steps: u32,
         pub member_scales: u32,
+        /// 1 if what is fetched is still to be conjugated, else 0.
+        pub conjugate: u32,
     }
 }
 
@@ -45,7 +48,10 @@ impl Source {
         #[comptime] side: usize,
         #[comptime] variant: Pipeline,
     ) {
-        let rows = comptime!([BLOCK_ROWS, variant.width][side]);
+        let shared = comptime!(variant.paired && side == 1);
+        let rows = comptime!(variant.staged_rows(side) >> u32::from(shared));
+        let own = select(shared, CUBE_POS_Y * rows, 0u32);
+        let (row, to) = (row + own, to + own * ROW_BYTES);
         let box_rows = comptime!(variant.box_rows(side));
         let layer = unit.member * self.member_layers + step * self.step_layers;
         #[unroll]
@@ -55,10 +61,14 @@ impl Source {
                 let first = comptime!(index * box_rows);
                 let (depth, row) = (step * self.step_depth, row + first);
                 let transposed = comptime!(variant.transposed[side]);
-                let corner = (select(transposed, row, depth), select(transposed, depth, row), layer + plane);
+                let corner = (
+                    select(transposed, row * comptime!(parts(variant.types.input)), depth),
+                    select(transposed, depth, row),
+                    layer + plane,
+                );
                 let to = to + comptime!(plane * variant.plane_bytes()) + first * ROW_BYTES;
                 if !short || comptime!(first < rows / 2) {
-                    load_box(to, self.map.address(), corner, barrier);
+                    load_box(to, self.map.address(), corner, barrier, shared);
                 }
             }
         }
@@ -77,6 +87,7 @@ arguments! {
         pub right: Source,
         /// Used only for a bulk store.
         pub output: TensorMap,
+        pub pace: Pace,
     }
 }
 
@@ -100,7 +111,7 @@ impl Kernel for Pipeline {
     type Arguments = (Product, Schedule, Maps);
 
     fn block(&self, target: &Target) -> Block {
-        Block { min_resident: 1, ..overlapping(self.threads(), target) }
+        Block { min_resident: 1, cluster_is_y: self.paired, ..overlapping(self.threads(), target) }
     }
 
     fn define(&self, scope: &Scope, (product, schedule, maps): Expand<Self::Arguments>) {
@@ -141,14 +152,18 @@ impl Ring {
         self.filled() + 16
     }
 
-    /// Tells the fetching thread that this warp is done with its stage, and moves on.
+    /// Tells the cluster's fetching threads that this warp is done with its stage, and moves on.
     fn release(&mut self) {
         if comptime!(self.variant.scheme.is_double()) {
             // The barrier alone would let the next copy overwrite the stage under loads that are still queued.
             fence_copy_engine();
         }
         sync_plane();
-        if UNIT_POS % 32 == 0 {
+        if comptime!(self.variant.paired) {
+            if UNIT_POS % 32 < 2 {
+                barrier_arrive_in(UNIT_POS % 32, self.emptied());
+            }
+        } else if UNIT_POS % 32 == 0 {
             barrier_arrive(self.emptied());
         }
         self.advance();
@@ -176,10 +191,14 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
 
     if UNIT_POS < comptime!(variant.stages()) {
         barrier_init(ring.filled() + STAGE_STATE * UNIT_POS, comptime!(if boxes { 1u32 } else { split::THREADS / 32 }));
-        barrier_init(ring.emptied() + STAGE_STATE * UNIT_POS, MULTIPLYING_WARPS);
+        barrier_init(ring.emptied() + STAGE_STATE * UNIT_POS, comptime!(MULTIPLYING_WARPS * variant.cluster()));
         fence_copy_engine();
     }
-    sync_cube();
+    if comptime!(variant.paired) {
+        sync_cluster();
+    } else {
+        sync_cube();
+    }
     wait_for_previous_kernel();
 
     // The same in all lanes, and the compiler knows it, so addresses stay in uniform registers.
@@ -209,6 +228,23 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
     }
 }
 
+/// This block's part of a unit.
+#[cube]
+fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] variant: Pipeline) -> Unit {
+    let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
+    let (rank, bytes) =
+        (CUBE_POS_Y % comptime!(variant.cluster()), comptime!(variant.tile().sum_bytes(variant.types) / 2));
+    Unit {
+        wanted: unit.wanted,
+        member: unit.member,
+        row: unit.row + rank * BLOCK_ROWS,
+        column: unit.column,
+        first_step: unit.first_step,
+        end_step: unit.end_step,
+        partial: unit.partial + select(unit.partial != 0, u64::cast_from(rank) * bytes, 0u64),
+    }
+}
+
 /// Whether one warpgroup covers all the rows. The two then take turns, and one stores while the other multiplies.
 #[cube]
 fn is_short(product: &Product) -> bool {
@@ -218,9 +254,10 @@ fn is_short(product: &Product) -> bool {
 #[cube]
 fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut Ring, #[comptime] variant: Pipeline) {
     let (short, left_out) = (is_short(product), comptime!(variant.scheme.planes() * BLOCK_ROWS / 2 * ROW_BYTES));
+    let mut in_step = true;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
-        let (row, column) = (unit.row, unit.column * comptime!(parts(variant.types.input)));
+        let unit = own_unit(product, schedule, index, variant);
+        let (row, column) = (unit.row, unit.column * comptime!(variant.embedding()));
         if unit.wanted {
             for step in unit.first_step..unit.end_step {
                 barrier_wait(ring.emptied(), ring.phase ^ 1);
@@ -239,13 +276,21 @@ fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut R
                 ring.advance();
             }
         }
+        if CUBE_POS_Y == 0 {
+            in_step = maps.pace.meet(index, in_step);
+        }
+    }
+    // A block must last until its partner has released every stage.
+    for _ in 0..comptime!(if variant.paired { variant.stages() } else { 0 }) {
+        barrier_wait(ring.emptied(), ring.phase ^ 1);
+        ring.advance();
     }
 }
 
 #[cube]
 fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptime] variant: Pipeline) {
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
+        let unit = own_unit(product, schedule, index, variant);
         if unit.wanted && unit.first_step < unit.end_step {
             let bases = (product.left.member(unit.member), product.right.member(unit.member));
             for step in unit.first_step..unit.end_step {
@@ -269,12 +314,13 @@ fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[compti
     }
 }
 
-/// Multiplies the ring's next stage, which is filled, and releases it.
+/// Multiplies the ring's next stage, which is filled, and releases it. `scale` undoes the scaling of planes, or in c64 is
+/// the lane's sign.
 #[cube]
 fn multiply_stage(sums: &mut Array<Real>, ring: &mut Ring, warp: u32, scale: Real, #[comptime] variant: Pipeline) {
     #[unroll]
     for pass in 0..comptime!(variant.passes()) {
-        multiply_step(sums, ring.tile(), warp, pass, variant);
+        multiply_step(sums, ring.tile(), warp, scale, pass, variant);
         if comptime!(pass + 1 == variant.passes()) {
             ring.release();
         }
@@ -311,7 +357,7 @@ fn multiply_units(
     let warp = select(take_turns, warp % 4, warp);
     let mut turn = 1u32;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
+        let unit = own_unit(product, schedule, index, variant);
         turn ^= 1;
         let rests = select(take_turns, turn != group, unit.row + group * (BLOCK_ROWS / 2) >= product.output.rows);
         if unit.wanted && rests {
@@ -332,7 +378,11 @@ fn multiply_units(
             let mut terms = Terms::new(product, unit.member, unit.row + row, unit.column + column, variant);
             let mut scales = maps.scales(&unit, unit.first_step, variant);
             for step in unit.first_step..unit.end_step {
-                let scale = Real::cast_from(scales.extract(0usize) * scales.extract(1usize));
+                let scale = if comptime!(variant.scheme.is_double()) {
+                    complex_sign(maps.left.conjugate, maps.right.conjugate)
+                } else {
+                    Real::cast_from(scales.extract(0usize) * scales.extract(1usize))
+                };
                 scales = maps.scales(&unit, step + 1, variant);
                 if comptime!(variant.is_fused_in_bulk()) {
                     if step == max(unit.first_step + fused::LEAD, unit.end_step) - fused::LEAD {

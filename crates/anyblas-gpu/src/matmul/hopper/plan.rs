@@ -7,15 +7,21 @@ use crate::matmul::panels::{Panel, inputs};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::{Slicing, stored_tiles};
 use crate::matmul::{Machine, bounded_by_memory, work_share};
-use crate::number::parts;
 use anyblas_core::primitives::{Epilogue, Matmul};
-use anyblas_core::{Batch, Matrix, ScalarType};
+use anyblas_core::{Batch, Factor, Matrix, ScalarType};
+use itertools::Itertools;
 
 /// The nanoseconds that splitting one step of a row adds, if that is not aligned and if it is.
 const SPLITTING_TIME: [f64; 2] = [7.5, 3.7];
 
+/// How many times longer lines that [straddle](straddles) take to fetch.
+const STRADDLING: f64 = 1.55;
+
 /// The bytes of C that a multiprocessor stores in a nanosecond.
 const STORING_BANDWIDTH: f64 = 40.0;
+
+/// The nanoseconds of a tile, and of a whole product, from which blocks drift further apart than keeping pace costs.
+const PACED_TIME: [f64; 2] = [20e3, 300e3];
 
 /// Whether the copy engine can address a matrix as it is, with its columns contiguous.
 pub fn is_mappable(matrix: &Matrix) -> bool {
@@ -23,12 +29,17 @@ pub fn is_mappable(matrix: &Matrix) -> bool {
         |stride: isize| (0..1 << 36).contains(&stride) && (stride as usize * matrix.scalar.size()).is_multiple_of(16);
     let layout = &matrix.layout;
     layout.is_general()
-        && !matrix.scalar.is_complex()
         && matrix.address.is_multiple_of(16)
         && layout.column_stride == 1
         && layout.row_stride >= layout.columns as isize
         && aligned(layout.row_stride)
         && matches!(matrix.batch, Batch::Stride(stride) if aligned(stride))
+}
+
+/// Whether each line of a box of a matrix lies in two lines of the L2 cache, either way round.
+fn straddles(matrix: &Matrix) -> bool {
+    let stride = matrix.layout.row_stride.max(matrix.layout.column_stride).unsigned_abs();
+    !(stride * matrix.scalar.size()).is_multiple_of(ROW_BYTES as usize)
 }
 
 /// Whether a matrix's rows are whole, aligned pieces of 16 bytes.
@@ -40,7 +51,8 @@ fn has_whole_lines(matrix: &Matrix) -> bool {
 fn can_store_in_bulk(job: &Matmul) -> bool {
     let repeats = |bias: Matrix| bias.layout.row_stride == 0 || bias.layout.column_stride == 0;
     let fusible = |epilogue: Epilogue| is_mappable(&epilogue.addend) && epilogue.bias.is_none_or(repeats);
-    has_whole_lines(&job.c) && job.epilogue.is_none_or(fusible)
+    let only_scales = job.beta == Factor::ZERO && job.epilogue.is_none();
+    has_whole_lines(&job.c) && if job.c.scalar.is_complex() { only_scales } else { job.epilogue.is_none_or(fusible) }
 }
 
 /// The sizes of one packed input of a panel.
@@ -68,8 +80,11 @@ pub struct Plan {
     pub kernel: Pipeline,
     /// Whether each input is packed. If not, the copy engine reads the user's memory.
     pub packs: [bool; 2],
-    /// The blocks that the device runs at once.
+    /// Whether each one [`straddles`] as it is fetched.
+    straddling: [bool; 2],
+    /// The blocks, or the pairs, that the device runs at once.
     pub blocks: u32,
+    share: f64,
     /// The nanoseconds that the job should take.
     pub time: f64,
 }
@@ -79,11 +94,14 @@ impl Plan {
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
         let (types, inputs) = (Types::of(job), inputs(job));
         let scheme = Scheme::choose(job.a.scalar, job.precision).filter(|_| job.patches.is_none());
-        let boxes = scheme.map(|scheme| {
-            let readable =
-                |input: &Matrix| is_mappable(input) || scheme.can_transpose() && is_mappable(&input.transpose());
-            let packs = inputs.map(|input| scheme.is_split() || !readable(&input));
-            (scheme, Fetch::Boxes, packs, [0, 1].map(|side| !packs[side] && !is_mappable(&inputs[side])))
+        let boxes = scheme.into_iter().flat_map(move |scheme| {
+            let lines = inputs
+                .map(|input| if is_mappable(&input) || !scheme.can_transpose() { input } else { input.transpose() });
+            let must = lines.map(|lines| scheme.is_split() || !is_mappable(&lines));
+            let may = [0, 1].map(|side| must[side] || straddles(&lines[side]));
+            [must, may].into_iter().dedup().map(move |packs| {
+                (scheme, Fetch::Boxes, packs, [0, 1].map(|side| !packs[side] && lines[side] != inputs[side]))
+            })
         });
         let has_lines = |input: &Matrix| {
             input.layout.is_general() && (input.layout.row_stride == 1 || input.layout.column_stride == 1)
@@ -94,9 +112,12 @@ impl Plan {
             (Scheme::Exact, Fetch::Split { aligned: lines.iter().all(has_whole_lines) }, [false; 2], transposed)
         });
         let bulk_store = !types.has_triangle() && can_store_in_bulk(job);
-        boxes.into_iter().chain(split).flat_map(move |(scheme, fetch, packs, transposed)| {
-            Pipeline::shapes(types, scheme, fetch, transposed, bulk_store).map(move |kernel| {
-                let plan = Self { kernel, packs, blocks: multiprocessors, time: 0.0 };
+        boxes.chain(split).flat_map(move |(scheme, fetch, packs, transposed)| {
+            let kernels = Pipeline::shapes(types, scheme, fetch, transposed, bulk_store);
+            kernels.filter(|kernel| !kernel.paired || job.shape().0 > BLOCK_ROWS as usize).map(move |kernel| {
+                let straddling = [0, 1].map(|side| !packs[side] && straddles(&inputs[side]));
+                let blocks = (multiprocessors / kernel.cluster()).max(1);
+                let plan = Self { kernel, packs, straddling, blocks, share: work_share(job), time: 0.0 };
                 Self { time: plan.total_time(job), ..plan }
             })
         })
@@ -109,19 +130,27 @@ impl Plan {
         let products = f64::from(busy_rows * width * scheme.depth()) * scheme.pairs().len() as f64;
         // A narrower product reads its left input from shared memory for fewer columns.
         let multiplying = match scheme.is_double() {
-            true => products / Machine::PLAIN_RATE * (0.97 + 4.0 / f64::from(width)),
+            true => products / Machine::PLAIN_RATE * (1.0 + 130.0 / f64::from(width * width)),
             false => {
                 products * scheme.element().size() as f64 / 2.0 / Machine::HALF_RATE * (0.76 + 27.0 / f64::from(width))
             }
         };
-        let rows = f64::from(BLOCK_ROWS + width);
+        let rows = f64::from(self.kernel.staged_rows(0) + self.kernel.staged_rows(1));
         match fetch {
-            Fetch::Boxes => multiplying.max(rows * f64::from(scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH),
+            Fetch::Boxes => multiplying.max(self.fetching_time()),
             // Splitting and multiplying share the bandwidth of shared memory, so they overlap only in part.
             Fetch::Split { aligned } => {
                 0.45 * multiplying + 1.3 * Machine::LATENCY + rows * SPLITTING_TIME[usize::from(aligned)]
             }
         }
+    }
+
+    /// The nanoseconds that the copy engine takes over one step.
+    fn fetching_time(&self) -> f64 {
+        let kernel = self.kernel;
+        let rows = [kernel.staged_rows(0), kernel.staged_rows(1) / kernel.cluster()];
+        let lines = |side: usize| f64::from(rows[side]) * if self.straddling[side] { STRADDLING } else { 1.0 };
+        (lines(0) + lines(1)) * f64::from(kernel.scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH
     }
 
     /// The tiles of each member that a list names, if the panel has one. A triangle of several waves does, so that its
@@ -141,18 +170,31 @@ impl Plan {
         let tile_time = f64::from(steps) * self.step_time(panel);
         if types.structure != Structure::Input || tiles <= u64::from(self.blocks) {
             // The copy engine fetches ahead from unit to unit, so each costs little but its stores.
-            let stored = panel.rows.len().min(tile.rows as usize) * panel.columns.len().min(tile.columns as usize);
+            let stored = panel.rows.len().min(BLOCK_ROWS as usize) * panel.columns.len().min(tile.columns as usize);
             let starting = Machine::LATENCY * if self.kernel.fetch == Fetch::Boxes { 0.5 } else { 1.0 };
             let unit_time = starting + (stored * types.output.size()) as f64 / STORING_BANDWIDTH;
             let (slicing, time) =
                 Slicing::best(tiles, steps, self.blocks, [tile_time, unit_time], tile.sum_bytes(types));
             return (
                 slicing,
-                time + 2.0 * Machine::LATENCY + Machine::LAUNCH * (1.0 + f64::from(u8::from(listed.is_some()))),
+                time + f64::from(1 + self.kernel.cluster()) * Machine::LATENCY
+                    + Machine::LAUNCH * (1.0 + f64::from(u8::from(listed.is_some()))),
             );
         }
-        let waves = tiles as f64 * work_share(types) / f64::from(self.blocks) + 0.5;
+        let waves = tiles as f64 * self.share / f64::from(self.blocks) + 0.5;
         (Slicing::NONE, waves * (tile_time + 2.0 * Slicing::UNIT_TIME) + Machine::LAUNCH)
+    }
+
+    /// Whether the blocks are kept in step, which takes units of equal work.
+    pub fn is_paced(&self, panel: &Panel) -> bool {
+        let tile = self.kernel.tile();
+        let (tile_time, waves) =
+            (f64::from(panel.steps(tile)) * self.step_time(panel), panel.tiles(tile) / u64::from(self.blocks));
+        self.kernel.fetch == Fetch::Boxes
+            && self.kernel.types.structure != Structure::Input
+            && tile_time > PACED_TIME[0]
+            && waves as f64 * tile_time > PACED_TIME[1]
+            && waves > 1
     }
 
     /// Launches overlap on the device, so many of them show only where the host cannot keep up.
@@ -173,7 +215,7 @@ impl Plan {
 
     /// The sizes of each packed input, which are 0 for one that needs no planes of its own.
     pub fn packed(&self, job: &Matmul, panel: &Panel) -> [Packed; 2] {
-        let rows = [panel.rows.len(), panel.columns.len() * parts(job.a.scalar) as usize];
+        let rows = [panel.rows.len(), panel.columns.len() * self.kernel.embedding() as usize];
         [0, 1].map(|side| {
             if !self.packs[side] || side == 1 && self.is_square_of_one(job, panel) {
                 return Packed::default();

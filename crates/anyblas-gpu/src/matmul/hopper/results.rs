@@ -8,7 +8,7 @@ use super::scheme::ROW_BYTES;
 use super::variant::Pipeline;
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::Unit;
-use crate::number::{Number, Real, bytes, narrow_pair, number, parts, re, real};
+use crate::number::*;
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
@@ -37,7 +37,7 @@ pub fn store(
             product,
             unit.member,
             unit.row + row,
-            unit.column + column,
+            unit.column * comptime!(parts(variant.types.input)) + column,
             output,
             sums,
             terms,
@@ -81,15 +81,28 @@ pub fn patch_registers(part: ScalarType) -> u32 {
     ROW_BYTES / bytes(part) / 2
 }
 
-/// The sums from `first` on that fill a patch, times a factor.
+/// The sums from `first` on that fill a patch, each as a real part.
 #[cube]
-fn patch_of(sums: &Array<Real>, factor: Real, #[comptime] first: u32, #[comptime] part: ScalarType) -> Array<Number> {
+fn patch_of(sums: &Array<Real>, #[comptime] first: u32, #[comptime] part: ScalarType) -> Array<Number> {
     let mut values = Array::<Number>::new(comptime!(patch_registers(part) as usize));
     #[unroll]
     for i in 0..comptime!(patch_registers(part)) {
-        values[i as usize] = Number::new(factor * sums[comptime!((first + i) as usize)]);
+        values[i as usize] = Number::new(sums[comptime!((first + i) as usize)]);
     }
     values
+}
+
+/// Multiplies the elements of type `scalar` whose parts a patch has.
+#[cube]
+fn scale_patch(values: &mut Array<Number>, alpha: Number, #[comptime] scalar: ScalarType) {
+    let parts = comptime!(parts(scalar) as usize);
+    #[unroll]
+    for i in 0..comptime!(patch_registers(scalar.part()) as usize / parts) {
+        let (first, last) = comptime!((i * parts, (i + 1) * parts - 1));
+        let scaled = scale(alpha, number(re(values[first]), re(values[last])));
+        values[last] = Number::new(im(scaled));
+        values[first] = Number::new(re(scaled));
+    }
 }
 
 /// Writes the real parts of `values` to a patch, as numbers of type `part`.
@@ -121,9 +134,9 @@ fn store_in_bulk(
     staging: u32,
     #[comptime] variant: Pipeline,
 ) {
-    let part = comptime!(variant.types.output);
+    let part = comptime!(variant.types.output.part());
     let patches = comptime!(variant.width / 2 / patch_registers(part));
-    let alpha = re(product.alpha.read(comptime!(variant.types.input)));
+    let alpha = product.alpha.read(comptime!(variant.types.input));
     if comptime!(variant.is_fused_in_bulk()) {
         terms.prepare(product);
     }
@@ -135,7 +148,9 @@ fn store_in_bulk(
         let values = if comptime!(variant.is_fused_in_bulk()) {
             terms.apply(product, sums, first)
         } else {
-            patch_of(sums, alpha, first, part)
+            let mut values = patch_of(sums, first, part);
+            scale_patch(&mut values, alpha, comptime!(variant.types.output));
+            values
         };
         wait_for_stores(comptime!(u32::from(patches % 2 == 0)));
         sync_plane();
@@ -171,11 +186,7 @@ fn store_by_element(
         #[unroll]
         for candidate in 0..patches {
             if index == candidate {
-                fill_patch(
-                    staging,
-                    &patch_of(sums, real(1.0f32), comptime!(candidate * patch_registers(part)), part),
-                    part,
-                );
+                fill_patch(staging, &patch_of(sums, comptime!(candidate * patch_registers(part)), part), part);
             }
         }
         sync_plane();

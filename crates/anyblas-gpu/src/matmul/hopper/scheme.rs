@@ -71,6 +71,11 @@ impl Scheme {
         self.element() == ScalarType::F64
     }
 
+    /// Whether a complex right input is packed as real blocks of 2 x 2. In f64 the lanes pick their parts as they load.
+    pub fn embeds(self, scalar: ScalarType) -> bool {
+        scalar.is_complex() && !self.is_double()
+    }
+
     /// The real numbers of depth in one step.
     pub fn depth(self) -> u32 {
         ROW_BYTES / self.element().size() as u32

@@ -32,9 +32,11 @@ pub struct Pipeline {
     pub width: u32,
     /// Whether each input is contiguous across the depth, not along it.
     pub transposed: [bool; 2],
-    /// Whether the copy engine stores the results, which it can if C is real, general and aligned, and β is 0 or
-    /// the kernel is fused.
+    /// Whether the copy engine stores the results, which it can if C is general and aligned, and β is 0 or the
+    /// kernel is real and fused.
     pub bulk_store: bool,
+    /// Whether a cluster of two blocks takes each tile. Each then fetches half of the right input, for both.
+    pub paired: bool,
 }
 
 impl Pipeline {
@@ -52,13 +54,21 @@ impl Pipeline {
             Scheme::Plain(_) => &[256, 128, 64],
             _ => &[128, 64],
         };
-        widths.iter().map(move |&width| Self { types, scheme, fetch, width, transposed, bulk_store })
+        // Only the widest tiles are multiplied faster than the L2 cache can feed them.
+        let pair = (widths[0] == 256 && !types.has_triangle()).then_some((256, true));
+        let shapes = widths.iter().map(|&width| (width, false)).chain(pair);
+        shapes.map(move |(width, paired)| Self { types, scheme, fetch, width, transposed, bulk_store, paired })
     }
 
-    /// The tile that a block computes.
+    /// The blocks of a cluster.
+    pub fn cluster(self) -> u32 {
+        1 + u32::from(self.paired)
+    }
+
+    /// The tile that a cluster computes.
     pub fn tile(self) -> Tile {
         let parts = parts(self.types.input);
-        Tile { rows: BLOCK_ROWS, columns: self.width / parts, depth: self.scheme.depth() / parts }
+        Tile { rows: BLOCK_ROWS * self.cluster(), columns: self.width / parts, depth: self.scheme.depth() / parts }
     }
 
     /// Registers move only between whole warpgroups, so even one fetching thread has one to itself.
@@ -84,13 +94,23 @@ impl Pipeline {
         self.bulk_store && self.types.structure == Structure::Fused
     }
 
-    /// The rows of an input in one box of its tensor map.
+    /// The rows of the right input's planes that stand for one column of C.
+    pub fn embedding(self) -> u32 {
+        1 + u32::from(self.scheme.embeds(self.types.input))
+    }
+
+    /// The rows of an input in a stage.
+    pub fn staged_rows(self, side: usize) -> u32 {
+        [BLOCK_ROWS, self.tile().columns * self.embedding()][side]
+    }
+
+    /// Those in one box of its tensor map.
     pub fn box_rows(self, side: usize) -> u32 {
-        if self.transposed[side] { self.scheme.depth() } else { BOX_ROWS.min([BLOCK_ROWS, self.width][side]) }
+        if self.transposed[side] { self.tile().depth } else { BOX_ROWS.min(self.staged_rows(side)) }
     }
 
     pub fn plane_bytes(self) -> u32 {
-        (BLOCK_ROWS + self.width) * ROW_BYTES
+        (self.staged_rows(0) + self.staged_rows(1)) * ROW_BYTES
     }
 
     pub fn stage_bytes(self) -> u32 {

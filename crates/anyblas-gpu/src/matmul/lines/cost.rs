@@ -2,28 +2,29 @@
 
 use super::variant::{Lines, MAX_CLUSTER};
 use crate::matmul::panels::{Panel, inputs};
-use crate::matmul::{Machine, moving_time, overlap, work_share, writes_of};
+use crate::matmul::schedule::Slicing;
+use crate::matmul::{Machine, moving_time, overlap, writes_of};
 use crate::number::{bytes, is_double, parts};
 use anyblas_core::primitives::Matmul;
 
-/// The nanoseconds of a multiprocessor that these take: starting a block, the extra piece of a skewed line, a warp's load
+/// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a skewed line, a warp's load
 /// of a word from shared memory, a byte of sums, and a sum that is stored alone.
 const BLOCK_TIME: f64 = 430.0;
-const SKEW_TIME: f64 = 1.65;
-const LOAD_TIME: f64 = 0.8;
+const COPY_TIME: f64 = 0.0033;
+const SKEW_TIME: f64 = 1.2;
+const LOAD_TIME: f64 = 0.9;
 const SUM_TIME: f64 = 0.015;
 const SCATTER_TIME: f64 = 0.8;
 /// What each step adds where no other block hides it, and what the blocks of a cluster take to meet.
-const STEP_LATENCY: f64 = 250.0;
+const STEP_LATENCY: f64 = 280.0;
 const CLUSTER_LATENCY: f64 = 600.0;
 
 pub struct Costs {
     kernel: Lines,
     multiprocessors: u64,
     tiles: u64,
-    /// The share of them that have work.
-    busy: f64,
-    steps: u32,
+    /// The steps, of which the last may be a part.
+    steps: f64,
     step_time: f64,
     scatter_time: f64,
     moving_time: f64,
@@ -39,7 +40,7 @@ impl Costs {
             let (lines, stride) =
                 if staging.along_depth { (rows, layout.row_stride) } else { (tile.depth, layout.column_stride) };
             let skewed = (input.address | (stride * input.scalar.size() as isize) as u64) % 16 != 0;
-            f64::from(rows * tile.depth * bytes(input.scalar)) / Machine::SHARED_BANDWIDTH
+            f64::from(rows * tile.depth * bytes(input.scalar)) * COPY_TIME
                 + if skewed { f64::from(lines) * SKEW_TIME } else { 0.0 }
         });
         let (strips, groups) = kernel.fragments();
@@ -49,13 +50,12 @@ impl Costs {
         // About half of the multiplying hides behind the rest.
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
         // Memory is quicker in long runs.
-        let pace = 0.8 + 22.0 / f64::from(kernel.staging(0).line_bytes());
+        let pace = 0.82 + 19.0 / f64::from(kernel.staging(0).line_bytes());
         Self {
             kernel,
             multiprocessors: multiprocessors.into(),
-            tiles: whole.tiles(tile),
-            busy: work_share(kernel.types),
-            steps: whole.steps(tile),
+            tiles: super::tiles(kernel, tile, &whole).0,
+            steps: whole.depth.len().next_multiple_of(kernel.slice() as usize) as f64 / f64::from(tile.depth),
             step_time: copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying,
             scatter_time: if turned { f64::from(tile.rows * tile.columns) * SCATTER_TIME } else { 0.0 },
             moving_time: moving_time(job, writes_of(job)) * pace,
@@ -66,25 +66,31 @@ impl Costs {
     pub fn best(&self) -> (u32, f64) {
         let wave = self.multiprocessors * u64::from(self.kernel.resident());
         let gathered =
-            [1, 2, 4, 8].map(|quarters| (quarters * wave / 4 / self.tiles.max(1)).min(self.steps.into()) as u32);
-        let slices = [2, 3, 4, 6, 8].into_iter().chain(gathered.into_iter().filter(|&slices| slices > MAX_CLUSTER));
-        let slices = slices.filter(|&slices| slices <= self.steps && self.tiles * u64::from(slices) <= 4 * wave);
+            [1, 2, 4, 8].map(|quarters| (quarters * wave / 4 / self.tiles.max(1)).min(self.steps.ceil() as u64) as u32);
+        let slices = [2, 3, 4, 5, 6, 8].into_iter().chain(gathered.into_iter().filter(|&slices| slices > MAX_CLUSTER));
+        let slices = slices
+            .filter(|&slices| f64::from(slices) <= self.steps.ceil() && self.tiles * u64::from(slices) <= 4 * wave);
+        let slices = slices.filter(|&slices| !self.kernel.symmetrize || 2 * slices <= MAX_CLUSTER);
         slices.map(|slices| (slices, self.time(slices))).fold((1, self.time(1)), |a, b| if b.1 < a.1 { b } else { a })
     }
 
     fn time(&self, slices: u32) -> f64 {
-        let (clustered, gathered) = ((2..=MAX_CLUSTER).contains(&slices), slices > MAX_CLUSTER);
-        let blocks = (self.tiles as f64 * self.busy).ceil() * f64::from(slices);
+        let sharers = slices * self.kernel.terms();
+        let (clustered, gathered) = ((2..=MAX_CLUSTER).contains(&sharers), sharers > MAX_CLUSTER);
+        let blocks = self.tiles as f64 * f64::from(sharers);
         // A cluster lies within one group of multiprocessors, so some are left over.
-        let usable = self.multiprocessors as f64 * if clustered && slices > 2 { 0.875 } else { 1.0 };
-        let (turns, steps) = ((blocks / usable).ceil(), f64::from(self.steps.div_ceil(slices)));
+        let usable = self.multiprocessors as f64 * if clustered && sharers > 2 { 0.875 } else { 1.0 };
+        let (turns, steps) = (
+            (blocks / usable).ceil(),
+            if slices == 1 { (self.steps + self.steps.ceil()) / 2.0 } else { (self.steps / f64::from(slices)).ceil() },
+        );
         let sum_bytes = self.kernel.tile().sum_bytes(self.kernel.types) as f64;
         let storing = sum_bytes * SUM_TIME * if clustered { 2.0 } else { 1.0 } + self.scatter_time / f64::from(slices);
         let block = BLOCK_TIME + steps * self.step_time + storing;
         let waiting = (turns / f64::from(self.kernel.resident())).ceil() * (block + steps * STEP_LATENCY);
         let adding = match (clustered, gathered) {
             (true, _) => CLUSTER_LATENCY,
-            (_, true) => Machine::LAUNCH + Machine::LATENCY + blocks * sum_bytes / Machine::MEMORY_BANDWIDTH,
+            (_, true) => Slicing { tiles: self.tiles as u32, slices }.gathering_time(sum_bytes as u64),
             _ => 0.0,
         };
         let busy = (turns * block).max(waiting) + 0.1 * (turns * block).min(waiting);

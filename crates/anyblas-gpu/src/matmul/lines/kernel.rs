@@ -1,11 +1,9 @@
 //! The kernel: a ring of steps in shared memory, from which each warp loads its fragments an element at a time.
-//!
-//! A complex product is a real one of twice the depth and twice the columns, whose right input has the block
-//! (re, im; −im, re) for each element. A lane always holds the same corner of those blocks.
 
 use super::stage::Stager;
-use super::variant::{GROUP_COLUMNS, Lines, MAX_CLUSTER, STRIP_ROWS, THREADS};
+use super::variant::{GROUP_COLUMNS, Lines, MAX_CLUSTER, STAGES, STRIP_ROWS, THREADS};
 use crate::matmul::hopper::instructions::{load_cluster, load_shared, load_shared_halves, multiply_fragments};
+use crate::matmul::hopper::multiply::{complex_parts, complex_sign};
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::*;
@@ -36,24 +34,30 @@ fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[
     let len = comptime!((kernel.shared_bytes() / bytes(kernel.types.input.sum())) as usize);
     let mut shared = Shared::<[Number]>::new_aligned_slice(len, 128usize);
     wait_for_previous_kernel();
-    let index = CUBE_POS_X * CUBE_COUNT_Y + CUBE_POS_Y;
-    let mut unit = schedule.unit(product, index, comptime!(kernel.tile()), comptime!(kernel.types));
+    let index = (CUBE_POS_X * CUBE_COUNT_Y + CUBE_POS_Y) / comptime!(kernel.terms());
+    let unit = schedule.unit(product, index, comptime!(kernel.tile()), comptime!(kernel.types));
     if unit.wanted {
         let sums = sum_tile::<Factor, Sum>(product, &unit, generic_to_shared::<Number>(shared.as_ptr()), kernel);
         sync_cube();
         spill::<Sum>(&sums, &mut shared, kernel);
         sync_cube();
-        if CUBE_COUNT_Y == 1 {
+        if CUBE_COUNT_Y == 1 && comptime!(!kernel.symmetrize) {
             store_sums(product, &unit, &shared, false, kernel);
         } else {
-            add_shares_in_place(&mut shared, kernel);
+            add_shares_in_place(product, &mut shared, kernel);
             sync_cluster();
-            unit.partial = 0u64;
             store_sums(product, &unit, &shared, true, kernel);
             // A block's shared memory ends with it. This barrier orders nothing, so it need not wait for the stores.
             gpu_asm!("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
         }
     }
+}
+
+/// Whether this block takes the mirror image, whose inputs are the product's own, swapped. If the output is Hermitian,
+/// they and α are conjugated too.
+#[cube]
+fn is_mirror(#[comptime] kernel: Lines) -> bool {
+    CUBE_POS_Y % comptime!(kernel.terms()) == 1
 }
 
 /// The first row and column of this warp's sums, and which share of each step's slices it takes.
@@ -77,20 +81,18 @@ struct Reader {
 
 #[cube]
 impl Reader {
-    fn new(product: &Product, left: &Stager, right: &Stager, #[comptime] kernel: Lines) -> Reader {
+    fn new(left: &Stager, right: &Stager, sign: Real, #[comptime] kernel: Lines) -> Reader {
         let input = comptime!(kernel.types.input);
         let (parts, part_bytes) = comptime!((parts(input), bytes(input.part())));
         let ((row, column, share), group, member) = (warp_corner(kernel), UNIT_POS % 32 / 4, UNIT_POS % 4);
         let (row, column) = (row + group, column + group / parts);
         let depth = share * comptime!(kernel.slice()) + member * comptime!(1 + u32::from(input.is_half())) / parts;
-        let (left_part, right_part) = (member % parts, (member ^ group) % parts);
-        let flips = left_part * (right_part + u32::cast_from(product.left.is_conjugated()))
-            + right_part * u32::cast_from(product.right.is_conjugated());
+        let (left_part, right_part) = complex_parts(input);
         let right_start = comptime!(kernel.staging(0).bytes()) + right_part * part_bytes;
         Reader {
             left: (left.locate(row, depth) + left_part * part_bytes, left.locate(row, depth + 1)),
             right: (right.locate(column, depth) + right_start, right.locate(column, depth + 1) + right_start),
-            sign: select(flips % 2 == 1, real(-1.0f32), real(1.0f32)),
+            sign,
             kernel,
         }
     }
@@ -154,11 +156,19 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
     ring: u32,
     #[comptime] kernel: Lines,
 ) -> Array<Quad<Sum>> {
-    let (stages, stage_bytes, depth) = comptime!((kernel.shape.stages, kernel.stage_bytes(), kernel.tile().depth));
-    let bases = (product.left.member(unit.member), product.right.member(unit.member));
-    let mut left = Stager::new(&product.left, bases.0, unit.row, unit.first_step, comptime!(kernel.staging(0)));
-    let mut right = Stager::new(&product.right, bases.1, unit.column, unit.first_step, comptime!(kernel.staging(1)));
-    let reader = Reader::new(product, &left, &right, kernel);
+    let (stages, stage_bytes, depth) = comptime!((STAGES, kernel.stage_bytes(), kernel.tile().depth));
+    let (first, second) =
+        (product.left.or(&product.right, is_mirror(kernel)), product.right.or(&product.left, is_mirror(kernel)));
+    let bases = (first.member(unit.member), second.member(unit.member));
+    let mut left = Stager::new(&first, bases.0, unit.row, unit.first_step, comptime!(kernel.staging(0)));
+    let mut right = Stager::new(&second, bases.1, unit.column, unit.first_step, comptime!(kernel.staging(1)));
+    let flip = is_mirror(kernel) & product.output.is_hermitian();
+    let flips = (
+        u32::cast_from(first.is_conjugated()) ^ u32::cast_from(flip),
+        u32::cast_from(second.is_conjugated()) ^ u32::cast_from(flip),
+    );
+    let sign = complex_sign(flips.0, flips.1);
+    let reader = Reader::new(&left, &right, sign, kernel);
     let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
     let mut sums = Array::<Quad<Sum>>::new(len);
     #[unroll]
@@ -234,14 +244,19 @@ fn block_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Number 
     total
 }
 
+/// Leaves the block's totals in the first share's place. The terms of a symmetrized product get their α here.
 #[cube]
-fn add_shares_in_place(shared: &mut [Number], #[comptime] kernel: Lines) {
-    let len = comptime!(if kernel.shape.warps[2] > 1 { kernel.tile().rows * kernel.sums_pitch() } else { 0 });
+fn add_shares_in_place(product: &Product, shared: &mut [Number], #[comptime] kernel: Lines) {
+    let needed = comptime!(kernel.shape.warps[2] > 1 || kernel.symmetrize);
+    let len = comptime!(if needed { kernel.tile().rows * kernel.sums_pitch() } else { 0 });
+    let alpha =
+        conjugate_if(is_mirror(kernel) & product.output.is_hermitian(), product.factors(comptime!(kernel.types)).0);
     #[unroll]
     for round in 0..comptime!(len.div_ceil(THREADS)) {
         let at = UNIT_POS + comptime!(round * THREADS);
         if at < len {
-            shared[at as usize] = block_total(&*shared, at, kernel);
+            let total = block_total(&*shared, at, kernel);
+            shared[at as usize] = if comptime!(kernel.symmetrize) { scale(alpha, total) } else { total };
         }
     }
 }
@@ -297,7 +312,15 @@ fn store_sums(
             totals[i as usize] =
                 if clustered { cluster_total(shared, at, kernel) } else { block_total(shared, at, kernel) };
         }
-        let run = Run { member: unit.member, row, column, row_step, len: comptime!(len as usize) };
-        unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types));
+        let len = comptime!(len as usize);
+        if clustered {
+            let run = Run { member: unit.member, row: unit.row + row, column: unit.column + column, row_step, len };
+            let (alpha, beta) = product.factors(comptime!(kernel.types));
+            let alpha = if comptime!(kernel.symmetrize) { number(real(1.0f32), real(0.0f32)) } else { alpha };
+            product.write(&mut totals, &run, (alpha, beta), comptime!(kernel.types));
+        } else {
+            let run = Run { member: unit.member, row, column, row_step, len };
+            unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types));
+        }
     }
 }

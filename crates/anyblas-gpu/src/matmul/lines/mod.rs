@@ -10,8 +10,8 @@ mod variant;
 
 use super::gather::Gather;
 use super::panels::{Method, Panel, inputs};
-use super::product::{Product, Types};
-use super::schedule::{Schedule, Slicing, Tile};
+use super::product::{Product, Structure, Types};
+use super::schedule::{Schedule, Slicing, Tile, triangle_tiles};
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Matrix, Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
@@ -39,16 +39,26 @@ impl Plan {
         [false, true].into_iter().filter(move |&turned| takes && (!turned || rows < columns)).flat_map(move |turned| {
             let job = if turned { job.transpose() } else { *job };
             let kernels = Lines::variants(Types::of(&job), inputs(&job).map(|input| input.layout.column_stride == 1));
-            kernels.filter(move |kernel| !turned || kernel.tile().columns < kernel.tile().rows).map(move |kernel| {
-                let (slices, time) = Costs::new(&job, kernel, turned, multiprocessors).best();
-                Self { kernel, turned, slices, time }
-            })
+            kernels
+                .filter(move |kernel| {
+                    kernel.symmetrize == job.symmetrize && (!turned || kernel.tile().columns < kernel.tile().rows)
+                })
+                .map(move |kernel| {
+                    let (slices, time) = Costs::new(&job, kernel, turned, multiprocessors).best();
+                    Self { kernel, turned, slices, time }
+                })
         })
     }
 
     fn slicing(&self, panel: &Panel) -> Slicing {
-        Slicing { tiles: panel.tiles(self.tile()) as u32, slices: self.slices }
+        Slicing { tiles: tiles(self.kernel, self.tile(), panel).0 as u32, slices: self.slices }
     }
+}
+
+/// The tiles that get blocks, and how many of each member do if they are only a triangle's.
+fn tiles(kernel: Lines, tile: Tile, panel: &Panel) -> (u64, Option<u32>) {
+    let triangle = triangle_tiles(panel, tile).filter(|_| kernel.types.structure == Structure::Output);
+    (triangle.map_or(panel.tiles(tile), |each| u64::from(each) * panel.members.len() as u64), triangle)
 }
 
 impl Method for Plan {
@@ -72,11 +82,18 @@ impl Method for Plan {
         let product = Product::turned_if(self.turned, job, panel)?;
         let (tile, types) = (self.kernel.tile(), self.kernel.types);
         let slicing = if self.slices > 1 { self.slicing(panel) } else { Slicing::NONE };
-        let schedule = Schedule::new(&product, tile, slicing, workspace);
+        let mut schedule = Schedule::new(&product, tile, slicing, workspace);
+        if let Some(each) = tiles(self.kernel, tile, panel).1 {
+            schedule = schedule.triangular(each, product.count);
+        }
         // SAFETY: the kernels touch only what the operands store, and the workspace.
         unsafe {
             if self.slices <= MAX_CLUSTER {
-                return gpu.launch(&self.kernel, [schedule.units / self.slices, self.slices, 1], &(product, schedule));
+                return gpu.launch(
+                    &self.kernel,
+                    [schedule.units / self.slices, self.slices * self.kernel.terms(), 1],
+                    &(product, schedule),
+                );
             }
             gpu.launch(&self.kernel, [schedule.units, 1, 1], &(product, schedule))?;
             Gather { tile, types }.launch(gpu, &product, &schedule)

@@ -4,13 +4,20 @@ use super::stage::Staging;
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::{bytes, parts};
+use itertools::iproduct;
 
 pub const THREADS: u32 = 128;
 /// The most blocks that share a tile's depth, and add up their sums without a second launch.
 pub const MAX_CLUSTER: u32 = 8;
+/// The steps that shared memory holds.
+pub const STAGES: u32 = 3;
 /// The rows of one instruction, and its real columns.
 pub const STRIP_ROWS: u32 = 16;
 pub const GROUP_COLUMNS: u32 = 8;
+
+/// A multiprocessor's most shared memory, and how much of it blocks may take. The rest is L1 cache, for copies in flight.
+const SHARED_CAPACITY: u32 = 228 << 10;
+const SHARED_BUDGET: u32 = 196 << 10;
 
 /// How a block's four warps share a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,27 +29,24 @@ pub struct Shape {
     pub width: u32,
     /// The bytes of depth in one step.
     pub step_bytes: u32,
-    pub stages: u32,
 }
 
-const fn shape(warps: [u32; 3], rows: u32, width: u32, step_bytes: u32, stages: u32) -> Shape {
-    Shape { warps, rows, width, step_bytes, stages }
+const fn shape(warps: [u32; 3], rows: u32, width: u32, step_bytes: u32) -> Shape {
+    Shape { warps, rows, width, step_bytes }
 }
 
-const SHAPES: [Shape; 13] = [
-    shape([4, 1, 1], 32, 16, 128, 3),
-    shape([4, 1, 1], 32, 24, 128, 3),
-    shape([4, 1, 1], 32, 40, 128, 3),
-    shape([4, 1, 1], 32, 48, 128, 3),
-    shape([2, 1, 2], 32, 16, 256, 3),
-    shape([2, 1, 2], 32, 24, 256, 3),
-    shape([2, 1, 2], 32, 32, 256, 3),
-    shape([2, 2, 1], 32, 32, 128, 3),
-    shape([1, 2, 2], 32, 32, 128, 4),
-    shape([1, 1, 4], 32, 32, 256, 4),
-    shape([1, 1, 4], 16, 16, 512, 3),
-    shape([1, 1, 4], 32, 8, 512, 3),
-    shape([1, 1, 4], 32, 16, 512, 3),
+const SHAPES: [Shape; 11] = [
+    shape([4, 1, 1], 32, 16, 128),
+    shape([4, 1, 1], 32, 24, 128),
+    shape([4, 1, 1], 32, 40, 128),
+    shape([4, 1, 1], 32, 48, 128),
+    shape([2, 2, 1], 32, 32, 128),
+    shape([1, 2, 2], 32, 32, 128),
+    shape([2, 1, 2], 32, 24, 256),
+    shape([2, 1, 2], 32, 32, 256),
+    shape([1, 1, 4], 32, 32, 256),
+    shape([1, 1, 4], 32, 16, 512),
+    shape([1, 1, 4], 16, 16, 512),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,12 +55,30 @@ pub struct Lines {
     pub shape: Shape,
     /// Whether each input is contiguous along the depth, not across it.
     pub along_depth: [bool; 2],
+    /// Whether every other block of a cluster takes the mirror image.
+    pub symmetrize: bool,
 }
 
 impl Lines {
     pub fn variants(types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Self> {
         let takes = types.input.size() > 1 && !matches!(types.structure, Structure::Input | Structure::Patches(_));
-        SHAPES.into_iter().filter(move |_| takes).map(move |shape| Self { types, shape, along_depth })
+        let mirrors = types.structure == Structure::Output && along_depth[0] == along_depth[1];
+        let all = iproduct!(SHAPES, [false, true]).map(move |(shape, symmetrize)| Self {
+            types,
+            shape,
+            along_depth,
+            symmetrize,
+        });
+        all.filter(move |kernel| {
+            let covers =
+                types.structure != Structure::Output || kernel.tile().rows.is_multiple_of(kernel.tile().columns);
+            takes && covers && (mirrors || !kernel.symmetrize)
+        })
+    }
+
+    /// The products that are added up: with the mirror image, two.
+    pub fn terms(self) -> u32 {
+        1 + u32::from(self.symmetrize)
     }
 
     pub fn tile(self) -> Tile {
@@ -99,18 +121,25 @@ impl Lines {
     }
 
     /// The ring of stages, whose place the warps' sums take afterwards.
-    pub fn shared_bytes(self) -> u32 {
+    fn needed_bytes(self) -> u32 {
         let sums = self.shape.warps[2] * self.tile().rows * self.sums_pitch();
-        (self.shape.stages * self.stage_bytes()).max(sums * bytes(self.types.input.sum()))
+        (STAGES * self.stage_bytes()).max(sums * bytes(self.types.input.sum()))
     }
 
-    /// The blocks that a multiprocessor holds. It has 228 KiB, and keeps 1 KiB for each.
+    /// The blocks that a multiprocessor's registers hold.
+    fn most_resident(self) -> u32 {
+        if self.shape.rows * self.shape.width < 1024 { 4 } else { 3 }
+    }
+
+    /// The blocks that a multiprocessor runs at once. It keeps 1 KiB for each.
     pub fn resident(self) -> u32 {
-        let most = match self.shape.rows * self.shape.width {
-            ..1024 => 4,
-            1024..2048 => 3,
-            _ => 2,
-        };
-        ((228 << 10) / (self.shared_bytes() + 1024)).min(most)
+        (SHARED_BUDGET / (self.needed_bytes() + 1024)).min(self.most_resident())
+    }
+
+    /// What a block asks for: enough that no further one crowds in at the cost of the L1 cache.
+    pub fn shared_bytes(self) -> u32 {
+        let crowding = (self.resident() + 1) * (self.needed_bytes() + 1024) > SHARED_BUDGET;
+        let least = SHARED_CAPACITY / (self.resident() + 1);
+        if crowding { self.needed_bytes().max(least.next_multiple_of(1024)) } else { self.needed_bytes() }
     }
 }

@@ -11,7 +11,7 @@ mod variant;
 
 use super::gather::Gather;
 use super::panels::{Limits, Method, Panel, inputs};
-use super::product::{Product, Types};
+use super::product::{Product, Structure, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile};
 use super::{Machine, bounded_by_memory, suits_matrix_cores, work_share};
 use crate::convert::Convert;
@@ -37,6 +37,8 @@ pub struct Plan {
     element_time: f64,
     /// The blocks that the device runs at once.
     blocks: u32,
+    /// The job's [`work_share`].
+    share: f64,
     /// Whether tiles may be cut into slices.
     slices: bool,
     limits: Limits,
@@ -122,6 +124,7 @@ impl Plan {
             packs,
             element_time: f64::from(depth) * (f64::from(rows) * left + f64::from(columns) * right),
             blocks: multiprocessors(gpu) * kernel.resident(),
+            share: work_share(job),
             slices: true,
             limits: Limits::of(gpu, Types::of(job)),
             name: "",
@@ -170,6 +173,7 @@ impl Plan {
             (true, true) => Machine::HALF_RATE * 0.7,
             (false, _) if is_double(input) => Machine::PLAIN_RATE / 2.0,
             (false, _) => Machine::PLAIN_RATE * 0.85,
+            _ if input.is_complex() => Machine::PLAIN_RATE * 0.8,
             _ => Machine::PLAIN_RATE,
         };
         let multiplying = f64::from(rows * columns * depth * parts(input).pow(2)) / rate;
@@ -180,6 +184,8 @@ impl Plan {
         let beside = staging / 3.0 + self.element_time / if kernel.matrix_cores { 3.0 } else { 1.0 };
         let time = f64::from(kernel.resident()) * (multiplying + beside).max(staging.max(fetching) + self.element_time);
         match kernel.feed {
+            // Resolving a structure takes its elements one at a time.
+            Feed::General if kernel.types.structure == Structure::Input => 1.3 * time + Machine::LATENCY,
             Feed::General => (time + Machine::LATENCY / 2.0).max(Machine::LATENCY),
             _ => time.max(self.step_latency()),
         }
@@ -193,7 +199,7 @@ impl Plan {
     /// The slicing of a panel, and the time of its product.
     fn slicing(&self, panel: &Panel) -> (Slicing, f64) {
         let (tiles, steps) = (panel.tiles(self.kernel.tile), panel.steps(self.kernel.tile));
-        let (share, full_time) = (work_share(self.kernel.types), f64::from(steps) * self.step_time());
+        let (share, full_time) = (self.share, f64::from(steps) * self.step_time());
         let tile_time = full_time * share;
         let best = Slicing::best(
             tiles,
