@@ -48,7 +48,7 @@ pub enum Coverage {
 /// element (0, 0), and is stored where `lowest ≤ j − i ≤ highest`.
 ///
 /// A layout that is mirrored or has a unit diagonal is square, and stores one side of the main diagonal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// The number of rows.
     pub rows: usize,

@@ -97,7 +97,7 @@ impl Vector {
 }
 
 /// Where the matrices of a batch are. They share a layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Batch {
     /// Each is this many elements after the one before. With 0, one matrix serves the whole batch.
     Stride(isize),

@@ -34,9 +34,12 @@ pub fn wait_for_previous_kernel() {
     }
 }
 
+/// The most blocks that every GPU with clusters allows in one.
+pub const MAX_CLUSTER: u32 = 8;
+
 /// The blocks of a cluster, which can [meet](sync_cluster).
 pub fn cluster_blocks(target: &Target) -> u32 {
-    if can_overlap(target) { 8 } else { 1 }
+    if can_overlap(target) { MAX_CLUSTER } else { 1 }
 }
 
 /// A barrier for all the threads of a cluster.

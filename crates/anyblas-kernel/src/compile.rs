@@ -140,6 +140,7 @@ fn check_block(block: Block, target: &Target) -> Result {
         "a block has {threads} threads: expected 1 to {MAX_THREADS}"
     );
     anyblas_core::ensure!(cluster > 0, "a cluster has 0 blocks: expected at least 1");
+    anyblas_core::ensure!(cluster == 1 || !block.cluster_is_y, "a cluster lies along x and y: expected one of them");
     if (cluster > 1 || block.cluster_is_y || block.overlaps_previous) && !is_hopper_or_later(target) {
         return unsupported("clusters and overlapping launches need sm_90 or later");
     }

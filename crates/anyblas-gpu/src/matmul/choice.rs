@@ -104,10 +104,10 @@ impl Choices {
 /// The first of a job's [`methods`]. It depends on the job's likeness alone, so no result depends on earlier calls.
 fn quickest(device: &Accelerator, job: &Matmul) -> Result<Option<Arc<dyn Method>>> {
     let like = likeness(job);
-    let operands = [&like.a, &like.b, &like.c].map(|Matrix { address, scalar, layout, .. }| {
-        (address, scalar, layout.row_stride, layout.lowest, layout.highest, layout.conjugate)
-    });
-    let traits = (job.shape(), job.count, job.beta == Factor::ZERO, job.epilogue.is_some(), job.symmetrize, operands);
+    let operands =
+        [&like.a, &like.b, &like.c].map(|Matrix { address, scalar, layout, batch }| (address, scalar, layout, batch));
+    let fusion = job.epilogue.map(|epilogue| (epilogue.activation, epilogue.bias.map(|bias| bias.layout.row_stride)));
+    let traits = (operands, job.count, job.beta == Factor::ZERO, job.precision, job.symmetrize, fusion);
     let slot = &device.choices.0[FxBuildHasher.hash_one(traits) as usize % SLOTS];
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if slot.as_ref().is_none_or(|choice| choice.0 != like) {

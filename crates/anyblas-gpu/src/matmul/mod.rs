@@ -6,6 +6,7 @@ mod fusion;
 mod gather;
 mod groups;
 mod hopper;
+mod instructions;
 mod lines;
 mod list;
 mod panels;
@@ -36,7 +37,7 @@ const PLANES_BUDGET: u64 = 896 << 20;
 const COPY_BUDGET: u64 = 256 << 20;
 
 /// What the cost models know of a GPU, in nanoseconds and bytes. The figures are an H100's. On other devices they only
-/// rank the portable kernel's tiles.
+/// rank the kernels.
 struct Machine;
 
 impl Machine {

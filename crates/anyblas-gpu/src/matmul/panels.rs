@@ -47,6 +47,16 @@ pub fn inputs(job: &Matmul) -> [Matrix; 2] {
     [job.a, job.b.transpose()]
 }
 
+/// Whether an input's elements lie closer along its depth than across it.
+pub fn is_along_depth(input: &Matrix) -> bool {
+    input.layout.column_stride.abs() <= input.layout.row_stride.abs()
+}
+
+/// Whether an input is general, and contiguous one way or the other.
+pub fn has_lines(input: &Matrix) -> bool {
+    input.layout.is_general() && (input.layout.row_stride == 1 || input.layout.column_stride == 1)
+}
+
 /// A part of a job: some matrices of the batch, some rows and columns of C, and some of the depth.
 #[derive(Clone, Debug)]
 pub struct Panel {

@@ -265,7 +265,7 @@ pub struct Unit {
     /// The steps of depth to multiply.
     pub first_step: u32,
     pub end_step: u32,
-    /// Where its sums go if it is a slice, else 0.
+    /// Where its sums go if it is a slice, else 0. The slices of a cluster have no use for it.
     pub partial: u64,
 }
 

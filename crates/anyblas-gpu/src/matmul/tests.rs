@@ -54,7 +54,9 @@ struct Batched {
 
 impl Batched {
     fn new(gpu: &Gpu, scalar: ScalarType, layout: Layout, random: &mut fastrand::Rng) -> Self {
-        let stride = (layout.offset(layout.rows - 1, layout.columns - 1) as usize + 9).next_multiple_of(16);
+        // The second member is as misaligned as the lines are.
+        let skew = layout.row_stride.max(layout.column_stride) as usize % 8;
+        let stride = (layout.offset(layout.rows - 1, layout.columns - 1) as usize + 9).next_multiple_of(16) + skew;
         let mut values = vec![c64::new(f64::NAN, f64::NAN); COUNT * stride];
         for (member, row, column) in iproduct!(0..COUNT, 0..layout.rows, 0..layout.columns) {
             if let Source::Memory { offset, .. } = layout.source(row, column) {
@@ -370,9 +372,11 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
 fn every_variant_on_lines_is_exact() {
     for_all_types(|gpu, types, seed| {
         for (seed, side) in (3 * seed..).zip([20, 150, 150, 70]) {
-            let symmetrize = types.structure == Structure::Output && seed % 4 == 1;
+            let symmetrize = types.structure == Structure::Output && matches!(seed % 4, 1 | 2);
             let case = Case::symmetrized_if(symmetrize, gpu, types, side, seed);
-            for mut plan in lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)) {
+            let plans: Vec<_> = lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)).collect();
+            assert_eq!(plans.is_empty(), lines::Lines::variants(types, [true; 2]).next().is_none());
+            for mut plan in plans {
                 for slices in if symmetrize { [1, 3, 4] } else { [1, 2 + seed as u32 % 7, 11] } {
                     plan.slices = slices;
                     case.check_with_budgets(gpu, &case.job, &plan, 0);

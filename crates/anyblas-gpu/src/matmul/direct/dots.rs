@@ -5,7 +5,7 @@
 
 use super::block_time;
 use crate::matmul::Machine;
-use crate::matmul::panels::{Method, Panel};
+use crate::matmul::panels::{Method, Panel, is_along_depth};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::*;
@@ -82,7 +82,6 @@ impl Plan {
         let (blocks, rounds) = (threads.div_ceil(THREADS as usize), depth.div_ceil(lanes * IN_FLIGHT as usize));
 
         // The cache serves a wave one line at a time, in the time of four instructions.
-        let is_along_depth = |input: &Matrix| input.layout.column_stride.abs() <= input.layout.row_stride.abs();
         let lines = if is_along_depth(&job.a) { 1 } else { lanes }
             + if is_along_depth(&job.b.transpose()) { 32 / lanes } else { lanes };
         let addressing = if kernel.types.structure == Structure::Input { 25 + 15 * parts(job.a.scalar) } else { 20 };

@@ -3,7 +3,7 @@
 
 use super::{Slab, block_time, deposit, fetch};
 use crate::matmul::gather::Gather;
-use crate::matmul::panels::{Limits, Method, Panel};
+use crate::matmul::panels::{Limits, Method, Panel, has_lines, inputs};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::{Schedule, Slicing, Tile, Unit};
 use crate::matmul::{Machine, moving_time};
@@ -89,9 +89,9 @@ impl Plan {
     pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul) -> impl Iterator<Item = Self> + 'a {
         let (types, (rows, columns, _)) = (Types::of(job), job.shape());
         let turned = rows < columns;
-        let large = if turned { job.b.layout.transpose() } else { job.a.layout };
-        let takes = rows.min(columns) <= MAX_COLUMNS && (large.column_stride == 1 || large.row_stride == 1);
-        Thin::variants(gpu.target(), types, large.column_stride == 1).filter(move |_| takes).map(move |kernel| {
+        let large = inputs(job)[usize::from(turned)];
+        let takes = rows.min(columns) <= MAX_COLUMNS && has_lines(&large);
+        Thin::variants(gpu.target(), types, large.layout.column_stride == 1).filter(move |_| takes).map(move |kernel| {
             let limits = Limits::of(gpu, types);
             let plan = Self { kernel, turned, multiprocessors: multiprocessors(gpu), limits, time: 0.0 };
             Self { time: Machine::LAUNCH + moving_time(job, 1.0).max(plan.slicing(&Panel::whole(job)).1), ..plan }

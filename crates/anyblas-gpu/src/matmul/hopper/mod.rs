@@ -9,8 +9,7 @@
 //! step nor the last.
 
 mod fused;
-pub mod instructions;
-pub mod multiply;
+mod multiply;
 mod pace;
 mod pack;
 mod pipeline;

@@ -3,11 +3,10 @@
 //! A warp's sums are strips of 16 rows. In each 8 columns of a strip, lane l has columns 2·(l mod 4) and the next, of
 //! rows l / 4 and l / 4 + 8.
 
-use super::instructions::*;
 use super::scheme::{ROW_BYTES, Scheme};
 use super::variant::{BLOCK_ROWS, Pipeline};
+use crate::matmul::instructions::*;
 use crate::number::{Real, parts, real};
-use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 impl Pipeline {
@@ -122,21 +121,6 @@ pub fn collect(sums: &mut Array<Real>, scale: Real, #[comptime] pass: u32, #[com
         }
         sums[at] = sum;
     }
-}
-
-/// The parts that this lane holds of complex inputs, in [`multiply_fragments`]. The product is a real one of twice the
-/// depth and twice the columns, whose right input has the block (re, im; −im, re) for each element.
-#[cube]
-pub fn complex_parts(#[comptime] input: ScalarType) -> (u32, u32) {
-    let parts = comptime!(parts(input));
-    (UNIT_POS % parts, (UNIT_POS ^ (UNIT_POS / 4)) % parts)
-}
-
-/// The sign of this lane's corner of those blocks, if each input is conjugated 0 or 1 times.
-#[cube]
-pub fn complex_sign(left: u32, right: u32) -> Real {
-    let parts = complex_parts(comptime!(ScalarType::C64));
-    select((parts.0 * (parts.1 + left) + parts.1 * right) % 2 == 1, real(-1.0f32), real(1.0f32))
 }
 
 /// The part at byte `part` of the element at one row and depth of a tile, which is boxes of 128-byte lines. The swizzle

@@ -4,8 +4,8 @@
 //! A complex product becomes a real one of twice the depth and twice the columns. The left input is taken as its
 //! interleaved parts. Each c32 of the right one becomes the block (re, −im; im, re).
 
-use super::instructions::{greater_magnitude, lesser};
 use super::scheme::{ROW_BYTES, Scheme};
+use crate::matmul::instructions::{greater_magnitude, lesser};
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use crate::threads::{overlapping, wait_for_previous_kernel};

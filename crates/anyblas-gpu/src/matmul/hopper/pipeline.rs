@@ -2,12 +2,12 @@
 //! them. Blocks are persistent, so one unit's results are stored while the next one's tiles arrive.
 
 use super::fused::Terms;
-use super::instructions::*;
-use super::multiply::{collect, complex_sign, multiply_step, warp_corner};
+use super::multiply::{collect, multiply_step, warp_corner};
 use super::pace::Pace;
 use super::scheme::ROW_BYTES;
 use super::variant::{BLOCK_ROWS, Fetch, MULTIPLYING_WARPS, Pipeline};
 use super::{fused, pack, results, split};
+use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::{Real, compute_in, parts, real};

@@ -3,7 +3,7 @@
 use super::pack;
 use super::scheme::{ROW_BYTES, Scheme};
 use super::variant::{BLOCK_ROWS, Fetch, Pipeline};
-use crate::matmul::panels::{Panel, inputs};
+use crate::matmul::panels::{Panel, has_lines, inputs};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::{Slicing, stored_tiles};
 use crate::matmul::{Machine, bounded_by_memory, work_share};
@@ -20,8 +20,9 @@ const STRADDLING: f64 = 1.55;
 /// The bytes of C that a multiprocessor stores in a nanosecond.
 const STORING_BANDWIDTH: f64 = 40.0;
 
-/// The nanoseconds of a tile, and of a whole product, from which blocks drift further apart than keeping pace costs.
-const PACED_TIME: [f64; 2] = [20e3, 300e3];
+/// Keeping [pace](super::pace) pays if a tile, and the whole product, take longer than so many nanoseconds.
+const PACED_TILE: f64 = 20e3;
+const PACED_PRODUCT: f64 = 300e3;
 
 /// Whether the copy engine can address a matrix as it is, with its columns contiguous.
 pub fn is_mappable(matrix: &Matrix) -> bool {
@@ -103,9 +104,6 @@ impl Plan {
                 (scheme, Fetch::Boxes, packs, [0, 1].map(|side| !packs[side] && lines[side] != inputs[side]))
             })
         });
-        let has_lines = |input: &Matrix| {
-            input.layout.is_general() && (input.layout.row_stride == 1 || input.layout.column_stride == 1)
-        };
         let split = (scheme.is_some() && job.a.scalar == ScalarType::F32 && inputs.iter().all(has_lines)).then(|| {
             let transposed = inputs.map(|input| input.layout.column_stride != 1);
             let lines = [0, 1].map(|side| if transposed[side] { inputs[side].transpose() } else { inputs[side] });
@@ -192,8 +190,8 @@ impl Plan {
             (f64::from(panel.steps(tile)) * self.step_time(panel), panel.tiles(tile) / u64::from(self.blocks));
         self.kernel.fetch == Fetch::Boxes
             && self.kernel.types.structure != Structure::Input
-            && tile_time > PACED_TIME[0]
-            && waves as f64 * tile_time > PACED_TIME[1]
+            && tile_time > PACED_TILE
+            && waves as f64 * tile_time > PACED_PRODUCT
             && waves > 1
     }
 

@@ -2,10 +2,10 @@
 //! are written.
 
 use super::fused::Terms;
-use super::instructions::*;
 use super::multiply::warp_corner;
 use super::scheme::ROW_BYTES;
 use super::variant::Pipeline;
+use crate::matmul::instructions::*;
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::Unit;
 use crate::number::*;

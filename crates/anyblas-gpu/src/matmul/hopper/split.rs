@@ -3,11 +3,11 @@
 //! That repeats the work for each tile of C, but moves a third of the bytes, in one launch. It wins wherever an input is
 //! used only a few times. A step with a value that the planes cannot carry is staged as it is, and multiplied in f32.
 
-use super::instructions::*;
 use super::multiply::warp_corner;
 use super::pack::{is_exact, magnitudes, peel_plane};
 use super::scheme::{ROW_BYTES, Scheme};
 use super::variant::{BLOCK_ROWS, BOX_ROWS, Fetch, Pipeline};
+use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
 use crate::matmul::schedule::Unit;
 use crate::number::{Real, real};

@@ -1,10 +1,11 @@
 //! How long a variant takes over a job, and among how many blocks to share each tile.
 
-use super::variant::{Lines, MAX_CLUSTER};
+use super::variant::Lines;
 use crate::matmul::panels::{Panel, inputs};
 use crate::matmul::schedule::Slicing;
 use crate::matmul::{Machine, moving_time, overlap, writes_of};
 use crate::number::{bytes, is_double, parts};
+use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::Matmul;
 
 /// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a skewed line, a warp's load

@@ -1,13 +1,12 @@
 //! The kernel: a ring of steps in shared memory, from which each warp loads its fragments an element at a time.
 
 use super::stage::Stager;
-use super::variant::{GROUP_COLUMNS, Lines, MAX_CLUSTER, STAGES, STRIP_ROWS, THREADS};
-use crate::matmul::hopper::instructions::{load_cluster, load_shared, load_shared_halves, multiply_fragments};
-use crate::matmul::hopper::multiply::{complex_parts, complex_sign};
+use super::variant::{GROUP_COLUMNS, Lines, STAGES, STRIP_ROWS, THREADS};
+use crate::matmul::instructions::*;
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::*;
-use crate::threads::{overlapping, sync_cluster, wait_for_previous_kernel};
+use crate::threads::{MAX_CLUSTER, overlapping, sync_cluster, wait_for_previous_kernel};
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
@@ -42,11 +41,11 @@ fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[
         spill::<Sum>(&sums, &mut shared, kernel);
         sync_cube();
         if CUBE_COUNT_Y == 1 && comptime!(!kernel.symmetrize) {
-            store_sums(product, &unit, &shared, false, kernel);
+            store_sums(product, &unit, &mut shared, false, kernel);
         } else {
             add_shares_in_place(product, &mut shared, kernel);
             sync_cluster();
-            store_sums(product, &unit, &shared, true, kernel);
+            store_sums(product, &unit, &mut shared, true, kernel);
             // A block's shared memory ends with it. This barrier orders nothing, so it need not wait for the stores.
             gpu_asm!("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
         }
@@ -263,7 +262,7 @@ fn add_shares_in_place(product: &Product, shared: &mut [Number], #[comptime] ker
 
 /// The sum of the totals that a cluster's blocks have of one element.
 #[cube]
-fn cluster_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Number {
+fn cluster_total(shared: &mut [Number], at: u32, #[comptime] kernel: Lines) -> Number {
     let sum = comptime!(kernel.types.input.sum());
     let address = generic_to_shared::<Number>(shared.as_ptr()) + at * comptime!(bytes(sum));
     let mut shares = zeros(MAX_CLUSTER);
@@ -283,6 +282,8 @@ fn cluster_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Numbe
     for block in 1..MAX_CLUSTER {
         total += shares[block as usize];
     }
+    // No other thread reads this place. Writing it makes the loads end before the barrier that lets their blocks exit.
+    shared[at as usize] = total;
     total
 }
 
@@ -291,7 +292,7 @@ fn cluster_total(shared: &[Number], at: u32, #[comptime] kernel: Lines) -> Numbe
 fn store_sums(
     product: &Product,
     unit: &Unit,
-    shared: &[Number],
+    shared: &mut [Number],
     #[comptime] clustered: bool,
     #[comptime] kernel: Lines,
 ) {
@@ -310,7 +311,7 @@ fn store_sums(
         for i in 0..len {
             let at = row * pitch + column + comptime!(i * row_step * pitch);
             totals[i as usize] =
-                if clustered { cluster_total(shared, at, kernel) } else { block_total(shared, at, kernel) };
+                if clustered { cluster_total(shared, at, kernel) } else { block_total(&*shared, at, kernel) };
         }
         let len = comptime!(len as usize);
         if clustered {

@@ -1,7 +1,7 @@
 //! The product on Hopper's warp-wide matrix instructions, from inputs of any alignment where they lie. It needs no pass
 //! to pack them, and its tiles are as narrow as 8 columns, so it suits skinny and middling products.
 //!
-//! f32 is multiplied and summed in f64. The matrix cores do that as fast as the other units do f32, and every value fits.
+//! A warp multiplies and sums f32 in f64. The matrix cores do that as fast as the other units do f32, and every value fits.
 
 mod cost;
 mod kernel;
@@ -9,22 +9,23 @@ mod stage;
 mod variant;
 
 use super::gather::Gather;
-use super::panels::{Method, Panel, inputs};
+use super::panels::{Method, Panel, has_lines, inputs};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Schedule, Slicing, Tile, triangle_tiles};
+use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Matrix, Precision, Result, ScalarType};
+use anyblas_core::{Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
 use cost::Costs;
 pub use variant::Lines;
-use variant::MAX_CLUSTER;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Lines,
     /// Whether the job is transposed, to give its few rows to a narrow tile's columns.
     turned: bool,
-    /// The blocks that share each tile's depth: a cluster, or more whose sums a second launch adds up.
+    /// The blocks that share each term's depth. Those of a tile are one cluster, or if there is one term may be more,
+    /// whose sums a second launch adds up.
     pub slices: u32,
     time: f64,
 }
@@ -32,7 +33,6 @@ pub struct Plan {
 impl Plan {
     /// A plan for each variant of the kernel, if both inputs have contiguous lines.
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
-        let has_lines = |input: &Matrix| input.layout.column_stride == 1 || input.layout.row_stride == 1;
         let forbidden = job.a.scalar.part() == ScalarType::F32 && job.precision == Precision::Native;
         let takes = inputs(job).iter().all(has_lines) && !forbidden;
         let (rows, columns, _) = job.shape();

@@ -4,7 +4,7 @@
 //! Whoever reads the line adds that skew. So odd strides and offsets cost one more piece a line, and nothing else.
 
 use super::variant::THREADS;
-use crate::matmul::hopper::instructions::{copy_bytes, store_shared_half, store_shared_words};
+use crate::matmul::instructions::{copy_bytes, store_shared_half, store_shared_words};
 use crate::number::{bytes, load_bits, parts};
 use crate::operand::{Form, Operand};
 use anyblas_core::ScalarType;

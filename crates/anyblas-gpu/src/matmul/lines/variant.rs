@@ -7,8 +7,6 @@ use crate::number::{bytes, parts};
 use itertools::iproduct;
 
 pub const THREADS: u32 = 128;
-/// The most blocks that share a tile's depth, and add up their sums without a second launch.
-pub const MAX_CLUSTER: u32 = 8;
 /// The steps that shared memory holds.
 pub const STAGES: u32 = 3;
 /// The rows of one instruction, and its real columns.

@@ -10,7 +10,7 @@ mod stage;
 mod variant;
 
 use super::gather::Gather;
-use super::panels::{Limits, Method, Panel, inputs};
+use super::panels::{Limits, Method, Panel, inputs, is_along_depth};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile};
 use super::{Machine, bounded_by_memory, suits_matrix_cores, work_share};
@@ -52,10 +52,6 @@ const TURNING_TIME: f64 = 0.11;
 
 /// A multiprocessor with fewer waves than this is no quicker for it.
 const SCHEDULERS: u32 = 4;
-
-fn is_along_depth(input: &Matrix) -> bool {
-    input.layout.column_stride.abs() <= input.layout.row_stride.abs()
-}
 
 /// Whether an input is whole tiles of aligned lines that run along its depth, or else across it.
 fn is_regular(input: &Matrix, [rows, depth]: [u32; 2], along_depth: bool) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! `gpu_asm!` has no in-out operand, so a warpgroup's accumulator lives in named PTX registers, `acc0..accN`.
 
-use crate::number::Real;
+use crate::number::{Real, parts, real};
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 use cubecl::intrinsic;
@@ -317,4 +317,19 @@ pub fn multiply_fragments<Factor: Scalar, Sum: Scalar>(
         out(_) sums, in(_) read::<Vector<Factor, Const<4>>>(a), in(_) read::<Vector<Factor, Const<2>>>(b), in(_) read::<Vector<Sum, Const<4>>>(c), options(nomem)
     );
     sums
+}
+
+/// The parts that this lane holds of complex inputs, in [`multiply_fragments`]. The product is a real one of twice the
+/// depth and twice the columns, whose right input has the block (re, im; −im, re) for each element.
+#[cube]
+pub fn complex_parts(#[comptime] input: ScalarType) -> (u32, u32) {
+    let parts = comptime!(parts(input));
+    (UNIT_POS % parts, (UNIT_POS ^ (UNIT_POS / 4)) % parts)
+}
+
+/// The sign of this lane's corner of those blocks, if each input is conjugated 0 or 1 times.
+#[cube]
+pub fn complex_sign(left: u32, right: u32) -> Real {
+    let parts = complex_parts(comptime!(ScalarType::C64));
+    select((parts.0 * (parts.1 + left) + parts.1 * right) % 2 == 1, real(-1.0f32), real(1.0f32))
 }
