@@ -12,8 +12,8 @@ use crate::number::*;
 use crate::operand::Form;
 use crate::radix::Radix;
 use crate::threads::{THREADS, multiprocessors, overlapping, sum_over_block, wait_for_previous_kernel};
+use anyblas_core::Result;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Matrix, Result};
 use anyblas_kernel::prelude::*;
 
 /// The terms whose loads a thread has in flight.
