@@ -16,6 +16,8 @@ pub type Strategy = &'static str;
 /// A vector's stride may be 0, and the result is then that of a sequential loop.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "each variant describes its fields")]
+// With its tag hidden in a field, the optimiser could not tell a job's kind where it was made, and would keep it in memory.
+#[repr(u8)]
 pub enum Map {
     /// y = x.
     Copy { x: Vector, y: Vector },

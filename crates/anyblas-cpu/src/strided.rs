@@ -138,7 +138,7 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
             // Gathered on the stack, they could not be loaded until the last store had reached the cache.
             let (mut gathered, mut from, mut lane) = (Lanes::zero(isa), self, first_bits(Mask::<S, T>::WORDS));
             from.start = self.at(first);
-            for _ in 0..len {
+            for _ in 0..opaque(len) {
                 gathered =
                     Strided { conjugate: false, ..from }.splat(isa, 0).select(Mask::of_words(isa, lane), gathered);
                 (from.start, lane) = (from.at(1).map_addr(opaque), lane << Mask::<S, T>::WORDS);
@@ -166,12 +166,14 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
     }
 }
 
-/// The reads are volatile so that the compiler does not unroll or vectorise so short a loop.
+/// The length and the pointer are opaque, so that the compiler neither unrolls so short a loop nor keeps multiples of the
+/// stride for it.
 #[inline(always)]
-unsafe fn scatter<E: Copy>(len: usize, from: *const E, to: *mut E, stride: isize) {
-    for i in 0..len {
+unsafe fn scatter<E: Copy>(len: usize, from: *const E, mut to: *mut E, stride: isize) {
+    for i in 0..opaque(len) {
         // SAFETY: the caller's promise.
-        unsafe { *to.offset(i as isize * stride) = from.add(i).read_volatile() };
+        unsafe { *to = *from.add(i) };
+        to = to.wrapping_offset(stride).map_addr(opaque);
     }
 }
 
@@ -212,10 +214,17 @@ impl<X: Scalar, Y: Scalar> Pair<X, Y> {
             step(turn + 1, x.at(1), y.at(1));
             (x.start, y.start) = (x.at(2).map_addr(opaque), y.at(2).map_addr(opaque));
         });
-        while len >= 4 {
+        // A shorter loop's speed depends on where it happens to lie in memory.
+        while len >= 8 {
             two(0);
             two(2);
-            len = opaque(len - 4);
+            two(0);
+            two(2);
+            len = opaque(len - 8);
+        }
+        if len & 4 != 0 {
+            two(0);
+            two(2);
         }
         if len & 2 != 0 {
             two(0);

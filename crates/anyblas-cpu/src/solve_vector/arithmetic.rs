@@ -49,36 +49,3 @@ fn divide<S: Isa, T: Field>(x: T, divisor: T::Real) -> T {
     }
     T::from_parts(x.re() / divisor, x.im() / divisor)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Cpu;
-    use crate::simd::with_isa;
-
-    fn quotient(x: f32, divisor: f32) -> f32 {
-        fn with<S: Isa>(_: S, x: f32, divisor: f32) -> f32 {
-            divide::<S, f32>(x, divisor)
-        }
-        with_isa!(Cpu::default(), isa => with(isa, x, divisor))
-    }
-
-    #[test]
-    fn extreme_quotients_are_those_of_a_division() {
-        let sizes = [0.0, 1e-44, 1e-39, f32::MIN_POSITIVE, 1.0, 3.0, 1e31, f32::MAX, f32::INFINITY, f32::NAN];
-        let values = sizes.into_iter().flat_map(|size| [size, -size]);
-        for (x, divisor) in values.clone().flat_map(|x| values.clone().map(move |divisor| (x, divisor))) {
-            let (actual, expected) = (quotient(x, divisor), x / divisor);
-            let is_near = expected.abs() < 1e-30 && actual.to_bits().abs_diff(expected.to_bits()) == 1;
-            let is_same = actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan();
-            assert!(is_same || is_near, "{x} / {divisor} gave {actual}");
-        }
-    }
-
-    #[test]
-    fn a_whole_quotient_is_exact() {
-        for (whole, divisor) in (0..40).flat_map(|i| (1..100).map(move |j| (i as f32 * 97.0, j as f32 * 41.0))) {
-            assert_eq!(quotient(whole * divisor, divisor), whole);
-        }
-    }
-}

@@ -3,7 +3,7 @@
 
 use crate::case::{Case, Operand, fraction, integer};
 use anyblas_core::primitives::{Destination, Map, Matvec, Primitives, RankUpdate, Reduce, Reduction, SolveVector};
-use anyblas_core::{Factor, Fill, Layout, ScalarType, Vector, c64};
+use anyblas_core::{Factor, Fill, Layout, Matrix, ScalarType, Vector, c64};
 use anyblas_cpu::{Cpu, InstructionSet};
 use std::num::NonZeroUsize;
 
@@ -46,6 +46,37 @@ fn a_solve_undoes_a_product_in_place() {
         // SAFETY: as above.
         unsafe { case.cpu.solve_vector(&SolveVector { a, x }) }.unwrap();
         vector.check(&format!("the solve of {name}"), |i, _| values[i]);
+    }
+}
+
+/// The solve of one f32 equation, on each instruction set.
+fn quotients(x: f32, divisor: f32) -> impl Iterator<Item = f32> {
+    let cpu = Cpu::default();
+    InstructionSet::available().into_iter().map(move |set| {
+        let (mut x, scalar) = (x, ScalarType::F32);
+        let layout = Layout { highest: 0, ..Layout::strided(1, 1, 1, 1) };
+        let a = Matrix::new((&raw const divisor).expose_provenance() as u64, scalar, layout);
+        let address = (&raw mut x).expose_provenance() as u64;
+        let job = SolveVector { a, x: Vector { address, scalar, len: 1, stride: 1, conjugate: false } };
+        // SAFETY: both elements are alive.
+        unsafe { cpu.with_instruction_set(set).solve_vector(&job) }.unwrap();
+        x
+    })
+}
+
+#[test]
+fn a_solve_gives_the_quotient_of_a_division() {
+    let sizes = [0.0, 1e-44, 1e-39, f32::MIN_POSITIVE, 1.0, 3.0, 41.0, 3977.0, 1e31, f32::MAX, f32::INFINITY, f32::NAN];
+    let values = sizes.into_iter().flat_map(|size| [size, -size]);
+    for (x, divisor) in values.clone().flat_map(|x| values.clone().map(move |divisor| (x, divisor))) {
+        let expected = x / divisor;
+        // Near the subnormal numbers, the low half of the product underflows.
+        let slack = u32::from(expected != 0.0 && expected.abs() < 1e-30);
+        for actual in quotients(x, divisor) {
+            let is_same =
+                actual.to_bits().abs_diff(expected.to_bits()) <= slack || actual.is_nan() && expected.is_nan();
+            assert!(is_same, "{x:e} / {divisor:e} gave {actual:e}");
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The walk over y. Each function is unsafe on the terms of its job.
 
 use super::Job;
-use super::dense;
+use super::dots;
 use super::output::Output;
 use super::pass::Pass;
 use crate::host::pointer;
@@ -13,6 +13,8 @@ use anyblas_core::{Field, Fill, Layout, Scalar};
 
 /// The most registers of a general matrix's rows that one load of an element of x serves.
 const BLOCK: usize = 4;
+/// The registers of y that do not repay setting up a loop for whole ones.
+const FEW: usize = 2;
 
 /// The kernel for a [`Form`](super::Form). Unless the matrix is `BANDED` it is general, and needs no mask by columns.
 pub struct Multiply<const AXPY: bool, const DOT: bool, const BANDED: bool>;
@@ -24,8 +26,8 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Kernel<Job> for Mult
         unsafe {
             // Most of what is not arithmetic folds away where one register would hold all of x or of y.
             if job.rows.max(job.columns) <= Lanes::<S, E::Sum>::LEN {
-                let sum = Self::products::<S, _, E, true>(isa, job, 0, job.rows);
-                return Self::store::<S, _, E, 1>(isa, job, 0, Some(job.rows), [sum]);
+                let sum = Self::products(inlined!(|| Self::pass::<S, E, true>(isa, afresh(job))), 0, job.rows);
+                return Output::<S, E>::of(isa, job).store(0, Some(job.rows), [sum]);
             }
             Self::walk::<S, _, E>(isa, job)
         }
@@ -53,13 +55,10 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
     unsafe fn by_registers<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, mut job: &Job) {
         let lanes = Lanes::<S, T>::LEN;
         let (mut first, mut left, mut step) = (job.outputs.start, job.outputs.len().div_ceil(lanes), lanes);
-        if const { DOT && !BANDED && !E::TYPE.is_half() }
-            && job.step == job.columns as isize
-            && job.columns <= lanes / 2
-        {
+        if const { DOT && !BANDED } && left > FEW {
             // SAFETY: the job's terms.
-            let done = unsafe { dense::run::<S, T>(isa, job) };
-            (first, left) = (first + done * lanes, left - done);
+            let done = unsafe { dots::run::<S, T, E>(isa, job) };
+            (first, left) = (first + done, left - done / lanes);
         }
         if Self::MAY_BE_TRIANGULAR && job.runs_backwards() {
             (first, step) = (first + left.saturating_sub(1) * lanes, lanes.wrapping_neg());
@@ -67,13 +66,36 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
         while left > 0 {
             let len = lanes.min(job.outputs.end - first);
             // SAFETY: the job's terms.
-            unsafe {
-                let sum = Self::products::<S, T, E, false>(isa, job, first, len);
-                job = afresh(job);
-                Self::store::<S, T, E, 1>(isa, job, first, Some(len), [sum]);
-            }
-            (first, left) = (opaque(first.wrapping_add(step)), left - 1);
+            let done = unsafe {
+                if const { BANDED && !E::TYPE.is_half() } && left > 2 * FEW && job.inner(lanes).contains(&first) {
+                    Self::along_band::<S, T, E>(isa, job, first, step)
+                } else {
+                    let sum = Self::products(inlined!(|| Self::pass::<S, E, false>(isa, afresh(job))), first, len);
+                    job = afresh(job);
+                    Output::<S, E>::of(isa, job).store(first, Some(len), [sum]);
+                    1
+                }
+            };
+            (first, left) = (opaque(first.wrapping_add(step.wrapping_mul(done))), left - done);
         }
+    }
+
+    /// Takes registers from the `first` for as long as they are [inner](Job::inner) ones, and says how many. All of them
+    /// have the same masks and choices.
+    #[inline(never)]
+    unsafe fn along_band<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, job: &Job, first: usize, step: usize) -> usize {
+        // SAFETY: the job's terms.
+        vectorize!(isa, unsafe {
+            let (lanes, output) = (Lanes::<S, T>::LEN, Output::<S, E>::of(isa, job));
+            let (mut pass, inner, mut first, mut done) =
+                (Self::pass::<S, E, false>(isa, job), job.inner(lanes), first, 0);
+            (pass.is_inner, pass.a.layout.column_growth) = (true, 0);
+            while inner.contains(&first) {
+                output.store(first, None, [Self::products(inlined!(|| pass), first, lanes)]);
+                (first, done) = (opaque(first.wrapping_add(step)), done + 1);
+            }
+            done
+        })
     }
 
     /// For the rows of a general matrix.
@@ -110,32 +132,29 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
     ) {
         // SAFETY: the job's terms.
         unsafe {
-            Self::store::<S, T, E, N>(
-                isa,
-                job,
-                first,
-                last,
-                Self::pass::<S, E, false>(isa, job).along_rows(first, last),
-            )
+            let sums = Self::pass::<S, E, false>(isa, job).along_rows::<N>(first, last);
+            Output::<S, E>::of(isa, job).store(first, last, sums)
         }
     }
 
-    /// A register of Ax, less a unit diagonal's share. If it is the `ONLY` one, it would hold x too.
+    /// A register of Ax. Each reading of the matrix asks for a `pass` of its own.
     #[inline(always)]
     unsafe fn products<S: Isa, T: Field, E: Scalar<Sum = T>, const ONLY: bool>(
-        isa: S,
-        job: &Job,
+        pass: impl Fn() -> Pass<S, E, BANDED, ONLY>,
         first: usize,
         len: usize,
     ) -> Lanes<S, T> {
-        let pass = inlined!(|job: &Job| Self::pass::<S, E, ONLY>(isa, job));
+        let one = pass();
         // SAFETY: the job's terms.
         unsafe {
-            if const { !DOT } {
-                return pass(job).rows(first, len);
+            let sum = if const { DOT } { one.columns(first, len) } else { one.rows(first, len) };
+            if const { AXPY && DOT } {
+                pass().rows(first, len) + sum
+            } else if one.a.layout.unit {
+                sum + one.x.load(one.isa, first, len)
+            } else {
+                sum
             }
-            let dots = pass(job).columns(first, len);
-            if const { AXPY } { pass(afresh(job)).rows(first, len) + dots } else { dots }
         }
     }
 
@@ -158,25 +177,6 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
             ..if AXPY { shape } else { shape.transpose() }
         };
         let x = Strided { stride: if ONLY { job.x_stride } else { 1 }, ..Strided::array(pointer(job.x)) };
-        Pass { isa, a: Stored::new(pointer(job.a), layout), x, ahead: job.ahead }
-    }
-
-    /// See [`Output::store`]. A triangle comes a register at a time, and gets its unit diagonal's share here.
-    #[inline(always)]
-    unsafe fn store<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
-        isa: S,
-        job: &Job,
-        first: usize,
-        last: Option<usize>,
-        mut sums: [Lanes<S, T>; N],
-    ) {
-        // SAFETY: the job's terms.
-        unsafe {
-            if Self::MAY_BE_TRIANGULAR && job.unit {
-                let x = Strided { stride: job.x_stride, ..Strided::<E>::array(pointer(job.x)) };
-                sums[0] = sums[0] + x.load(isa, first, last.unwrap_or(Lanes::<S, T>::LEN));
-            }
-            Output::<S, E>::of(isa, job).store(first, last, sums);
-        }
+        Pass { isa, a: Stored::new(pointer(job.a), layout), x, ahead: job.ahead, is_inner: false }
     }
 }

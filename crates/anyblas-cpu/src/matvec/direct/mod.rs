@@ -1,9 +1,9 @@
 //! `matvec` for small matrices and narrow bands: a few registers of y at a time, straight from the operands.
 //!
-//! It has no arrays to clear, add to or put away, but it masks every load, and reads a symmetric matrix's elements
-//! once for each use. The second reading comes from the level-1 cache.
+//! It has no arrays to clear or put away. In a band it masks every load, and reads a symmetric one's elements once for
+//! each use. The second reading comes from the level-1 cache.
 
-mod dense;
+mod dots;
 mod kernel;
 mod output;
 mod pass;
@@ -12,13 +12,13 @@ mod triangle;
 use super::sweep::{Form, Operator};
 use crate::host::number;
 use crate::loops::Kernels;
-use crate::panel::{LONGEST, columns_ahead, has_runs, is_triangle};
+use crate::panel::{LONGEST, columns_ahead, has_runs, is_triangle, lies_by_rows};
 use crate::simd::register_bytes;
 use crate::split::{BYTES_PER_PART, chunks};
 use crate::workspace::OnStack;
 use crate::{Cpu, InstructionSet, map};
 use anyblas_core::primitives::Matvec;
-use anyblas_core::{Address, Fill, Layout, ScalarType, Vector, c64};
+use anyblas_core::{Address, Batch, Fill, Layout, ScalarType, Vector, c64};
 use kernel::Multiply;
 use std::ops::Range;
 use triangle::Triangle;
@@ -39,6 +39,8 @@ static TRIANGLES: [Kernels<Job>; 3] = [
 
 /// The most elements of a strided x that are on the stack at a time.
 const COPIED: usize = 256;
+/// The bytes of a column that is so short that several passes over a matrix in the level-2 cache cost no more than one.
+const SHORT: usize = 1 << 10;
 /// The shorter side of a general matrix that is read in one pass, and so need not fit the level-1 cache.
 const THIN: usize = 8;
 /// The diagonals of a narrow band, mirror images included. With shorter registers than AVX-512's it stores half as many.
@@ -72,10 +74,12 @@ pub fn is_quickest(cpu: Cpu, job: &Matvec) -> bool {
     if (rows | columns) < 16 {
         return true;
     }
+    let is_single = job.a.batch == Batch::Stride(0);
     // The bytes of the widened elements. AVX2's masks take more instructions, and the others' go lane by lane. A general
     // matrix needs hardly any.
     let most = match (cpu.instruction_set(), fill) {
         _ if !has_quick_masks(cpu, job.a.scalar) => 1 << 10,
+        _ if is_full(layout) && is_single && (lies_by_rows(layout) || rows * size <= SHORT) => 2 * BYTES_PER_PART,
         _ if is_full(layout) && rows.min(columns) <= THIN => BYTES_PER_PART,
         _ if is_full(layout) => 48 << 10,
         _ if is_triangle(layout) && rows <= triangle::longest(register_bytes(cpu) / size, size) => 2 * BYTES_PER_PART,
@@ -191,6 +195,14 @@ struct Job {
 }
 
 impl Job {
+    /// The first outputs of the whole registers whose band meets no edge of the matrix. A packed matrix has none.
+    #[inline(always)]
+    fn inner(&self, lanes: usize) -> Range<usize> {
+        let reach = self.highest.max(-self.lowest) as usize;
+        let end = self.outputs.end.min(self.rows.min(self.columns).saturating_sub(reach));
+        self.outputs.start.max(reach)..if self.growth == 0 { (end + 1).saturating_sub(lanes) } else { 0 }
+    }
+
     /// Whether the stored columns of a whole triangle lie below its diagonal. Unless they are `ADDED` to y, they are the
     /// operand's rows.
     #[inline(always)]

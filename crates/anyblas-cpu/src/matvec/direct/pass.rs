@@ -6,16 +6,16 @@ use crate::strided::Strided;
 use anyblas_core::{Field, Fill, Layout, Scalar};
 use std::ops::Range;
 
-/// The most rows of a general matrix that are quicker to gather element by element than to mask.
-const FEW_ROWS: usize = 3;
-
 /// Unless the matrix is `BANDED` it is general. If this is the `ONLY` register of y, one would hold x too.
+#[derive(Clone, Copy)]
 pub struct Pass<S, E, const BANDED: bool, const ONLY: bool> {
     pub isa: S,
     pub a: Stored<E>,
     pub x: Strided<E>,
     /// The bytes from an element that is read to one that is fetched meanwhile.
     pub ahead: isize,
+    /// Whether the band is known to meet no edge of the matrix.
+    pub is_inner: bool,
 }
 
 impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool> Pass<S, E, BANDED, ONLY> {
@@ -53,8 +53,6 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
                 && self.has_whole_diagonals(first, len, diagonals.clone(), rows)
             {
                 self.by_diagonals(first, diagonals, 1).value(self.isa, conjugate)
-            } else if !BANDED && !ONLY && len == Self::LANES && rows <= FEW_ROWS {
-                self.by_few_rows(first).value(self.isa, conjugate)
             } else if const { Self::LANES <= WIDEST } {
                 self.down_columns(first, len, conjugate)
             } else {
@@ -69,7 +67,8 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
     #[inline(always)]
     fn has_whole_diagonals(&self, first: usize, len: usize, diagonals: Range<isize>, inputs: usize) -> bool {
         let (start, end) = (first as isize + diagonals.start, (first + len) as isize + diagonals.end - 1);
-        BANDED && !ONLY && len == Self::LANES && start >= 0 && end <= inputs as isize && self.a.layout.is_linear()
+        let is_inside = len == Self::LANES && start >= 0 && end <= inputs as isize && self.a.layout.is_linear();
+        BANDED && !ONLY && (self.is_inner || is_inside)
     }
 
     /// For a register that [has whole diagonals](Self::has_whole_diagonals), which lie `spacing` apart.
@@ -95,20 +94,6 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
         sum
     }
 
-    /// For a register of a general matrix's columns that are so short that its rows are quicker to gather.
-    #[inline(always)]
-    unsafe fn by_few_rows(&self, first: usize) -> Product<S, T> {
-        let (isa, Layout { rows, column_stride, .. }) = (self.isa, self.a.layout);
-        let (top, mut sum) = (self.a.cursor(0, first).advance(), Product::zero(isa));
-        for row in (0..rows).map(opaque) {
-            // SAFETY: the job's terms.
-            unsafe {
-                sum.accumulate(Lanes::gather(isa, top.add(row), column_stride), Parts::splat(isa, self.x.get(isa, row)))
-            };
-        }
-        sum
-    }
-
     /// Reads a register of a column, or what a mask picks of it, and starts to fetch the same of a later one.
     #[inline(always)]
     unsafe fn load(&self, mask: Option<Mask<S, T>>, place: *mut E) -> Lanes<S, T> {
@@ -124,7 +109,13 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
     #[inline(always)]
     pub unsafe fn along_rows<const N: usize>(&self, first: usize, last: Option<usize>) -> [Lanes<S, T>; N] {
         let (isa, a, len) = (self.isa, &self.a, last.unwrap_or(Self::LANES));
-        let Range { start, end } = if BANDED && !ONLY { a.columns_of(first..first + len) } else { 0..a.layout.columns };
+        let Range { start, end } = match a.layout {
+            Layout { lowest, highest, .. } if self.is_inner => {
+                first.wrapping_add_signed(lowest)..(first + len).wrapping_add_signed(highest)
+            }
+            _ if BANDED && !ONLY => a.columns_of(first..first + len),
+            Layout { columns, .. } => 0..columns,
+        };
         let rows = Mask::first(isa, len);
         let mut masks = a.masks::<S, false>(isa, first as isize, start, rows, Diagonal::Read);
         let (mut cursor, mut x, mut left) = (a.cursor(first, start), self.x.at(start), end as isize - start as isize);
@@ -169,8 +160,13 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
     #[inline(always)]
     unsafe fn down_columns(&self, first: usize, count: usize, conjugate: bool) -> Lanes<S, T> {
         let (isa, a, lanes, width) = (self.isa, &self.a, Self::LANES, Self::LANES.min(WIDEST));
-        let Range { start: mut row, end } =
-            if BANDED && !ONLY { a.rows_of(first..first + count) } else { 0..a.layout.rows };
+        let Range { start: mut row, end } = match a.layout {
+            Layout { lowest, highest, .. } if self.is_inner => {
+                first.wrapping_add_signed(-highest)..(first + count).wrapping_add_signed(-lowest)
+            }
+            _ if BANDED && !ONLY => a.rows_of(first..first + count),
+            Layout { rows, .. } => 0..rows,
+        };
         let (top, mut dots) = (a.cursor(0, first), [Product::zero(isa); WIDEST]);
         while !BANDED && !ONLY && self.ahead == 0 && count == width && row + lanes <= end {
             let mut cursor = top.down(row);

@@ -10,6 +10,8 @@ use crate::simd::{Isa, Lanes, MAX_LANES, Mask, Parts, Product, first_bits, inlin
 use crate::strided::Strided;
 use crate::workspace::OnStack;
 use anyblas_core::{Field, Scalar};
+use num_traits::Zero;
+use std::marker::PhantomData;
 
 /// The most bytes of sums. They are on the stack, in less than a page.
 const SUMS: usize = 3 << 10;
@@ -32,7 +34,8 @@ impl<const AXPY: bool, const DOT: bool> Kernel<Job> for Triangle<AXPY, DOT> {
         // SAFETY: the job's terms.
         unsafe {
             if job.rows <= Lanes::<S, E::Sum>::LEN {
-                return Self::panel::<S, _, E>(isa, job, 0, job.rows, None, Lanes::zero(isa));
+                let sums = Self::panel::<S, _, E>(isa, job, 0, job.rows, None);
+                return Output::<S, E>::of(isa, afresh(job)).store(0, Some(job.rows), [sums]);
             }
             Self::walk::<S, _, E>(isa, job)
         }
@@ -61,18 +64,23 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
             let (first, below) = if is_lower { (0, count) } else { (registers * lanes, 0) };
             let mut beside =
                 Beside { first: below, registers, sums: buffer.start::<T>().wrapping_sub(below), is_first: true };
-            Self::panel::<S, T, E>(isa, job, first, count, Some(beside), Lanes::zero(isa));
+            let (head, mut job) = (Self::panel::<S, T, E>(isa, job, first, count, Some(beside)), job);
             while beside.registers > 0 {
-                beside = Beside { registers: opaque(beside.registers - 1), is_first: false, ..beside };
+                (beside.registers, beside.is_first, job) = (opaque(beside.registers - 1), false, afresh(job));
                 let first = if is_lower { beside.first } else { beside.registers * lanes };
                 beside.first += if is_lower { lanes } else { 0 };
-                let earlier = if AXPY { Lanes::load(isa, beside.sums.wrapping_add(first)) } else { Lanes::zero(isa) };
-                Self::panel::<S, T, E>(isa, afresh(job), first, lanes, Some(beside), earlier);
+                let mut sums = Self::panel::<S, T, E>(isa, job, first, lanes, Some(beside));
+                if const { AXPY } {
+                    sums = sums + Lanes::load(isa, beside.sums.wrapping_add(first));
+                }
+                Output::<S, E>::of(isa, afresh(job)).store(first, None, [sums]);
             }
+            // A load that came near this masked store would wait for it.
+            Output::<S, E>::of(isa, afresh(job)).store(first, Some(count), [head]);
         })
     }
 
-    /// Takes `count` columns from the `first`, and writes their outputs, given what `earlier` panels add to them.
+    /// Takes `count` columns from the `first`, and gives what they add to their own outputs.
     #[inline(always)]
     unsafe fn panel<S: Isa, T: Field, E: Scalar<Sum = T>>(
         isa: S,
@@ -80,8 +88,7 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
         first: usize,
         count: usize,
         beside: Option<Beside<T>>,
-        earlier: Lanes<S, T>,
-    ) {
+    ) -> Lanes<S, T> {
         let (lanes, x) = (Lanes::<S, T>::LEN, Strided::<E>::array(pointer(job.x)));
         let (is_hermitian, unit) = (AXPY && DOT && T::TYPE.is_complex() && job.is_hermitian, AXPY != DOT && job.unit);
         let (top, conjugate) = (Cursor::new(pointer::<E>(job.a), job.step, job.growth).skip(first), job.conjugate);
@@ -103,10 +110,9 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
                 }
                 column + 1 < count
             }));
-            let mut total = earlier;
-            if const { AXPY } {
-                total = total + (own[0] + own[1]).value(isa, conjugate);
-            }
+            // Adding −0 changes nothing, so it costs nothing.
+            let nothing = Lanes::splat_part(isa, -T::Real::zero());
+            let mut total = if const { AXPY } { (own[0] + own[1]).value(isa, conjugate) } else { nothing };
             if unit {
                 total = total + inputs;
             }
@@ -134,7 +140,7 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
             if const { DOT } {
                 total = total + Product::interleave(isa, &dots, lanes, count, conjugate != is_hermitian);
             }
-            Output::<S, E>::of(isa, afresh(job)).store(first, Some(count), [total]);
+            total
         }
     }
 }
@@ -147,7 +153,7 @@ struct Masks<S, T> {
     /// The pattern of what is read, and that of what lies beside the diagonal.
     read: u64,
     apart: u64,
-    element: std::marker::PhantomData<T>,
+    element: PhantomData<T>,
 }
 
 impl<S: Isa, T: Field> Masks<S, T> {
@@ -159,7 +165,7 @@ impl<S: Isa, T: Field> Masks<S, T> {
         let apart = if is_lower { !first_bits(Self::DIAGONAL + Self::WORDS) } else { first_bits(Self::DIAGONAL) };
         let diagonal = if unit { 0 } else { first_bits(Self::WORDS >> usize::from(is_hermitian)) };
         let (rows, read) = (first_bits(count * Self::WORDS), apart | diagonal << Self::DIAGONAL);
-        Self { isa, rows, read, apart, element: std::marker::PhantomData }
+        Self { isa, rows, read, apart, element: PhantomData }
     }
 
     #[inline(always)]
