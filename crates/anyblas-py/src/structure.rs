@@ -72,6 +72,7 @@ impl View {
         array, band=None, packed=None, is_lower=None,
         is_symmetric=false, is_hermitian=false, is_unit=false, is_transposed=false, is_conjugate=false
     ))]
+    #[allow(clippy::too_many_arguments, reason = "Python names them")]
     fn new(
         array: Py<PyAny>,
         band: Option<(usize, usize, usize)>,
