@@ -55,6 +55,11 @@ pub(crate) trait Driver: Send + Sync {
     fn create_stream(&self) -> Result<Handle>;
     unsafe fn destroy_stream(&self, stream: Handle) -> Result;
     unsafe fn synchronize(&self, stream: Handle) -> Result;
+    /// Sends the device any work that the driver is holding back, and returns whether the stream has finished.
+    unsafe fn flush(&self, stream: Handle) -> Result<bool> {
+        // SAFETY: the caller's terms.
+        unsafe { self.synchronize(stream) }.map(|()| true)
+    }
 
     unsafe fn record(&self, stream: Handle) -> Result<Handle>;
     /// Waits for both events.

@@ -20,6 +20,7 @@ const OUT_OF_MEMORY: Status = 2;
 /// What a process gets if it was forked after another library, such as PyTorch, started the driver.
 const NOT_STARTED: Status = 3;
 const NO_DEVICE: Status = 100;
+const NOT_READY: Status = 600;
 /// Pins memory for every device.
 const PORTABLE: u32 = 1;
 /// Lets kernels reach pinned memory.
@@ -58,6 +59,7 @@ functions! {
         destroy_stream(Handle) = "cuStreamDestroy_v2" | "hipStreamDestroy";
         is_capturing(Handle, *mut c_int) = "cuStreamIsCapturing" | "hipStreamIsCapturing";
         wait_for_stream(Handle) = "cuStreamSynchronize" | "hipStreamSynchronize";
+        query_stream(Handle) = "cuStreamQuery" | "hipStreamQuery";
         create_event(*mut Handle, u32) = "cuEventCreate" | "hipEventCreateWithFlags";
         record(Handle, Handle) = "cuEventRecord" | "hipEventRecord";
         wait_for_event(Handle) = "cuEventSynchronize" | "hipEventSynchronize";
@@ -360,6 +362,17 @@ impl<V: Vendor> Driver for Native<V> {
 
     unsafe fn synchronize(&self, stream: Handle) -> Result {
         self.call("finish the queued work", |driver| unsafe { (driver.wait_for_stream)(stream) })
+    }
+
+    unsafe fn flush(&self, stream: Handle) -> Result<bool> {
+        // HIP would keep "not ready" as the last error, for the caller's own code to find.
+        if V::BACKEND == Backend::Hip {
+            return unsafe { self.synchronize(stream) }.map(|()| true);
+        }
+        self.bound(|driver| match unsafe { (driver.query_stream)(stream) } {
+            NOT_READY => Ok(false),
+            status => self.runtime.check("finish the queued work", status).map(|()| true),
+        })
     }
 
     unsafe fn record(&self, stream: Handle) -> Result<Handle> {

@@ -4,9 +4,16 @@ use super::{Device, Gpu, Memory, lock};
 use anyblas_core::{Address, ErrorKind, Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{Ordering, fence};
+use std::time::{Duration, Instant};
 
 /// The most bytes in an [answer](Gpu::answer).
 const TRAY_BYTES: usize = 64;
+
+/// What a tray is filled with. An answer with a word of these is only slower.
+const UNANSWERED: u8 = 0xfe;
+/// Watching a tray shows an answer 2 µs before the driver does, which counts for little after this long.
+const PATIENCE: Duration = Duration::from_micros(500);
 
 /// Drivers pin whole pages, and refuse to pin one twice.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,6 +53,22 @@ fn unless_empty(bytes: u64, transfer: impl FnOnce() -> Result) -> Result {
     if bytes == 0 { Ok(()) } else { transfer() }
 }
 
+/// Whether a kernel soon writes every word of `tray`.
+fn arrives(tray: &[u8]) -> bool {
+    let Ok(words @ [_, ..]) = bytemuck::try_cast_slice::<u8, u32>(tray) else { return false };
+    // SAFETY: a reference is valid to read.
+    let is_written = |word: &u32| unsafe { std::ptr::read_volatile(word) } != u32::from_ne_bytes([UNANSWERED; 4]);
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        if words.iter().all(is_written) {
+            fence(Ordering::Acquire);
+            return true;
+        }
+        std::hint::spin_loop();
+    }
+    false
+}
+
 impl Gpu {
     /// Zeroed, page-aligned host memory for [`write`](Self::write) and [`read`](Self::read).
     pub fn host_memory(&self, bytes: usize) -> Result<HostMemory> {
@@ -74,15 +97,20 @@ impl Gpu {
     }
 
     /// Fills `to`, of at most 64 bytes, with what the kernels that `queue` launches write at the address that it gets.
-    /// That is in the host's memory, so this waits for the stream, but for no copy as [`read`](Self::read) does.
+    /// That is in the host's memory, so this waits for no copy as [`read`](Self::read) does, and may return before the
+    /// last kernel has ended. That one must write each word of the answer once and whole, when all else is done.
     pub fn answer(&self, to: &mut [u8], queue: impl FnOnce(Address) -> Result) -> Result {
         ensure!(to.len() <= TRAY_BYTES, "an answer of {} bytes is past the limit of {TRAY_BYTES}", to.len());
         let device = self.0.device;
         let idle = device.lock(&device.idle_trays)?.pop();
         let (address, tray) = idle.map_or_else(|| device.call(|driver| driver.allocate_visible(TRAY_BYTES)), Ok)?;
         // After a failure a kernel may yet write the tray, so it is not used again.
+        tray.fill(UNANSWERED);
         queue(address)?;
-        self.wait()?;
+        // SAFETY: the stream lives as long as `self`.
+        if !(device.wait(|driver| unsafe { driver.flush(self.0.handle) })? || arrives(&tray[..to.len()])) {
+            self.wait()?;
+        }
         to.copy_from_slice(&tray[..to.len()]);
         lock(&device.idle_trays).push((address, tray));
         Ok(())

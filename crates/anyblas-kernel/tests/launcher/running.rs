@@ -64,6 +64,18 @@ fn a_process_may_exit_with_work_in_flight() {
 }
 
 #[test]
+fn an_answer_may_have_any_bytes() {
+    for gpu in gpus() {
+        for byte in 0..=u8::MAX {
+            let (word, mut answer) = (gpu.upload(&[byte; 4]).unwrap(), [0; 4]);
+            let copy = |to| unsafe { gpu.launch(&CopyWord, ONE_BLOCK, &(Pointer::new(to), pointer(&word))) };
+            gpu.answer(&mut answer, copy).unwrap();
+            assert_eq!(answer, [byte; 4], "{gpu:?}");
+        }
+    }
+}
+
+#[test]
 fn threads_on_one_stream_each_get_their_own_answer() {
     for gpu in gpus() {
         let ask = |steps| {

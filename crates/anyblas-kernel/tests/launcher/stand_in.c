@@ -160,7 +160,8 @@ int hipModuleLaunchKernel(Object *function, unsigned x, unsigned y, unsigned z, 
 }
 
 ALSO(hipEventCreateWithFlags, hipStreamCreateWithFlags) ALSO(hipEventDestroy, hipStreamDestroy)
-ALSO(hipEventSynchronize, hipStreamSynchronize)
+ALSO(hipEventSynchronize, hipStreamSynchronize) ALSO(hipStreamQuery, hipStreamSynchronize)
+ALSO(cuStreamQuery, hipStreamSynchronize)
 ALSO(cuInit, hipInit) ALSO(cuGetErrorString, hipDrvGetErrorString) ALSO(cuDeviceGetCount, hipGetDeviceCount)
 ALSO(cuDeviceGet, hipDeviceGet) ALSO(cuDeviceGetName, hipDeviceGetName) ALSO(cuDeviceTotalMem_v2, hipDeviceTotalMem)
 ALSO(cuCtxSynchronize, hipDeviceSynchronize) ALSO(cuStreamSynchronize, hipStreamSynchronize)
