@@ -85,7 +85,7 @@ fn copy_elements(from: &Operand, to: &Operand, cover: &Cover, #[comptime] forms:
     let mut values = Array::<Number>::new(comptime!(share as usize));
     let all_stored =
         if comptime!(forms.from.structured) { !from.is_mirrored() && !from.is_unit() } else { true.runtime() };
-    source.of(from, comptime!(forms.from)).fetch(all_stored, &mut values, share);
+    source.of(from, comptime!(forms.from)).fetch(all_stored, &mut values, false, share);
     if comptime!(forms.from.structured) {
         if !all_stored {
             #[unroll]

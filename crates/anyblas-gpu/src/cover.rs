@@ -12,6 +12,8 @@ use anyblas_kernel::prelude::*;
 
 /// The blocks that must fit on a multiprocessor, which leaves a thread room for two shares.
 pub const RESIDENT: u32 = 4;
+/// Square tiles take half the instructions of others, so they are quicker even when only this full.
+const LEAST_FILLED: f64 = 0.42;
 
 /// The side of a square tile, whose rows are 256 bytes or more in all but the half types.
 fn tile_side(scalar: ScalarType) -> u32 {
@@ -36,7 +38,8 @@ fn evenly(len: u32, most: u32) -> u32 {
 /// The tile for `count` matrices with a `short` and a `long` side: its lengths along those, and its members.
 fn fit_tile([short, long, count]: [u32; 3], scalar: ScalarType) -> [u32; 3] {
     let (side, share) = (tile_side(scalar), share(scalar));
-    if short >= 4 * side || short % side == 0 {
+    let filled = |len: u32| f64::from(len) / f64::from(len.next_multiple_of(side));
+    if filled(short) * filled(long) >= LEAST_FILLED {
         return [side, side, 1];
     }
     let narrow = evenly(short, side);

@@ -6,6 +6,7 @@ mod catalogue;
 mod coefficient;
 mod convert;
 mod cover;
+mod hint;
 mod map;
 mod matmul;
 mod matvec;
@@ -123,7 +124,7 @@ impl Primitives for Accelerator {
 
     unsafe fn solve_vector(&self, job: &SolveVector) -> Result<Strategy> {
         // SAFETY: the caller's terms.
-        unsafe { solve::SolveRows(job.a.scalar).run(self.supporting(job.a.scalar)?, job) }
+        unsafe { solve::solve_vector(self.supporting(job.a.scalar)?, job) }
     }
 
     unsafe fn solve_block(&self, job: &SolveBlock) -> Result<Strategy> {

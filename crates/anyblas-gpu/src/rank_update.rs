@@ -2,6 +2,7 @@
 
 use crate::catalogue::Catalogue;
 use crate::coefficient::Coefficient;
+use crate::hint::load_ahead;
 use crate::number::*;
 use crate::operand::Operand;
 use crate::stepper::Stepper;
@@ -84,7 +85,7 @@ fn update_trip(
     let mut values = Array::<Number>::new(comptime!(TRIP as usize));
     #[unroll]
     for i in 0..TRIP {
-        values[i as usize] = load(walk.address(&line, step, i, straight), scalar);
+        values[i as usize] = load_ahead(walk.address(&line, step, i, straight), scalar);
     }
     #[unroll]
     for i in 0..TRIP {

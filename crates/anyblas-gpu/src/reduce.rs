@@ -346,7 +346,7 @@ fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
         let (value, key) = tally_at(operands, index);
         tally.merge(value.load(), key.load(), fold.kind);
     }
-    let wide = operands.x.is_wide(fold.scalar) && operands.y.is_wide(fold.scalar);
+    let wide = operands.x.is_wide(0u64, fold.scalar) && operands.y.is_wide(0u64, fold.scalar);
     let elements = comptime!(fold.shape().elements()).runtime();
     let mut first = u64::cast_from(CUBE_POS_X * elements);
     while first < operands.len && operands.merged == 0 {

@@ -3,6 +3,7 @@
 //! Each thread has a few elements, evenly spaced along one axis: the rows, the columns or the members. So all but the
 //! first of their addresses are cheap, and matrices of any size fill a block.
 
+use crate::hint::load_ahead;
 use crate::number::*;
 use crate::operand::{Form, Line, Operand};
 use crate::radix::Radix;
@@ -202,12 +203,17 @@ impl Run {
         }
     }
 
-    /// Reads the elements if they are `wanted`. Those that are not, or are not stored, are zero.
-    pub fn fetch(&self, wanted: bool, values: &mut Array<Number>, #[comptime] share: u32) {
+    fn load(&self, address: u64, #[comptime] ahead: bool) -> Number {
+        if comptime!(ahead) { load_ahead(address, self.scalar) } else { load(address, self.scalar) }
+    }
+
+    /// Reads the elements if they are `wanted`, perhaps [`ahead`](load_ahead). Those that are not, or are not stored, are
+    /// zero.
+    pub fn fetch(&self, wanted: bool, values: &mut Array<Number>, #[comptime] ahead: bool, #[comptime] share: u32) {
         if wanted & self.is_whole(share) {
             #[unroll]
             for i in 0..share {
-                values[i as usize] = conjugate_if(self.conjugated, load(self.line.at(self.spacing * i), self.scalar));
+                values[i as usize] = conjugate_if(self.conjugated, self.load(self.line.at(self.spacing * i), ahead));
             }
         } else {
             #[unroll]
@@ -219,7 +225,7 @@ impl Run {
                 if wanted & (self.first < self.end) & (u32::cast_from(self.table != 0) == listed) {
                     #[unroll]
                     for i in 0..share {
-                        let value = load(self.address(i, comptime!(listed == 1)), self.scalar);
+                        let value = self.load(self.address(i, comptime!(listed == 1)), ahead);
                         values[i as usize] = select(self.has(i), conjugate_if(self.conjugated, value), zero());
                     }
                 }

@@ -32,23 +32,28 @@ impl Strided {
         Line { start: self.address, stride: self.stride, growth: 0i32 }
     }
 
+    pub fn is_conjugated(&self) -> bool {
+        self.conjugate != 0
+    }
+
     /// An element, conjugated if the vector is.
     pub fn read(&self, index: u32, #[comptime] scalar: ScalarType) -> Number {
         self.read_at(self.at(index), scalar)
     }
 
     pub fn read_at(&self, address: u64, #[comptime] scalar: ScalarType) -> Number {
-        conjugate_if(self.conjugate != 0, load(address, scalar))
+        conjugate_if(self.is_conjugated(), load(address, scalar))
     }
 
     /// An element of a piece that was [fetched](Chunk::fetch), conjugated if the vector is.
     pub fn decode(&self, piece: Words, #[comptime] element: usize, #[comptime] scalar: ScalarType) -> Number {
-        conjugate_if(self.conjugate != 0, decode(piece, element, scalar))
+        conjugate_if(self.is_conjugated(), decode(piece, element, scalar))
     }
 
-    /// Whether whole pieces can be moved.
-    pub fn is_wide(&self, #[comptime] scalar: ScalarType) -> bool {
-        self.address & 15 == 0 && self.stride == comptime!(i64::from(bytes(scalar)))
+    /// Whether whole pieces can be moved from element `first` on.
+    pub fn is_wide(&self, first: u64, #[comptime] scalar: ScalarType) -> bool {
+        let size = comptime!(u64::from(bytes(scalar)));
+        (self.address + first * size) % 16 == 0 && self.stride == comptime!(size as i64)
     }
 }
 

@@ -6,7 +6,7 @@
 use crate::number::bytes;
 use crate::operand::{Line, Operand};
 use crate::stepper::Stepper;
-use crate::threads::{THREADS, block_index, grid, multiprocessors};
+use crate::threads::{LINE_BYTES, THREADS, block_index, grid, multiprocessors};
 use anyblas_core::{Fill, Layout, ScalarType};
 use anyblas_kernel::prelude::*;
 
@@ -17,10 +17,9 @@ pub const SHORT_TRIP: u32 = 2;
 
 /// The threads to give each multiprocessor: about three times what it holds. More would spend their time starting.
 const WANTED_THREADS: u32 = 2304;
-/// An update has no sums to add up, so it can afford more, which keeps its writes closer together.
-const WANTED_UPDATE_THREADS: u32 = 6144;
-/// The bytes in a line of the cache.
-const LINE_BYTES: u64 = 128;
+/// An update has no sums to add up, so it can afford more, which keeps its writes closer together: for a
+/// triangle, half of whose threads have nothing to do, and for a general matrix.
+const WANTED_UPDATE_THREADS: [u32; 2] = [3072, 12288];
 /// A matrix of more bytes than this comes from memory and not from a cache.
 const CACHED_BYTES: usize = 16 << 20;
 /// The fewest consecutive bytes that a block should read: a sector of the cache, and a burst from memory.
@@ -74,7 +73,8 @@ impl Sweep {
         let run = if elements * size > CACHED_BYTES { STREAMED_RUN } else { CACHED_RUN };
         let run = (run / size).max(if slices_are_summed { 1 } else { WRITTEN_RUN });
         let (width, neighbours) = (width as u32, run.min(layout.rows.next_power_of_two()) as u32);
-        let wanted = multiprocessors(gpu) * if slices_are_summed { WANTED_THREADS } else { WANTED_UPDATE_THREADS };
+        let updating = WANTED_UPDATE_THREADS[usize::from(layout.is_general())];
+        let wanted = multiprocessors(gpu) * if slices_are_summed { WANTED_THREADS } else { updating };
         let along = has_near_rows(layout);
         // Neighbouring threads must read neighbouring elements, and each wants a whole trip.
         let (least, most) = if along { (LEAST_MEMBERS, THREADS) } else { (1, THREADS / neighbours) };

@@ -103,6 +103,7 @@ fn a_long_narrow_band_is_staged_whatever_its_structure() {
         for layout in structured.chain([band(side + 700, side)]) {
             check_product::<f16>(&device, layout, "staged band");
             check_product::<f16>(&device, layout.transpose(), "staged band");
+            check_product::<c32>(&device, Layout { conjugate: true, ..layout }, "staged band");
         }
     }
 }

@@ -5,15 +5,23 @@ use anyblas_core::Result;
 use anyblas_core::primitives::Strategy;
 use anyblas_kernel::Architecture;
 use anyblas_kernel::prelude::*;
+use cubecl::intrinsic;
 
 /// The threads in a block of a kernel that memory limits.
 pub const THREADS: u32 = 256;
+/// The bytes in a line of the cache.
+pub const LINE_BYTES: u64 = 128;
 /// A store that covers only part of an aligned piece of memory this long has to read it first.
 pub const SECTOR_BYTES: u32 = 32;
 
 /// Vulkan need not tell how many there are.
 pub fn multiprocessors(gpu: &Gpu) -> u32 {
     gpu.properties().multiprocessors.unwrap_or(32)
+}
+
+/// Whether the kernel that is being compiled is for an NVIDIA architecture of at least this number.
+pub fn is_sm_from(least: u32) -> bool {
+    matches!(Target::current().architecture, Architecture::Sm(number) if number >= least)
 }
 
 fn can_overlap(target: &Target) -> bool {
@@ -37,6 +45,12 @@ pub fn wait_for_previous_kernel() {
 /// The most blocks that every GPU with clusters allows in one.
 pub const MAX_CLUSTER: u32 = 8;
 
+/// `gpu_asm!` would take a variable's address for its value.
+#[cube]
+pub fn read<T: CubePrimitive>(variable: T) -> T {
+    intrinsic!(|scope| variable.read_value(scope).into())
+}
+
 /// The blocks of a cluster, which can [meet](sync_cluster).
 pub fn cluster_blocks(target: &Target) -> u32 {
     if can_overlap(target) { MAX_CLUSTER } else { 1 }
@@ -55,7 +69,7 @@ pub fn sync_cluster() {
 /// Starts to bring the line at an address into the L2 cache, on the GPUs that can.
 #[cube]
 pub fn prefetch(address: u64) {
-    if comptime!(matches!(Target::current().architecture, Architecture::Sm(_))) {
+    if comptime!(is_sm_from(0)) {
         gpu_asm!("prefetch.global.L2 [{}];", in(_) address);
     }
 }
@@ -79,11 +93,40 @@ pub fn block_index() -> u32 {
     CUBE_POS_Z * CUBE_COUNT_X + CUBE_POS_X
 }
 
+/// The `value` of a lane of the wave, all of which must take part. It is `lane` itself, or if that is `relative`, the
+/// one whose index differs from this one's in those bits.
+///
+/// On NVIDIA, CubeCL's shuffles first ask which lanes are active, which takes longer than the shuffle.
+#[cube]
+fn shuffle<T: CubePrimitive>(value: T, lane: u32, #[comptime] relative: bool) -> T {
+    let size = T::size().comptime();
+    if comptime!(!is_sm_from(0)) {
+        if comptime!(relative) { plane_shuffle_xor(value, lane) } else { plane_shuffle(value, lane) }
+    } else if comptime!(size == 8) {
+        let bits = u64::reinterpret(value);
+        let (low, high) = (u32::cast_from(bits), u32::cast_from(bits >> 32));
+        T::reinterpret(
+            u64::cast_from(shuffle_word(low, lane, relative))
+                | u64::cast_from(shuffle_word(high, lane, relative)) << 32,
+        )
+    } else {
+        T::reinterpret(shuffle_word(u32::reinterpret(value), lane, relative))
+    }
+}
+
+#[cube]
+fn shuffle_word(word: u32, lane: u32, #[comptime] relative: bool) -> u32 {
+    let mode = comptime!(if relative { "bfly" } else { "idx" });
+    let other: u32;
+    gpu_asm!("shfl.sync.{mode}.b32 {}, {}, {}, 31, -1;", out(_) other, in(_) read::<u32>(word), in(_) read::<u32>(lane));
+    other
+}
+
 /// The `value` of the thread whose index differs from this one's in the bit `distance`. Every thread must take part.
 #[cube]
 pub fn exchange<T: CubePrimitive>(value: T, scratch: &mut [T], #[comptime] distance: u32) -> T {
     if comptime!(distance < Target::current().wave_size) {
-        plane_shuffle_xor(value, distance)
+        shuffle::<T>(value, distance.runtime(), true)
     } else {
         sync_cube();
         scratch[UNIT_POS as usize] = value;
@@ -98,6 +141,18 @@ pub fn exchange_number(value: Number, scratch: &mut [Real], #[comptime] distance
     let parts = value.vector_size();
     let first = exchange::<Real>(re(value), scratch, distance);
     number(first, if comptime!(parts == 2) { exchange::<Real>(im(value), scratch, distance) } else { first })
+}
+
+#[cube]
+fn shuffle_number(value: Number, lane: u32, #[comptime] relative: bool) -> Number {
+    let (parts, first) = (value.vector_size(), shuffle::<Real>(re(value), lane, relative));
+    number(first, if comptime!(parts == 2) { shuffle::<Real>(im(value), lane, relative) } else { first })
+}
+
+/// The same within a wave.
+#[cube]
+pub fn shuffle_xor(value: Number, #[comptime] distance: u32) -> Number {
+    shuffle_number(value, distance.runtime(), true)
 }
 
 /// The sum over the threads whose indices differ only in the bits of `mask`, which is the same for all [`THREADS`].
@@ -121,8 +176,7 @@ pub fn sum_over_lanes(value: Number, #[comptime] lanes: u32) -> Number {
     let mut sum = value;
     #[unroll]
     for bit in 0..comptime!(lanes.ilog2()) {
-        let distance = comptime!(1u32 << bit);
-        sum += number(plane_shuffle_xor(re(sum), distance), plane_shuffle_xor(im(sum), distance));
+        sum += shuffle_xor(sum, comptime!(1u32 << bit));
     }
     sum
 }
@@ -131,5 +185,5 @@ pub fn sum_over_lanes(value: Number, #[comptime] lanes: u32) -> Number {
 #[cube]
 pub fn broadcast(value: Number, source: u32, #[comptime] lanes: u32) -> Number {
     let lane = UNIT_POS % comptime!(Target::current().wave_size) / lanes * lanes + source;
-    number(plane_shuffle(re(value), lane), plane_shuffle(im(value), lane))
+    shuffle_number(value, lane, false)
 }

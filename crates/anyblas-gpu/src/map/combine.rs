@@ -93,7 +93,7 @@ fn read(
     #[comptime] tiling: Tiling,
 ) {
     let (share, form) = comptime!((share(tiling.scalar), general(tiling)));
-    cover.of_input(index, tiling).of(input, form).fetch(true, values, share);
+    cover.of_input(index, tiling).of(input, form).fetch(true, values, false, share);
     if cover.turns(index) {
         cover.turn(values, table, tiling);
     }
@@ -148,8 +148,8 @@ fn exchange_tiles(terms: &Terms, cover: &Cover, #[comptime] tiling: Tiling) {
     let (alpha, mut table) = (terms.alpha.read(scalar), turntable(scalar));
     let mut own = Array::<Number>::new(comptime!(share as usize));
     let mut image = Array::<Number>::new(comptime!(share as usize));
-    cover.mine(true, false, tiling).of(&terms.a, form).fetch(!equals(alpha, 0i64), &mut own, share);
-    cover.mine(true, true, tiling).of(&terms.a, form).fetch(!equals(alpha, 0i64), &mut image, share);
+    cover.mine(true, false, tiling).of(&terms.a, form).fetch(!equals(alpha, 0i64), &mut own, true, share);
+    cover.mine(true, true, tiling).of(&terms.a, form).fetch(!equals(alpha, 0i64), &mut image, true, share);
     #[unroll]
     for i in 0..share {
         own[i as usize] = scale(alpha, own[i as usize]);

@@ -3,7 +3,7 @@
 use crate::coefficient::Coefficient;
 use crate::number::*;
 use crate::strided::{Chunk, ChunkShape, Strided};
-use crate::threads::{THREADS, overlapping, wait_for_previous_kernel};
+use crate::threads::{LINE_BYTES, THREADS, overlapping, wait_for_previous_kernel};
 use anyblas_core::primitives::Strategy;
 use anyblas_core::{Factor, Result, ScalarType};
 use anyblas_kernel::prelude::*;
@@ -46,6 +46,8 @@ arguments! {
         len: u64,
         /// The elements in a chunk.
         step: u32,
+        /// What the first chunk is short of that, so that the others start on a line of the output.
+        skew: u32,
     }
 }
 
@@ -80,9 +82,13 @@ impl Elementwise {
         for first in (0..x.len).step_by(span) {
             let range = first..x.len.min(first + span);
             let [x, y] = [x, y].map(|vector| Strided::new(&vector.block(range.clone())));
-            let blocks = range.len().div_ceil(step as usize).min(most_blocks as usize) as u32;
+            let output = if self.operation.writes_y() { y } else { x };
+            let skew = (output.address % LINE_BYTES) as u32 / bytes(self.scalar) % step;
+            let blocks = (range.len() + skew as usize).div_ceil(step as usize).min(most_blocks as usize) as u32;
             // SAFETY: the kernel touches only the elements of the vectors.
-            unsafe { gpu.launch(&self, [blocks, 1, 1], &(Operands { x, y, len: range.len() as u64, step }, factors)) }?;
+            unsafe {
+                gpu.launch(&self, [blocks, 1, 1], &(Operands { x, y, len: range.len() as u64, step, skew }, factors))
+            }?;
         }
         Ok(if sequential { "sequential" } else { "streamed" })
     }
@@ -160,15 +166,16 @@ fn by_parts(factor: Number) -> Number {
 fn map_chunks(operands: &Operands, factors: &Factors, #[comptime] variant: Elementwise) {
     wait_for_previous_kernel();
     let weights = Weights::read(factors, variant);
-    let wide = operands.x.is_wide(variant.scalar) && operands.y.is_wide(variant.scalar);
-    let step = u64::cast_from(operands.step);
-    let mut first = u64::cast_from(CUBE_POS_X) * step;
-    while first < operands.len && !weights.idle {
-        let chunk = Chunk::new(first, operands.len, operands.step, wide, comptime!(variant.shape()));
+    let (step, skew) = (u64::cast_from(operands.step), u64::cast_from(operands.skew));
+    let wide = operands.x.is_wide(step - skew, variant.scalar) && operands.y.is_wide(step - skew, variant.scalar);
+    let mut place = u64::cast_from(CUBE_POS_X) * step;
+    while place < operands.len + skew && !weights.idle {
+        let (first, most) = (max(place, skew) - skew, operands.step - select(place == 0, operands.skew, 0u32));
+        let chunk = Chunk::new(first, operands.len, most, wide, comptime!(variant.shape()));
         if chunk.is_mine() {
             map_chunk(&chunk, operands, &weights, variant);
         }
-        first += u64::cast_from(CUBE_COUNT_X) * step;
+        place += u64::cast_from(CUBE_COUNT_X) * step;
     }
 }
 

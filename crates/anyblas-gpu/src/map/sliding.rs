@@ -69,7 +69,7 @@ fn fold(patching: &Patching, patches: &Operand, images: &Operand, spread: &Sprea
     let (mine, lines, columns) = (spread.share(block_index() * THREADS + UNIT_POS), &patching.lines, &patching.columns);
     let pixels = mine.of(images, form);
     let mut sums = Array::<Number>::new(comptime!(SHARE as usize));
-    pixels.fetch(true, &mut sums, SHARE);
+    pixels.fetch(true, &mut sums, false, SHARE);
     for tap_line in 0..lines.kernel.value {
         for tap_column in 0..columns.kernel.value {
             #[unroll]

@@ -4,13 +4,13 @@
 //! is moved up until it starts on a sector of the output, and the block reads as many rows more as that can take.
 
 use crate::coefficient::Coefficient;
+use crate::hint::load_ahead;
 use crate::number::*;
 use crate::operand::Operand;
 use crate::spread::Order;
 use crate::threads::{SECTOR_BYTES, THREADS, block_index, grid, in_batches, overlapping, wait_for_previous_kernel};
 use anyblas_core::primitives::{Combine, Strategy};
 use anyblas_core::{Layout, Matrix, Result, ScalarType};
-use anyblas_kernel::Architecture;
 use anyblas_kernel::prelude::*;
 
 /// What a block moves, and what it writes to each column.
@@ -22,6 +22,9 @@ const LANES: u32 = 32;
 const LEAST_FILLED: f64 = 0.7;
 /// With fewer tiles than this to a row of `a`, too many of its sectors would be read twice.
 const LEAST_TILES: usize = 4;
+/// Blocks go down a column of tiles first, unless it is so long that the lines which it shares with the next would leave
+/// the cache.
+const MOST_ROWS_FIRST: usize = 20_000;
 
 arguments! {
     /// The rows of `a` are contiguous, and the columns of the others.
@@ -78,7 +81,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Combine) -> Result<Option<Strategy>> {
     let accumulates = (b == to).into();
     let (a, b, to) = (Operand::new(&a)?, Operand::new(&b)?, Operand::new(&to)?);
     let launch = |first, count| {
-        let tiles = Order::new([tiles[0] as u32, tiles[1] as u32, count], false)?;
+        let tiles = Order::new([tiles[0] as u32, tiles[1] as u32, count], rows > MOST_ROWS_FIRST)?;
         let terms = Terms { alpha, a: a.skip(first), beta, b: b.skip(first), to: to.skip(first), accumulates, tiles };
         // SAFETY: the kernel touches only what the operands store, and one thread has each element of `b` and `to`.
         unsafe { gpu.launch(&kernel, grid(gpu, tiles.len, 1), &terms) }.map(|()| "skewed tiles")
@@ -96,19 +99,6 @@ impl Kernel for Transpose {
     fn define(&self, scope: &Scope, terms: Expand<Terms>) {
         compute_in(scope, self.0);
         transpose_tile::expand(scope, &terms, *self);
-    }
-}
-
-/// Reads an element. A tile's row of a half type is too short to read well from memory, so NVIDIA's cache is asked for
-/// the rest of 256 bytes too, which the neighbouring tiles want.
-#[cube]
-fn load_ahead(address: u64, #[comptime] scalar: ScalarType) -> Number {
-    if comptime!(scalar.is_half() && matches!(Target::current().architecture, Architecture::Sm(80..))) {
-        let bits: u32;
-        gpu_asm!("ld.global.L2::256B.u16 {}, [{}];", out(_) bits, in(_) address);
-        Number::cast_from(widen(bits, scalar))
-    } else {
-        load(address, scalar)
     }
 }
 

@@ -3,15 +3,9 @@
 //! `gpu_asm!` has no in-out operand, so a warpgroup's accumulator lives in named PTX registers, `acc0..accN`.
 
 use crate::number::{Real, parts, real};
+use crate::threads::read;
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
-use cubecl::intrinsic;
-
-/// `gpu_asm!` would take a variable's address for its value.
-#[cube]
-fn read<T: CubePrimitive>(variable: T) -> T {
-    intrinsic!(|scope| variable.read_value(scope).into())
-}
 
 /// Gives this warpgroup `count` registers a thread. One that shrinks must do so before another can grow.
 #[cube]

@@ -1,7 +1,8 @@
 //! The product of a narrow band with a vector. Its rows are too short to share, so a block copies a stretch of the
 //! band's storage to shared memory, in the order that it lies, and each thread then sums one row from there.
 
-use super::{Product, other_half};
+use super::stretch::{Stretch, finish_staging};
+use super::{Product, differ, other_half};
 use crate::number::*;
 use crate::radix::Radix;
 use crate::strided::Strided;
@@ -10,14 +11,12 @@ use anyblas_core::primitives::{Matvec, Strategy};
 use anyblas_core::{Fill, Matrix, Result, ScalarType};
 use anyblas_kernel::prelude::*;
 
-/// The blocks that fit on a multiprocessor of sm_90, with this much each.
-const RESIDENT: u32 = 5;
-const SHARED_BYTES: u32 = 40 << 10;
-/// What a thread has in flight, as sums.
-const TRIP_BYTES: u32 = 64;
-/// A block reads the lines that reach into its rows too. With fewer rows than this for each of those, a sweep is
-/// quicker, unless it has to read a symmetric band twice.
-const ROWS_AN_OVERLAP: u32 = 3;
+/// The shared memory that the blocks on a multiprocessor of sm_90 take in all, and that each needs beside its own. The
+/// rest is a cache, which holds what is on its way.
+const SHARED_KIB: u32 = 196;
+const RESERVED_KIB: u32 = 1;
+/// A block's rows are a multiple of this, so that no lane idles.
+const ROW_GROUP: u32 = 32;
 /// A block's worth of steps between lines, in bytes, fits in 32 bits.
 const MAX_STRIDE: usize = 1 << 18;
 /// With fewer rows than this for each multiprocessor, it is quicker to share them among more threads.
@@ -41,28 +40,37 @@ arguments! {
         rows: u32,
         staged: u32,
         early: u32,
+        /// The lines that a block's threads span.
+        pass: Radix,
+        /// The step between lines in shared memory, which spreads them over the banks.
+        pitch: u32,
         /// In place, the copies of the elements of x that lie within a width of each block's rows. Otherwise 0.
         edges: u64,
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Band(pub ScalarType);
+pub struct Band {
+    scalar: ScalarType,
+    /// The blocks that share a multiprocessor.
+    resident: u32,
+}
 
 impl Band {
-    fn room(self, target: &Target) -> u32 {
-        SHARED_BYTES.min(target.shared_bytes) / bytes(self.0.sum())
+    /// The variant for the narrowest bands, and one with more room.
+    pub fn all(scalar: ScalarType) -> [Self; 2] {
+        [6, 4].map(|resident| Self { scalar, resident })
     }
 
-    fn trip(self) -> u32 {
-        TRIP_BYTES / bytes(self.0.sum())
+    fn room(self, target: &Target) -> u32 {
+        ((SHARED_KIB / self.resident - RESERVED_KIB) << 10).min(target.shared_bytes) / bytes(self.scalar.sum())
     }
 }
 
 impl Lines {
     /// The plan for a narrow band with many rows, if shared memory is enough for it.
-    fn new(gpu: &Gpu, a: &Matrix) -> Option<Self> {
-        let (multiprocessors, room) = (multiprocessors(gpu), Band(a.scalar).room(gpu.target()));
+    fn new(gpu: &Gpu, a: &Matrix, kernel: Band) -> Option<Self> {
+        let (multiprocessors, room) = (multiprocessors(gpu), kernel.room(gpu.target()));
         let (by_rows, mirrored) = (a.layout.row_stride != 1, a.layout.fill != Fill::Zero);
         let stored = if by_rows { a.layout.transpose() } else { a.layout };
         let (width, each) = (stored.highest - stored.lowest + 1, a.layout.rows as u32 / multiprocessors);
@@ -71,15 +79,11 @@ impl Lines {
             return None;
         }
         let (width, across, size) = (width as u32, mirrored || !by_rows, a.scalar.size());
-        let overlap = if across { width - 1 } else { 0 };
-        // A line comes with one element of x, which also reaches a width further on each side.
-        let fitting = (room.saturating_sub(3 * width) / ((width | 1) + 1)).min(each.max(THREADS) + overlap);
-        // Only whole trips load without tests.
-        let trip = THREADS / width * Band(a.scalar).trip();
-        let staged = if fitting < trip { fitting } else { fitting - fitting % trip };
-        let rows = staged.saturating_sub(overlap);
-        let least = if mirrored { overlap } else { ROWS_AN_OVERLAP * overlap };
-        (rows >= least.max(width.div_ceil(2))).then(|| Self {
+        let (overlap, pitch) = (if across { width - 1 } else { 0 }, width | 1);
+        let fitting = (room.saturating_sub(2 * width + overlap * pitch) / (pitch + 1)).min(each.max(THREADS));
+        let rows = fitting - fitting % ROW_GROUP;
+        // Lines that reach in from other blocks' rows are read again.
+        (rows >= overlap.max(1)).then(|| Self {
             origin: a.address.wrapping_sub((stored.highest as usize * size) as u64),
             line_stride: (stored.column_stride + 1) as i32 * size as i32,
             count: stored.columns as u32,
@@ -89,8 +93,10 @@ impl Lines {
             along: (mirrored || by_rows).into(),
             across: across.into(),
             rows,
-            staged,
+            staged: rows + overlap,
             early: if across { -stored.lowest as u32 } else { 0 },
+            pass: Radix::new(THREADS / width),
+            pitch,
             edges: 0,
         })
     }
@@ -102,7 +108,9 @@ impl Lines {
 /// The terms of the job.
 pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let a = if job.a.layout.fill != Fill::Zero && job.a.layout.row_stride != 1 { other_half(&job.a) } else { job.a };
-    let Some(mut lines) = Lines::new(gpu, &a) else { return Ok(None) };
+    let [small, large] = Band::all(a.scalar).map(|kernel| Some((kernel, Lines::new(gpu, &a, kernel)?)));
+    let busy = small.filter(|(_, lines)| lines.rows > THREADS / 2);
+    let Some((kernel, mut lines)) = busy.or(large) else { return Ok(None) };
     let product = Product::new(&Matvec { a, ..*job })?;
     let blocks = product.a.rows.div_ceil(lines.rows);
     let edges = u64::from(blocks) * u64::from(2 * lines.width.value);
@@ -112,10 +120,10 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     unsafe {
         if let Some(workspace) = &workspace {
             lines.edges = workspace.address();
-            let grid = grid(gpu, blocks.div_ceil(THREADS / lines.width.value), 2);
+            let grid = grid(gpu, blocks.div_ceil(lines.pass.value), 2);
             gpu.launch(&SaveEdges(a.scalar), grid, &(product.x, lines, blocks))?;
         }
-        gpu.launch(&Band(a.scalar), grid(gpu, blocks, 1), &(product, lines)).map(|()| Some("staged band"))
+        gpu.launch(&kernel, grid(gpu, blocks, 1), &(product, lines)).map(|()| Some("staged band"))
     }
 }
 
@@ -123,11 +131,11 @@ impl Kernel for Band {
     type Arguments = (Product, Lines);
 
     fn block(&self, target: &Target) -> Block {
-        Block { min_resident: RESIDENT, ..overlapping(THREADS, target) }
+        Block { min_resident: self.resident, ..overlapping(THREADS, target) }
     }
 
     fn define(&self, scope: &Scope, (product, lines): Expand<Self::Arguments>) {
-        compute_in(scope, self.0);
+        compute_in(scope, self.scalar);
         multiply_band::expand(scope, &product, &lines, *self);
     }
 }
@@ -154,23 +162,18 @@ impl Kernel for SaveEdges {
 fn save_edges(x: &Strided, lines: &Lines, blocks: u32, #[comptime] scalar: ScalarType) {
     wait_for_previous_kernel();
     let ((line, place), width) = (lines.width.split(UNIT_POS), lines.width.value);
-    let block = block_index() * lines.per_pass() + line;
+    let block = block_index() * lines.pass.value + line;
     let column = block * lines.rows + place + CUBE_POS_Y * (lines.rows + width) - width;
-    if (line < lines.per_pass()) & (block < blocks) & (column < lines.count) {
+    if (line < lines.pass.value) & (block < blocks) & (column < lines.count) {
         store(lines.edge(block, CUBE_POS_Y * width + place, scalar), load(x.at(column), scalar), scalar);
     }
 }
 
 #[cube]
 impl Lines {
-    /// The step between lines in shared memory, which spreads them over the banks.
-    fn pitch(&self) -> u32 {
-        self.width.value | 1
-    }
-
-    /// The lines that a block's threads span.
-    fn per_pass(&self) -> u32 {
-        self.width.split(THREADS.runtime()).0
+    /// Where the elements of x start in shared memory.
+    fn vector(&self) -> u32 {
+        self.staged * self.pitch
     }
 
     /// The address of one of a block's saved elements of x.
@@ -179,63 +182,49 @@ impl Lines {
         self.edges + place * comptime!(u64::from(bytes(scalar)))
     }
 
-    /// Copies the elements of x from a width before the block's rows to a width after them, with zeros outside it.
-    fn stage_vector(&self, product: &Product, shared: &mut [Number], start: u32, #[comptime] scalar: ScalarType) {
-        let (width, len, top) = (self.width.value, product.a.columns, block_index() * self.rows);
-        for at in range_stepped(UNIT_POS, self.rows, THREADS) {
-            let value = product.x.read(min(top + at, len - 1), scalar);
-            shared[(start + width + at) as usize] = select(top + at < len, value, zero());
-        }
+    /// Starts to copy the elements of x from a width before the block's rows to a width after them.
+    fn stage_vector(&self, product: &Product, shared: &mut [Number], #[comptime] scalar: ScalarType) {
+        let (x, width, len, top) = (&product.x, self.width.value, product.a.columns, block_index() * self.rows);
+        let own = Stretch {
+            first: UNIT_POS,
+            spacing: THREADS.runtime(),
+            start: 0u32,
+            end: min(self.rows, len - min(top, len)),
+            address: x.at(top + UNIT_POS),
+            stride: x.stride,
+            place: self.vector() + width + UNIT_POS,
+            pitch: 1u32,
+        };
+        own.stage(shared, scalar);
         for at in range_stepped(UNIT_POS, 2 * width, THREADS) {
             let place = select(at < width, at, at + self.rows);
             let (column, saved) = (top + place - width, self.edge(block_index(), at, scalar));
-            let mut value = zero();
             if column < len {
-                value = product.x.read_at(select(self.edges != 0, saved, product.x.at(column)), scalar);
+                shared[(self.vector() + place) as usize] = load(select(self.edges != 0, saved, x.at(column)), scalar);
             }
-            shared[(start + place) as usize] = value;
         }
     }
 
-    /// Copies the lines from `first` on, with zeros for what is outside the matrix. Each thread takes
-    /// one place in every few lines.
-    fn stage(&self, first: i32, unit: bool, shared: &mut [Number], #[comptime] variant: Band) {
-        let ((line, place), lines) = (self.width.split(UNIT_POS), self.per_pass());
-        let (scalar, trip) = comptime!((variant.0, variant.trip()));
+    /// This thread's part of the staged lines, but for a `unit` diagonal: one place in every few of them.
+    fn stretch(&self, unit: bool, #[comptime] scalar: ScalarType) -> Stretch {
+        let ((line, place), top) = (self.width.split(UNIT_POS), i32::cast_from(block_index() * self.rows));
+        // How far an element's line is past its position.
         let lead = i32::cast_from(self.before) - i32::cast_from(place);
-        let (start, end) = (max(lead, 0i32), min(i32::cast_from(self.positions) + lead, i32::cast_from(self.count)));
-        let stored = u32::cast_from(max(end - start, 0i32));
-        let skipped = u32::cast_from(start - first);
-        let mut address = self.origin
-            + u64::cast_from(i64::cast_from(first + i32::cast_from(line)) * i64::cast_from(self.line_stride))
-            + u64::cast_from(place * comptime!(bytes(scalar)));
-        let gap = i64::cast_from(i32::cast_from(lines) * self.line_stride);
-        // A unit diagonal is neither loaded nor used.
-        for top in range_stepped(line, select((line < lines) & !(unit & (lead == 0)), self.staged, 0u32), lines * trip)
-        {
-            let (last, at, step) =
-                (top + lines * comptime!(trip - 1), top * self.pitch() + place, lines * self.pitch());
-            let whole = (top - skipped < stored) & (last - skipped < stored) & (last < self.staged);
-            let mut values = Array::<Number>::new(comptime!(trip as usize));
-            if whole {
-                #[unroll]
-                for i in 0..trip {
-                    values[i as usize] = load(address + u64::cast_from(gap * comptime!(i64::from(i))), scalar);
-                }
-            } else {
-                #[unroll]
-                for i in 0..trip {
-                    let wanted = (top + lines * i - skipped < stored) & (top + lines * i < self.staged);
-                    let address = address + u64::cast_from(gap * comptime!(i64::from(i)));
-                    values[i as usize] = load_if(wanted, address, 0i64, scalar);
-                }
-            }
-            // Past the last line, every store goes to a spare place.
-            #[unroll]
-            for i in 0..trip {
-                shared[min(at + step * i, self.staged * self.pitch()) as usize] = values[i as usize];
-            }
-            address += u64::cast_from(gap * comptime!(i64::from(trip)));
+        let earliest = top - i32::cast_from(self.early);
+        let end = min(i32::cast_from(self.positions) + lead, i32::cast_from(self.count)) - earliest;
+        let end = u32::cast_from(clamp(end, 0i32, i32::cast_from(self.staged)));
+        let stride = i64::cast_from(self.line_stride);
+        Stretch {
+            first: line,
+            spacing: self.pass.value,
+            start: u32::cast_from(max(max(lead, 0i32) - earliest, 0i32)),
+            end: select((line < self.pass.value) & !(unit & (lead == 0)), end, 0u32),
+            address: self.origin
+                + u64::cast_from(i64::cast_from(earliest + i32::cast_from(line)) * stride)
+                + u64::cast_from(place * comptime!(bytes(scalar))),
+            stride,
+            place: line * self.pitch + place,
+            pitch: self.pitch,
         }
     }
 }
@@ -254,25 +243,33 @@ fn add_products(sum: Number, shared: &[Number], first: u32, step: u32, x: u32, l
 #[cube]
 fn multiply_band(product: &Product, lines: &Lines, #[comptime] variant: Band) {
     wait_for_previous_kernel();
-    let (scalar, room) = comptime!((variant.0, variant.room(&Target::current())));
-    let (a, top, width, pitch) = (&product.a, block_index() * lines.rows, lines.width.value, lines.pitch());
+    let (scalar, room) = comptime!((variant.scalar, variant.room(&Target::current())));
+    let (a, top, width, pitch) = (&product.a, block_index() * lines.rows, lines.width.value, lines.pitch);
     if top >= a.rows {
         terminate!();
     }
-    let (before, after) = (lines.before, width - 1 - lines.before);
-    // x follows the lines and a spare place, from a width before the first row.
-    let (xs, has_terms) = (lines.staged * pitch + 1, product.has_terms(scalar));
     let mut shared = Shared::<[Number]>::new_slice(comptime!(room as usize));
-    if has_terms {
-        lines.stage(i32::cast_from(top - lines.early), a.is_unit(), &mut shared, variant);
-        lines.stage_vector(product, &mut shared, xs, scalar);
+    // What lies outside the matrix or x counts as zero.
+    if (top < width) | (top + lines.rows + width > min(lines.count, lines.positions)) {
+        for place in range_stepped(UNIT_POS, lines.vector() + lines.rows + 2 * width, THREADS) {
+            shared[place as usize] = zero();
+        }
+        sync_cube();
     }
-    sync_cube();
+    let has_terms = product.has_terms(scalar);
+    if has_terms {
+        lines.stretch(a.is_unit(), scalar).stage(&mut shared, scalar);
+        lines.stage_vector(product, &mut shared, scalar);
+    }
+    finish_staging();
+    let (before, after) = (lines.before, width - 1 - lines.before);
+    // A and the sum are conjugated in place of x.
+    let conjugate = differ(a.is_conjugated(), product.x.is_conjugated());
     for local in range_stepped(UNIT_POS, min(lines.rows, a.rows - top), THREADS) {
-        let (row, centre, x) = (top + local, (local + lines.early) * pitch + before, xs + width + local);
+        let (centre, x) = ((local + lines.early) * pitch + before, lines.vector() + width + local);
         let mut sum = zero();
         if has_terms {
-            let element = conjugate_if(a.is_conjugated(), shared[centre as usize]);
+            let element = conjugate_if(conjugate, shared[centre as usize]);
             let own = select(
                 a.is_hermitian(),
                 scale(real_part(element), shared[x as usize]),
@@ -280,16 +277,16 @@ fn multiply_band(product: &Product, lines: &Lines, #[comptime] variant: Band) {
             );
             sum = select(a.is_unit(), shared[x as usize], own);
             if lines.across != 0 {
-                let (step, conjugate) = (pitch - 1, a.is_conjugated());
+                let step = pitch - 1;
                 sum = add_products(sum, &shared, centre - after * step, step, x - after, after, conjugate);
                 sum = add_products(sum, &shared, centre + step, step, x + 1, before, conjugate);
             }
             if lines.along != 0 {
-                let conjugate = u32::cast_from(a.is_conjugated()) != u32::cast_from(a.is_hermitian());
+                let conjugate = differ(conjugate, a.is_hermitian());
                 sum = add_products(sum, &shared, centre - before, 1u32, x - before, before, conjugate);
                 sum = add_products(sum, &shared, centre + 1, 1u32, x + 1, after, conjugate);
             }
         }
-        product.finish(row, sum, scalar);
+        product.finish(top + local, conjugate_if(product.x.is_conjugated(), sum), scalar);
     }
 }

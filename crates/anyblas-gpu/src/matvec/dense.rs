@@ -5,6 +5,7 @@
 use super::Product;
 use super::rows::Reading;
 use super::sums::Partials;
+use crate::hint::load_ahead;
 use crate::number::*;
 use crate::operand::{Line, Operand};
 use crate::sweep::{Sweep, has_near_rows, width};
@@ -16,7 +17,9 @@ use anyblas_kernel::prelude::*;
 /// The blocks that must fit on a multiprocessor.
 const RESIDENT: u32 = 3;
 /// The blocks to give each multiprocessor. The briefer they are, the less memory idles while the last ones end.
-const WANTED_BLOCKS: u32 = 4 * RESIDENT;
+const WANTED_BLOCKS: u32 = 8 * RESIDENT;
+/// A general matrix of up to this many bytes gains more from starting only the blocks that fit.
+const ONE_WAVE_BYTES: usize = 96 << 20;
 /// The rows of a thread.
 const HEIGHT: u32 = 4;
 /// Neighbouring threads that read this many elements move whole lines of the cache.
@@ -47,8 +50,13 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
         return Ok(None);
     }
     let (product, along, in_place) = (Product::new(job)?, has_near_rows(layout), job.x == job.y);
-    // Half of a triangle's blocks have nothing to do.
-    let (a, wanted) = (product.a, WANTED_BLOCKS * multiprocessors * if layout.is_general() { 1 } else { 2 });
+    let each = match layout.is_general() {
+        true if elements <= ONE_WAVE_BYTES / job.a.scalar.size() => RESIDENT,
+        true => WANTED_BLOCKS,
+        // Half of a triangle's blocks have nothing to do.
+        false => 2 * WANTED_BLOCKS,
+    };
+    let (a, wanted) = (product.a, each * multiprocessors);
     // More threads to a row spare it slices, which in place it has anyway.
     let (least, most) = if along { (RUN, if in_place { RUN } else { THREADS }) } else { (1, THREADS / RUN) };
     let members = (wanted * THREADS * HEIGHT / 2 / a.rows).clamp(least, most);
@@ -60,8 +68,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     if stored < LEAST_STORED[usize::from(!along)] || Reading::of(job, &product) == Reading::Pieces {
         return Ok(None);
     }
-    // If whole rows fill the device, they need no second launch.
-    let whole = strips >= wanted / (WANTED_BLOCKS / RESIDENT) && !in_place;
+    // If whole rows make even a quarter of those blocks, it is quicker to do without a second launch.
+    let whole = strips >= wanted / 4 && !in_place;
     let slice = if whole { span } else { span / (wanted / strips).max(1) };
     let slice = slice.max(sweep.members * kernel.trip()).next_power_of_two();
     let slices = span.div_ceil(slice);
@@ -147,7 +155,7 @@ impl Rows {
                 // Loading something else in place of an absent element needs no branch.
                 let address = self.starts[down as usize] + line.at(column);
                 let address = select(rows & comptime!(1u32 << down) != 0, address, product.x.address);
-                elements[(across * HEIGHT + down) as usize] = load(address, scalar);
+                elements[(across * HEIGHT + down) as usize] = load_ahead(address, scalar);
             }
         }
         // This keeps NVIDIA's compiler from waiting for some of those loads before it issues the others.

@@ -4,6 +4,7 @@
 mod band;
 mod dense;
 mod rows;
+mod stretch;
 mod sums;
 mod symmetric;
 
@@ -86,6 +87,12 @@ impl Product {
         !equals(self.alpha.read(scalar), 0i64)
     }
 
+    /// The product of a diagonal element of a symmetric or Hermitian A with its element of x.
+    fn diagonal_term(&self, row: u32, #[comptime] scalar: ScalarType) -> Number {
+        let element = conjugate_if(self.a.is_conjugated(), load(self.a.row(row).at(row), scalar));
+        scale(select(self.a.is_hermitian(), real_part(element), element), self.x.read(row, scalar))
+    }
+
     /// Writes α·sum + βy to one element of y.
     pub fn finish(&self, row: u32, sum: Number, #[comptime] scalar: ScalarType) {
         let beta = self.beta.read(scalar);
@@ -97,6 +104,12 @@ impl Product {
             store(self.y.at(row), value, scalar);
         }
     }
+}
+
+/// CubeCL cannot compare two `bool`s.
+#[cube]
+fn differ(first: bool, second: bool) -> bool {
+    u32::cast_from(first) != u32::cast_from(second)
 }
 
 /// A symmetric or Hermitian matrix, described as storing its other half.
@@ -147,7 +160,9 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
             catalogue.add(format!("matvec_rows-{scalar}-{reading:?}").to_lowercase(), rows::Rows { scalar, reading });
         }
         catalogue.add(format!("matvec_dense-{scalar}"), dense::Dense(scalar));
-        catalogue.add(format!("matvec_band-{scalar}"), band::Band(scalar));
+        for (room, kernel) in ["small", "large"].into_iter().zip(band::Band::all(scalar)) {
+            catalogue.add(format!("matvec_band-{scalar}-{room}"), kernel);
+        }
         catalogue.add(format!("matvec_edges-{scalar}"), band::SaveEdges(scalar));
         for (strips, kernel) in ["wide", "narrow"].into_iter().zip(symmetric::Symmetric::all(scalar)) {
             catalogue.add(format!("matvec_symmetric-{scalar}-{strips}"), kernel);

@@ -242,8 +242,7 @@ fn multiply_rows(product: &Product, mirror: &Operand, sweep: &Sweep, partials: &
         }
         if leads && CUBE_POS_Y == 0 {
             if comptime!(variant.reading == Reading::Mirrored) {
-                let element = conjugate_if(a.is_conjugated(), load(a.row(row).at(row), scalar));
-                sum += scale(select(a.is_hermitian(), real_part(element), element), x.read(row, scalar));
+                sum += product.diagonal_term(row, scalar);
             } else if a.is_unit() {
                 sum += x.read(row, scalar);
             }

@@ -11,6 +11,8 @@ use anyblas_kernel::prelude::*;
 
 /// The fewest rows that a block finishes, which makes its reads fill a sector of the cache.
 const LEAST_ROWS: u32 = 8;
+/// The trips of a thread. Fewer would take more threads, whose sums then have to be added too.
+const TRIPS: u32 = 2;
 
 arguments! {
     /// Planes of partial sums, each as long as y. An element of y has one for each slice of its row. Before those, in a
@@ -69,7 +71,7 @@ impl Partials {
     /// A kernel that writes these sums for this product has just been launched.
     pub unsafe fn finish(self, gpu: &Gpu, product: &Product, scalar: ScalarType) -> Result {
         let most = THREADS / LEAST_ROWS.min(product.a.rows.next_power_of_two());
-        let sweep = Sweep::of_groups(self.planes.div_ceil(TRIP).next_power_of_two().min(most), false);
+        let sweep = Sweep::of_groups(self.planes.div_ceil(TRIPS * TRIP).next_power_of_two().min(most), false);
         // SAFETY: the kernel reads those sums, and touches only y.
         unsafe { gpu.launch(&Finish(scalar), sweep.grid(gpu, product.a.rows), &(*product, sweep, self)) }
     }

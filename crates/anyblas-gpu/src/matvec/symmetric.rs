@@ -3,7 +3,8 @@
 //! A block takes one slice of a strip of rows. Each of its waves spans the strip, and takes a few columns at a time.
 
 use super::sums::Partials;
-use super::{Product, other_half};
+use super::{Product, differ, other_half};
+use crate::hint::load_predicated;
 use crate::number::*;
 use crate::operand::Operand;
 use crate::sweep::has_near_rows;
@@ -15,9 +16,11 @@ use anyblas_kernel::prelude::*;
 
 const WAVES: u32 = 4;
 /// The blocks to give each multiprocessor, before the slices grow wider.
-const WANTED_BLOCKS: u32 = 32;
+const WANTED_BLOCKS: u32 = 16;
 /// The narrowest slice. Its row sums add a sixteenth to the traffic.
 const LEAST_SLICE: u32 = 32;
+/// The most elements in a block. The briefer blocks are, the less memory idles while the last ones end.
+const MOST_ELEMENTS: u32 = 16 << 10;
 /// In a band that is fewer strips wide than this, so many lanes idle that narrow strips are quicker.
 const LEAST_STRIPS: usize = 4;
 /// With fewer bytes than this for each multiprocessor, reading them twice is quicker than a second launch.
@@ -59,7 +62,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let strip = kernel.strip(gpu.target());
     if layout.fill == Fill::Zero
         || (layout.row_stride, layout.row_growth) != (1, 0)
-        || band < strip as usize
+        || band < strip as usize / 2
         || band * layout.rows < LEAST_BYTES * multiprocessors(gpu) as usize / a.scalar.size()
     {
         return Ok(None);
@@ -67,7 +70,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let product = Product::new(&Matvec { a, ..*job })?;
     let (strips, width) = (product.a.rows.div_ceil(strip), product.a.rows.min(band as u32 + strip));
     let slice = u64::from(strips) * u64::from(width) / u64::from(WANTED_BLOCKS * multiprocessors(gpu));
-    let slice = 1 << slice.clamp(LEAST_SLICE.into(), width.into()).ilog2();
+    let slice =
+        1 << slice.min(width.next_power_of_two().min(MOST_ELEMENTS / strip).into()).max(LEAST_SLICE.into()).ilog2();
     let partials = Partials::of_strips(&product.a, strip, width, slice);
     let bytes = partials.bytes(&product, a.scalar);
     let Some(workspace) = (if bytes < WORKSPACE_BUDGET { workspace_if_any(gpu, bytes)? } else { None }) else {
@@ -85,10 +89,10 @@ impl Kernel for Symmetric {
     type Arguments = (Product, Partials);
 
     fn block(&self, target: &Target) -> Block {
-        Block {
-            min_resident: if self.scalar.size() <= 8 { 5 } else { 3 },
-            ..overlapping(WAVES * target.wave_size, target)
-        }
+        // With any more blocks, a lane would not have the registers to load a whole trip at once.
+        let trip_bytes = self.columns() * self.lane_rows * bytes(self.scalar.sum());
+        let min_resident = if self.scalar.size() > 8 { 3 } else { 5 - u32::from(trip_bytes > 128) };
+        Block { min_resident, ..overlapping(WAVES * target.wave_size, target) }
     }
 
     fn define(&self, scope: &Scope, (product, partials): Expand<Self::Arguments>) {
@@ -97,67 +101,96 @@ impl Kernel for Symmetric {
     }
 }
 
-/// What one lane holds of a strip: every wave-th row, from `row`.
+/// What one lane holds of a strip: every wave-th row, from `row`. Its elements of x and the sums that they make are
+/// conjugated in place of A.
 #[derive(CubeType)]
 struct Lane {
     row: u32,
     xs: Array<Number>,
     sums: Array<Number>,
+    #[cube(comptime)]
+    variant: Symmetric,
 }
 
 #[cube]
 impl Lane {
-    /// Adds the columns from `first` to this lane's row sums, and leaves its parts of their own sums in `totals`.
-    /// Unless they are `tested`, all of those elements are stored, and off the diagonal.
-    fn add_columns(
-        &mut self,
-        product: &Product,
-        first: u32,
-        totals: &mut Array<Number>,
-        #[comptime] tested: bool,
-        #[comptime] variant: Symmetric,
-    ) {
-        let (a, scalar, wave) = (&product.a, comptime!(variant.scalar), comptime!(Target::current().wave_size));
-        let (lane_rows, size) = comptime!((variant.lane_rows, u64::from(bytes(scalar))));
-        let mut elements = Array::<Number>::new(comptime!((variant.columns() * lane_rows) as usize));
+    /// A bit for each column of the trip from `first` that is before `end`, and in which one of this lane's rows stores
+    /// an element off the diagonal.
+    fn stored(&self, a: &Operand, first: u32, end: u32, #[comptime] down: u32) -> u32 {
+        let row = self.row + comptime!(down * Target::current().wave_size);
+        let columns = i32::cast_from(select(row < a.rows, min(end - first, comptime!(self.variant.columns())), 0u32));
+        let diagonal = i32::cast_from(row) - i32::cast_from(first);
+        let from = clamp(diagonal + a.lowest + i32::cast_from(a.lowest == 0), 0i32, columns);
+        let to = clamp(diagonal + a.highest + i32::cast_from(a.highest != 0), 0i32, columns);
+        (1u32 << u32::cast_from(to)) - (1u32 << u32::cast_from(from))
+    }
+
+    /// Adds a trip of columns from `first` to this lane's row sums, and returns its parts of their own sums. Unless they
+    /// are `tested`, all of those elements are stored, and off the diagonal.
+    fn add_columns(&mut self, product: &Product, first: u32, end: u32, #[comptime] tested: bool) -> Array<Number> {
+        let (a, wave) = (&product.a, comptime!(Target::current().wave_size));
+        let (scalar, lane_rows, columns) =
+            comptime!((self.variant.scalar, self.variant.lane_rows, self.variant.columns()));
+        let mut stored = Array::<u32>::new(comptime!(lane_rows as usize));
         #[unroll]
-        for at in 0..comptime!(variant.columns() * lane_rows) {
-            let (column, down) =
-                (min(first + comptime!(at / lane_rows), a.columns - 1), comptime!(at % lane_rows * wave));
-            let row = if comptime!(tested) {
-                u64::cast_from(nearest_stored_row(a, self.row + down, column))
-            } else {
-                u64::cast_from(self.row) + comptime!(u64::from(down))
-            };
-            elements[at as usize] = load(a.row(0u32).at(column) + row * size, scalar);
+        for down in 0..lane_rows {
+            stored[down as usize] = select(tested.runtime(), self.stored(a, first, end, down), u32::MAX);
         }
+        let own_x = conjugate_if(a.is_conjugated(), product.x.read(min(first + UNIT_POS % columns, end - 1), scalar));
+        let mut elements = Array::<Number>::new(comptime!((columns * lane_rows) as usize));
+        let mut address = a.row(self.row).at(first);
+        let mut gap = a.column_stride + i64::cast_from(a.column_growth) * i64::cast_from(first);
         #[unroll]
-        for across in 0..comptime!(variant.columns()) {
-            let column = min(first + across, a.columns - 1);
-            let x = product.x.read(column, scalar);
-            let mut total = zero();
+        for across in 0..columns {
             #[unroll]
             for down in 0..lane_rows {
-                let (row, at) = (self.row + down * wave, comptime!(down as usize));
-                let stored =
-                    !tested.runtime() | (column == first + across) & (nearest_stored_row(a, row, column) == row);
-                let on_diagonal = tested.runtime() & (row == column);
-                let element =
-                    conjugate_if(a.is_conjugated(), elements[comptime!((across * lane_rows + down) as usize)]);
-                let element = select(on_diagonal & a.is_hermitian(), real_part(element), element);
-                self.sums[at] = select(stored, multiply_add(element, x, self.sums[at]), self.sums[at]);
-                let mirrored = multiply_add(conjugate_if(a.is_hermitian(), element), self.xs[at], total);
-                total = select(stored & !on_diagonal, mirrored, total);
+                let wanted = stored[down as usize] & comptime!(1u32 << across) != 0;
+                elements[(across * lane_rows + down) as usize] =
+                    load_predicated(wanted, address, comptime!(down * wave), scalar);
             }
-            totals[across as usize] = total;
+            address += u64::cast_from(gap);
+            gap += i64::cast_from(a.column_growth);
         }
+        // This keeps NVIDIA's compiler from waiting for some of those loads before it issues the others. lavapipe would
+        // take it for a barrier of the block, whose waves make different numbers of trips.
+        if comptime!(is_sm_from(0)) {
+            sync_plane();
+        }
+        let mut totals = zeros(columns);
+        #[unroll]
+        for across in 0..columns {
+            let x = broadcast(own_x, across, columns);
+            #[unroll]
+            for down in 0..comptime!(lane_rows as usize) {
+                let (at, wanted) = (comptime!(across as usize), stored[down] & comptime!(1u32 << across) != 0);
+                let element = elements[comptime!(at * lane_rows as usize + down)];
+                self.sums[down] = select(wanted, multiply_add(element, x, self.sums[down]), self.sums[down]);
+                totals[at] = select(wanted, multiply_add(element, self.xs[down], totals[at]), totals[at]);
+            }
+        }
+        totals
     }
 }
 
-/// `row` itself if it is stored in this column. Loading another in its place needs no branch.
+/// The sum over a wave of one of each lane's `len` values: the one that the low bits of the lane's index name. Each
+/// exchange halves the values that a lane keeps.
 #[cube]
-fn nearest_stored_row(a: &Operand, row: u32, column: u32) -> u32 {
-    clamp(row, column - min(column, u32::cast_from(a.highest)), min(column + u32::cast_from(-a.lowest), a.rows - 1))
+fn sum_each_over_wave(values: &mut Array<Number>, #[comptime] len: u32) -> Number {
+    #[unroll]
+    for step in 0..comptime!(len.ilog2()) {
+        let half = comptime!(len >> (step + 1));
+        #[unroll]
+        for i in 0..comptime!(half as usize) {
+            let (low, high, upper) = (values[i], values[comptime!(i + half as usize)], UNIT_POS & half != 0);
+            values[i] = select(upper, high, low) + shuffle_xor(select(upper, low, high), half);
+        }
+    }
+    let mut sum = values[0];
+    #[unroll]
+    for bit in comptime!(len.ilog2())..comptime!(Target::current().wave_size.ilog2()) {
+        sum += shuffle_xor(sum, comptime!(1u32 << bit));
+    }
+    sum
 }
 
 #[cube]
@@ -173,36 +206,25 @@ fn multiply_slice(product: &Product, partials: &Partials, #[comptime] variant: S
         terminate!();
     }
 
-    let mut lane = Lane {
-        row: top + lane_index,
-        xs: Array::new(comptime!(lane_rows as usize)),
-        sums: Array::new(comptime!(lane_rows as usize)),
-    };
+    let (mirror_conjugated, trip) = (differ(a.is_conjugated(), a.is_hermitian()), comptime!(variant.columns()));
+    let mut lane = Lane { row: top + lane_index, xs: zeros(lane_rows), sums: zeros(lane_rows), variant };
     #[unroll]
     for down in 0..lane_rows {
-        lane.xs[down as usize] = product.x.read(min(lane.row + down * wave, a.rows - 1), scalar);
-        lane.sums[down as usize] = zero();
+        let x = product.x.read(min(lane.row + down * wave, a.rows - 1), scalar);
+        lane.xs[down as usize] = conjugate_if(mirror_conjugated, x);
     }
-    for first in
-        range_stepped(start + wave_index * comptime!(variant.columns()), end, comptime!(WAVES * variant.columns()))
-    {
+    for first in range_stepped(start + wave_index * trip, end, comptime!(WAVES * trip)) {
         let (least, most) =
-            (a.diagonal(top + comptime!(strip - 1), first), a.diagonal(top, first + comptime!(variant.columns() - 1)));
-        let inside = top + strip <= a.rows && first + comptime!(variant.columns()) <= end;
-        let mut totals = Array::<Number>::new(comptime!(variant.columns() as usize));
-        if inside && a.stores_diagonals(least, most) && (least > 0 || most < 0) {
-            lane.add_columns(product, first, &mut totals, false, variant);
+            (a.diagonal(top + comptime!(strip - 1), first), a.diagonal(top, first + comptime!(trip - 1)));
+        let inside = top + strip <= a.rows && first + trip <= end;
+        let total = if inside && a.stores_diagonals(least, most) && (least > 0 || most < 0) {
+            sum_each_over_wave(&mut lane.add_columns(product, first, end, false), trip)
         } else {
-            lane.add_columns(product, first, &mut totals, true, variant);
-        }
-        let mut mine = zero();
-        sync_plane();
-        #[unroll]
-        for across in 0..comptime!(variant.columns()) {
-            mine = select(lane_index == across, sum_over_lanes(totals[across as usize], wave), mine);
-        }
-        if lane_index < comptime!(variant.columns()) && first + lane_index < end {
-            partials.of_strip(a, first + lane_index, block_index()).store(mine);
+            sum_each_over_wave(&mut lane.add_columns(product, first, end, true), trip)
+        };
+        let total = conjugate_if(mirror_conjugated, total);
+        if lane_index < trip && first + lane_index < end {
+            partials.of_strip(a, first + lane_index, block_index()).store(total);
         }
     }
 
@@ -217,6 +239,10 @@ fn multiply_slice(product: &Product, partials: &Partials, #[comptime] variant: S
         #[unroll]
         for other in 0..WAVES {
             sum += shared[(other * strip + row) as usize];
+        }
+        sum = conjugate_if(a.is_conjugated(), sum);
+        if (start <= top + row) & (top + row < end) {
+            sum += product.diagonal_term(top + row, scalar);
         }
         partials.of_slice(a, top + row, CUBE_POS_Y).store(sum);
     }

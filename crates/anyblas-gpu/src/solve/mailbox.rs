@@ -1,6 +1,7 @@
 //! How one block of a solve passes numbers to others.
 
 use crate::number::*;
+use crate::threads::is_sm_from;
 use anyblas_core::{Backend, ScalarType};
 use anyblas_kernel::prelude::*;
 
@@ -41,15 +42,23 @@ impl Mailbox {
             let (words, place) = (encode(&copies, 0usize, sum), Pointer::<Atomic<u64>>::new(self.place(row, scalar)));
             #[unroll]
             for word in 0..comptime!(sum.size() / 4) {
-                place.slice(4usize)[word].store(u64::cast_from(words.extract(word)) | comptime!(1u64 << 32));
+                let letter = u64::cast_from(words.extract(word)) | comptime!(1u64 << 32);
+                if comptime!(is_sm_from(70)) {
+                    // CubeCL's atomic store is an exchange, which takes longer.
+                    let offset = comptime!(8 * word);
+                    gpu_asm!("st.relaxed.gpu.global.u64 [{}+{offset}], {};", in(_) place.address(), in(_) letter);
+                } else {
+                    place.slice(4usize)[word].store(letter);
+                }
             }
         } else {
             store(self.place(row, scalar), value, sum);
         }
     }
 
-    /// What was posted for a row, as soon as it is there.
-    pub fn collect(&self, row: u32, #[comptime] scalar: ScalarType) -> Number {
+    /// What was posted for a row, as soon as it is there. The longest numbers keep the cache so busy that a
+    /// `patient` thread, which no other is waiting for, asks less often.
+    pub fn collect(&self, row: u32, patient: bool, #[comptime] scalar: ScalarType) -> Number {
         let sum = comptime!(scalar.sum());
         if comptime!(blocks_may_wait(&Target::current())) {
             let place = Pointer::<Atomic<u64>>::new(self.place(row, scalar));
@@ -62,6 +71,11 @@ impl Mailbox {
                     let letter = place.slice(4usize)[word].load();
                     words.insert(word, u32::cast_from(letter));
                     arrived &= letter >> 32;
+                }
+                if comptime!(is_sm_from(70) && sum.size() > 8) {
+                    if patient && arrived == 0 {
+                        gpu_asm!("nanosleep.u32 300;");
+                    }
                 }
             }
             decode(words, 0usize, sum)

@@ -4,6 +4,7 @@ mod batch;
 mod block;
 mod mailbox;
 mod substitution;
+mod system;
 mod tile;
 mod vector;
 
@@ -11,16 +12,31 @@ use crate::catalogue::Catalogue;
 use crate::coefficient::Coefficient;
 use crate::operand::Operand;
 use crate::threads::in_batches;
-use anyblas_core::primitives::{SolveBlock, Strategy};
-use anyblas_core::{Result, ScalarType};
+use anyblas_core::primitives::{SolveBlock, SolveVector, Strategy};
+use anyblas_core::{Factor, Matrix, Result, ScalarType};
 use anyblas_kernel::Gpu;
 use batch::SolveBatch;
 use block::SolveColumns;
-pub use vector::SolveRows;
+use vector::SolveRows;
+
+/// A and B, with their rows in the order that makes A lower triangular.
+fn lower_triangle(&SolveBlock { a, b, .. }: &SolveBlock) -> (Matrix, Matrix) {
+    if a.layout.highest == 0 { (a, b) } else { (a.reverse(), b.reverse_rows()) }
+}
+
+/// # Safety
+/// The terms of [`Primitives::solve_vector`](anyblas_core::primitives::Primitives::solve_vector).
+pub unsafe fn solve_vector(gpu: &Gpu, &SolveVector { a, x }: &SolveVector) -> Result<Strategy> {
+    // SAFETY: the caller's terms.
+    unsafe { SolveRows(a.scalar).run(gpu, &SolveBlock { alpha: Factor::ONE, a, b: x.as_column(), count: 1 }) }
+}
 
 /// The side of the diagonal blocks that a larger solve is cut into.
 pub fn block_side(gpu: &Gpu, job: &SolveBlock) -> usize {
     let target = gpu.target();
+    if SolveRows(job.a.scalar).suits(gpu, job) {
+        return job.a.layout.rows;
+    }
     SolveBatch::choose(job, target)
         .map_or_else(|| SolveColumns::new(gpu, job).side(target), |kernel| kernel.side as usize)
 }
@@ -28,8 +44,11 @@ pub fn block_side(gpu: &Gpu, job: &SolveBlock) -> usize {
 /// # Safety
 /// The terms of [`Primitives::solve_block`](anyblas_core::primitives::Primitives::solve_block).
 pub unsafe fn solve_block(gpu: &Gpu, job: &SolveBlock) -> Result<Strategy> {
-    let (SolveBlock { alpha, a, b, count }, scalar) = (*job, job.a.scalar);
-    let (a, b) = if a.layout.highest == 0 { (a, b) } else { (a.reverse(), b.reverse_rows()) };
+    let (SolveBlock { alpha, count, .. }, scalar, (a, b)) = (*job, job.a.scalar, lower_triangle(job));
+    if SolveRows(scalar).suits(gpu, job) {
+        // SAFETY: the caller's terms.
+        return unsafe { SolveRows(scalar).run(gpu, job) };
+    }
     let (alpha, a, b) = (Coefficient::new(alpha, scalar), Operand::new(&a)?, Operand::new(&b)?);
     // SAFETY: the caller's terms, and `block_side` has chosen the same kernel.
     in_batches(count, b.columns as usize, |first, count| unsafe {

@@ -83,7 +83,7 @@ pub struct Residuals {
     /// The diagonals that are stored under the main one.
     reach: u32,
     #[cube(comptime)]
-    shape: Shape,
+    pub shape: Shape,
 }
 
 #[cube]
@@ -139,7 +139,7 @@ impl Residuals {
                 let unknown = broadcast(own, first + k, shape.lanes);
                 #[unroll]
                 for slot in 0..shape.slots {
-                    let element = columns[(mine + comptime!(k * shape.pitch() + slot * shape.lanes)) as usize];
+                    let element = columns[mine as usize + comptime!((k * shape.pitch() + slot * shape.lanes) as usize)];
                     self.subtract(element, unknown, first + k, slot, system);
                 }
             }

@@ -49,7 +49,7 @@ impl TileVector {
 
     /// The value for column `index` of one member of a group.
     pub fn of_member(&self, member: u32, #[comptime] index: u32) -> Number {
-        self.shared[(member * self.pitch + index) as usize]
+        self.shared[(member * self.pitch) as usize + comptime!(index as usize)]
     }
 
     /// The sum of the products of one member's values with its `elements`, in two chains that overlap.
@@ -109,7 +109,7 @@ impl Tile {
 
     /// Solves for the first slot, which starts at row `top`.
     fn solve_slot(&self, residuals: &mut Residuals, top: u32) {
-        let (shape, divisor) = (comptime!(self.shape), self.diagonal.divisor(top + residuals.lane));
+        let (shape, divisor) = (comptime!(residuals.shape), self.diagonal.divisor(top + residuals.lane));
         for first in range_stepped(0u32, min(self.rows - top, shape.lanes), shape.panel) {
             let corner = (top + first) * comptime!(shape.pitch()) + top;
             if self.diagonal.unit {
@@ -119,6 +119,14 @@ impl Tile {
             }
         }
         residuals.divide_first_slot(&divisor);
+    }
+
+    /// Gives every thread the right-hand `side` of each group.
+    pub fn set_sides(&self, sides: &mut TileVector, side: Number) {
+        if UNIT_POS % GROUP == 0 {
+            sides.set(UNIT_POS / GROUP, select(UNIT_POS / GROUP < self.rows, side, zero()));
+        }
+        sync_cube();
     }
 
     /// Solves by substitution, which only the first team does.
@@ -136,36 +144,34 @@ impl Tile {
                 residuals.move_up();
             }
         }
+        sync_cube();
     }
 
-    /// Inverts a whole triangle. Each team solves for `systems` columns of the identity at a time.
-    pub fn invert(&mut self, #[comptime] systems: u32) {
-        let shape = comptime!(Shape { systems, banded: false, ..self.shape });
-        for first in
-            range_stepped(UNIT_POS / shape.lanes * systems, self.rows, comptime!(GROUP * shape.slots * systems))
-        {
-            let mut residuals = Residuals::new(self.reach, shape);
-            #[unroll]
-            for at in 0..comptime!(shape.slots * systems) {
-                let is_one = comptime!(at / systems * shape.lanes) + residuals.lane
-                    == first % shape.lanes + comptime!(at % systems);
-                residuals.set(
-                    comptime!(at / systems),
-                    comptime!(at % systems),
-                    number(Real::cast_from(is_one), real(0.0f32)),
-                );
+    /// Inverts a whole triangle. Each group is a team, and solves for one column of the identity.
+    pub fn invert(&mut self) {
+        let shape = comptime!(Shape {
+            lanes: GROUP,
+            slots: self.shape.rows() / GROUP,
+            panel: GROUP,
+            banded: false,
+            ..self.shape
+        });
+        let (column, mut residuals) = (UNIT_POS / GROUP, Residuals::new(self.reach, shape));
+        // A wave's groups keep in step.
+        let span = comptime!((Target::current().wave_size / GROUP).max(GROUP));
+        let start = column / span * span;
+        #[unroll]
+        for slot in 0..shape.slots {
+            let is_one = start + slot * GROUP + residuals.lane == column;
+            residuals.set(slot, 0u32, number(Real::cast_from(is_one), real(0.0f32)));
+        }
+        for top in range_stepped(start, self.rows, GROUP) {
+            self.solve_slot(&mut residuals, top);
+            if top + residuals.lane >= column {
+                let place = self.place(top + residuals.lane, column, true);
+                self.square[place] = residuals.get(0u32, 0u32);
             }
-            for top in range_stepped(first - first % shape.lanes, self.rows, shape.lanes) {
-                self.solve_slot(&mut residuals, top);
-                #[unroll]
-                for system in 0..systems {
-                    if top + residuals.lane >= first + system {
-                        let place = self.place(top + residuals.lane, first + system, true);
-                        self.square[place] = residuals.get(0u32, system);
-                    }
-                }
-                residuals.move_up();
-            }
+            residuals.move_up();
         }
     }
 
