@@ -68,8 +68,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     if stored < LEAST_STORED[usize::from(!along)] || Reading::of(job, &product) == Reading::Pieces {
         return Ok(None);
     }
-    // If whole rows make even a quarter of those blocks, it is quicker to do without a second launch.
-    let whole = strips >= wanted / 4 && !in_place;
+    // Whole rows need no second launch, which makes up for fewer blocks as long as they half fill the device.
+    let whole = strips >= (wanted / 4).max(RESIDENT * multiprocessors / 2) && !in_place;
     let slice = if whole { span } else { span / (wanted / strips).max(1) };
     let slice = slice.max(sweep.members * kernel.trip()).next_power_of_two();
     let slices = span.div_ceil(slice);
