@@ -1,29 +1,16 @@
-//! The loops over the tiles of a block whose operands are ready. A panel of B stays near while the panels of A pass it.
+//! The sweeps of a block in which C, A or B stores only a triangle.
 
-use super::kernels::{Diagonal, Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
-use super::pack::Form;
-use super::thin;
+use super::{LINE_TILES, Sweep, Walk, is_c_far, multiply};
 use crate::host::scale;
+use crate::level3::kernels::{Diagonal, Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
+use crate::level3::pack::Form;
 use crate::simd::inlined;
 use crate::workspace::OnStack;
 use anyblas_core::{Field, Fill};
 use std::ops::Range;
 
-/// So many tiles in a row repay a line's start.
-const LINE_TILES: usize = 2;
-/// A C that spans more is unlikely to be in any cache.
-const FAR_BYTES: usize = 8 << 20;
 /// A block of B that stays in the level-1 cache while panels of A pass it.
 const NEAR_BYTES: usize = 16 << 10;
-/// From this depth on, a register that is nearly idle costs enough to look for.
-const THIN_DEPTH: usize = 20;
-
-/// A block, as a tile of any size. Each sweep uses it up, and is unsafe on the terms of the kernels.
-pub struct Sweep<T> {
-    pub tile: Tile<T>,
-    /// From one panel of A to the next, and likewise of B.
-    pub panel_strides: [isize; 2],
-}
 
 /// Where a block is in a triangle.
 #[derive(Clone, Copy)]
@@ -54,118 +41,6 @@ impl Triangle {
 }
 
 impl<T: Field> Sweep<T> {
-    #[inline(always)]
-    pub fn is_one_tile(&self, kernels: &Kernels<T>) -> bool {
-        self.tile.rows <= kernels.rows && self.tile.columns <= kernels.columns
-    }
-
-    /// For plain matrices that are not words.
-    #[inline(always)]
-    pub unsafe fn run(&mut self, kernels: &Kernels<T>) {
-        let tile = &self.tile;
-        // SAFETY: the caller's terms.
-        unsafe {
-            if self.is_one_tile(kernels) {
-                kernels.any_tile(tile.rows, tile.columns)(tile);
-            } else {
-                if tile.depth >= THIN_DEPTH {
-                    self.run_last_rows(kernels);
-                }
-                match self.tile {
-                    Tile { rows, .. } if rows >= LINE_TILES * kernels.rows => self.run_down(kernels),
-                    Tile { rows, columns, .. } if rows <= kernels.rows && columns >= LINE_TILES * kernels.columns => {
-                        self.run_across(kernels)
-                    }
-                    _ => self.run_tiles::<false>(kernels),
-                }
-            }
-        }
-    }
-
-    /// Takes the rows after the last whole register, if they are better done apart.
-    #[inline(never)]
-    unsafe fn run_last_rows(&mut self, kernels: &Kernels<T>) {
-        let (Self { tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);
-        let (rows, is_in_place) =
-            (tile.rows & (kernels.lanes - 1), *b_stride == kernels.columns as isize * tile.b_stride);
-        let (first, mut last) = (tile.rows - rows, Tile { rows, ..*tile });
-        if first > 0 && rows > 0 && is_in_place && thin::is_faster(kernels, &last, 1) {
-            last.a = tile.a.wrapping_offset((first / height) as isize * *a_stride).wrapping_add(first % height);
-            (last.c, tile.rows) = (tile.c.wrapping_add(first), first);
-            // SAFETY: the caller's terms, for rows of the block.
-            unsafe { thin::multiply(kernels, &mut last, 1) };
-        }
-    }
-
-    /// Takes a line of tiles across a block that is one tile high.
-    #[inline(never)]
-    unsafe fn run_across(&mut self, kernels: &Kernels<T>) {
-        let (&mut Self { ref mut tile, panel_strides: [_, b_stride] }, width) = (self, kernels.columns);
-        let (count, rest, c_stride) = (tile.columns / width, tile.columns % width, width as isize * tile.c_stride);
-        tile.columns = width;
-        // SAFETY: the caller's terms, for tiles of the block.
-        unsafe {
-            kernels.multiply_line(tile, &Line { count, strides: [0, b_stride, c_stride], fetches: false });
-            if rest > 0 {
-                (tile.b, tile.c) = (tile.b.offset(count as isize * b_stride), tile.c.offset(count as isize * c_stride));
-                tile.columns = rest;
-                kernels.any_tile(tile.rows, rest)(tile);
-            }
-        }
-    }
-
-    /// Takes a line of tiles down each panel of B.
-    #[inline(never)]
-    unsafe fn run_down(&mut self, kernels: &Kernels<T>) {
-        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);
-        let Tile { rows, columns, a, b, c, c_stride, .. } = *tile;
-        let (count, rest) = (rows / height, rows % height);
-        let line = Line { count, strides: [a_stride, 0, height as isize], fetches: is_c_far(tile) };
-        for (panel, columns) in Walk::new(columns, kernels.columns, false) {
-            (tile.a, tile.b) = (a, b.wrapping_offset(panel * b_stride));
-            tile.c = c.wrapping_offset(columns.start as isize * c_stride);
-            (tile.rows, tile.columns) = (height, columns.len());
-            // SAFETY: the caller's terms, for tiles of the block.
-            unsafe {
-                kernels.multiply_line(tile, &line);
-                if rest > 0 {
-                    (tile.a, tile.c, tile.rows) = (a.offset(count as isize * a_stride), tile.c.add(rows - rest), rest);
-                    kernels.any_tile(rest, tile.columns)(tile);
-                }
-            }
-        }
-    }
-
-    /// Takes the tiles one by one. If it `FETCHES`, the block [is packed](Kernels::is_packed) or is words.
-    #[inline(never)]
-    pub unsafe fn run_tiles<const FETCHES: bool>(&mut self, kernels: &Kernels<T>) {
-        let (Self { tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);
-        let Tile { rows, mut columns, a, mut c, .. } = *tile;
-        while columns > 0 {
-            (tile.a, tile.c, tile.rows, tile.columns) = (a, c, height, columns.min(kernels.columns));
-            let (mut left, mut run) = (rows, 0);
-            while left >= height {
-                let kernel = if FETCHES && tile.columns == kernels.columns {
-                    (tile.upcoming, run) = (upcoming(kernels, tile, *b_stride, run), run + 1);
-                    kernels.packed_tile
-                } else {
-                    kernels.any_tile(height, tile.columns)
-                };
-                // SAFETY: the caller's terms, for a tile of the block.
-                unsafe { kernel(tile) };
-                (tile.a, tile.c, left) =
-                    (tile.a.wrapping_offset(*a_stride), tile.c.wrapping_add(height), left - height);
-            }
-            if left > 0 {
-                tile.rows = left;
-                // SAFETY: likewise.
-                unsafe { kernels.any_tile(left, tile.columns)(tile) };
-            }
-            (tile.b, columns) = (tile.b.wrapping_offset(*b_stride), columns - tile.columns);
-            c = c.wrapping_offset(kernels.columns as isize * tile.c_stride);
-        }
-    }
-
     /// For the whole of a C that stores one triangle.
     #[inline(always)]
     pub unsafe fn run_into_whole_triangle(&mut self, kernels: &Kernels<T>, form: Form) {
@@ -338,7 +213,7 @@ impl<T: Field> Sweep<T> {
         let &mut Self { ref mut tile, panel_strides: [_, b_stride] } = self;
         let Tile { b, c, c_stride, .. } = *tile;
         tile.mode = Mode::Guarded(Stairs::of(triangle.form.is_lower));
-        for (panel, columns) in Walk::across(kernels, tile) {
+        for (panel, columns) in overwritten_panels(kernels, tile) {
             (tile.b, tile.columns) = (b.wrapping_offset(panel * b_stride), columns.end - columns.start);
             tile.c = c.wrapping_offset(columns.start as isize * c_stride);
             // SAFETY: the caller's terms, for a tile of the block.
@@ -355,7 +230,7 @@ impl<T: Field> Sweep<T> {
     unsafe fn run_along_triangle(&mut self, kernels: &Kernels<T>, triangle: Triangle) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
             (self, triangle.form.is_lower);
-        let (Tile { rows, depth, a, b, c, beta, .. }, across) = (*tile, Walk::across(kernels, tile));
+        let (Tile { rows, depth, a, b, c, beta, .. }, across) = (*tile, overwritten_panels(kernels, tile));
         for (run, (panel, rows)) in Walk::new(rows, kernels.rows, is_lower).enumerate() {
             let square = triangle.square(&rows, depth);
             let steps = if is_lower { 0..square.end } else { square.start..depth as isize };
@@ -378,70 +253,11 @@ impl<T: Field> Sweep<T> {
     }
 }
 
-/// The panels that some lines are cut into, with their numbers, in either order.
-#[derive(Clone, Copy)]
-pub struct Walk {
-    len: usize,
-    width: usize,
-    panel: isize,
-    direction: isize,
-}
-
-impl Walk {
-    #[inline(always)]
-    pub fn new(len: usize, width: usize, backwards: bool) -> Self {
-        let (panel, direction) = if backwards && len > width { (((len - 1) / width) as isize, -1) } else { (0, 1) };
-        Self { len, width, panel, direction }
-    }
-
-    /// The panels of a B that C overwrites. Short columns go backwards, because a load would wait for a masked store to
-    /// the column before it.
-    #[inline(always)]
-    fn across<T>(kernels: &Kernels<T>, block: &Tile<T>) -> Self {
-        Self::new(block.columns, kernels.columns, block.rows < kernels.lanes)
-    }
-}
-
-impl Iterator for Walk {
-    type Item = (isize, Range<usize>);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        // The panel before the first wraps round, to beyond the last.
-        let (panel, start) = (self.panel, (self.panel as usize).wrapping_mul(self.width));
-        self.panel += self.direction;
-        (start < self.len).then(|| (panel, start..self.len.min(start + self.width)))
-    }
-}
-
+/// The panels of a B that C overwrites. Short columns go backwards, because a load would wait for a masked store to
+/// the column before it.
 #[inline(always)]
-fn is_c_far<T>(block: &Tile<T>) -> bool {
-    block.c_stride.unsigned_abs() * block.columns > FAR_BYTES / size_of::<T>()
-}
-
-/// The tiles of one panel of B share the fetching of the next, two runs each.
-#[inline(always)]
-fn upcoming<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, next_panel: isize, index: usize) -> [*const T; 2] {
-    if tile.b_step != 1 && tile.b_step != kernels.columns as isize {
-        // The next panel may start in the same cache lines as this one.
-        return [tile.b.wrapping_offset(2 * next_panel); 2];
-    }
-    let stride = if tile.b_step == 1 { tile.b_stride } else { kernels.steps(tile.depth) as isize };
-    let run = |run: usize| tile.b.wrapping_offset(next_panel + run.min(kernels.columns - 1) as isize * stride);
-    [run(2 * index), run(2 * index + 1)]
-}
-
-/// Computes a tile with the kernel that suits it. It is tile `index` of its panel of B.
-#[inline(always)]
-pub unsafe fn multiply<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, next_panel: isize, index: usize) -> bool {
-    let kernel = if kernels.is_packed(tile) && (tile.rows, tile.columns) == (kernels.rows, kernels.columns) {
-        tile.upcoming = upcoming(kernels, tile, next_panel, index);
-        kernels.packed_tile
-    } else {
-        kernels.any_tile(tile.rows, tile.columns)
-    };
-    // SAFETY: the caller's terms.
-    unsafe { kernel(tile) }
+fn overwritten_panels<T>(kernels: &Kernels<T>, block: &Tile<T>) -> Walk {
+    Walk::new(block.columns, kernels.columns, block.rows < kernels.lanes)
 }
 
 /// The zeros that pad a triangle's diagonal block are harmless unless they meet an infinity or a NaN. A tile where they
