@@ -11,13 +11,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Handing a part to a thread that is awake, and waiting for it.
 pub const FORK_CYCLES: f32 = 4e3;
-/// Work that repays that.
-const CYCLES_PER_THREAD: f32 = 2.0 * FORK_CYCLES;
 /// Cutting a dense line of an output between two threads, whose prefetchers take its cache lines from each other.
 pub const BORDER_CYCLES: f32 = 200.0;
 /// With so many threads, most of what one reads was last written by another, and one of them is often late. Fewer do
 /// best to keep out of one another's way.
 pub const MANY_THREADS: usize = 4;
+/// A packed block that a single panel of the other operand meets. It hardly leaves the core, and yet is wide enough to be
+/// packed from whole cache lines.
+pub const PASSING_BYTES: usize = 128 << 10;
 /// Bytes that a core moves in a cycle within its own caches, and from beyond them.
 const NEAR_BYTES_PER_CYCLE: f32 = 32.0;
 const FAR_BYTES_PER_CYCLE: f32 = 8.0;
@@ -30,10 +31,10 @@ const DOT_SLOWDOWN: f32 = 1.1;
 /// Summing across a register and storing the one element.
 const DOT_END_CYCLES: f32 = 3.0;
 
-/// How many of the threads pay for this much work.
+/// How many of the threads pay for this much work. Two must each get twice what the fork costs, and further ones once that.
 #[inline]
 pub fn threads_for(cycles: f32, threads: usize) -> usize {
-    ((cycles / CYCLES_PER_THREAD) as usize).clamp(1, threads)
+    ((cycles / FORK_CYCLES) as usize).saturating_sub(2).clamp(1, threads)
 }
 
 /// What one member of a batch costs on a core with the widest registers, whatever its layout.
@@ -65,11 +66,15 @@ impl<T: Field> Product<'_, T> {
         Cost { cycles: in_tiles.min(as_dots), uses_dots: as_dots < in_tiles }
     }
 
+    /// A triangle, in an operand or in C, leaves out half of them.
+    pub fn share_of_terms(&self) -> f32 {
+        if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 }
+    }
+
     /// Rows are paid for in whole registers.
     fn cycles_in_tiles(&self) -> f32 {
         let [rows, columns, depth] = self.sides().as_floats();
-        let share = if self.triangle().is_some() || !is_plain(&self.c.layout) { 0.5 } else { 1.0 };
-        let terms = share * self.kernels.whole_registers(self.sides().rows) as f32 * columns * depth;
+        let terms = self.share_of_terms() * self.kernels.whole_registers(self.sides().rows) as f32 * columns * depth;
         let passes = |x: &Matrix, if_not_dense| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
         let moved =
             (rows * passes(&self.a, TRANSPOSITION) + columns) * depth + rows * columns * passes(&self.c, SCATTERING);

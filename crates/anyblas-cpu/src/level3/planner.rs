@@ -1,6 +1,8 @@
 //! Chooses a product's plan from its costs and the size of the caches.
 
-use super::cost::{BORDER_CYCLES, Cost, FORK_CYCLES, MANY_THREADS, fetch_cycles, level_2_bytes, threads_for};
+use super::cost::{
+    BORDER_CYCLES, Cost, FORK_CYCLES, MANY_THREADS, PASSING_BYTES, fetch_cycles, level_2_bytes, threads_for,
+};
 use super::plan::{Cooperation, Plan, Sides};
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
@@ -146,6 +148,8 @@ impl<T: Field> Planner<'_, T> {
         if self.plan.threads > 1 {
             self.choose_parts(self.parts_per_thread(share, may_cooperate), may_cooperate);
         }
+        // At each of the many steps, threads would take the lines of C at their borders from one another.
+        self.plan.stages_c |= streams && self.plan.parts.rows > 1;
         if self.plan.stages_c || streams && !self.plan.cuts_strips {
             self.shrink_parts();
         }
@@ -210,8 +214,11 @@ impl<T: Field> Planner<'_, T> {
     /// A block of A takes half of the level-2 cache.
     fn choose_largest_block(&mut self, streams: bool) {
         let (kernels, plan, size) = (self.product.kernels, &mut self.plan, size_of::<T>());
+        // AMX is through with one panel of B so soon that only the packing of A counts.
+        let is_passing = kernels.round > 1 && self.sides.columns <= kernels.columns;
         let deepest = match size {
             _ if streams => STREAMS,
+            _ if is_passing && has_dense_columns(&self.product.a.layout) => STEP_DEPTH,
             _ if kernels.round > 1 => 1024,
             4 => 512,
             8 => 384,
@@ -220,13 +227,9 @@ impl<T: Field> Planner<'_, T> {
         let deepest = if plan.uses_dots { deepest.max(DOTS_BYTES / size / self.sides.rows) } else { deepest };
         let deepest = deepest.min(self.room / (8 * kernels.rows)) * kernels.group;
         let depth = even_run(self.sides.depth, deepest, plan.grain.depth);
-        let (steps, block) = (kernels.steps(self.product.packed_depth(depth)), (cache::<T>() / 2).min(self.room / 8));
-        let rows = match () {
-            _ if streams && !plan.packs_a => STREAMED_TILES * kernels.rows,
-            // AMX is through with a single panel of B so soon that A should hardly leave the core.
-            _ if kernels.round > 1 && self.sides.columns <= kernels.columns => kernels.rows,
-            _ => block / steps,
-        };
+        let block = (if is_passing { PASSING_BYTES / size } else { cache::<T>() / 2 }).min(self.room / 8);
+        let steps = kernels.steps(self.product.packed_depth(depth));
+        let rows = if streams && !plan.packs_a { STREAMED_TILES * kernels.rows } else { block / steps };
         let columns = if plan.packs_b { self.room / 2 / (steps + 2 * kernels.lanes) } else { self.sides.columns };
         plan.block = Sides { rows, columns, depth };
     }
@@ -252,7 +255,7 @@ impl<T: Field> Planner<'_, T> {
         // What a kernel reads in place arrives while it computes.
         let [a_cost, b_cost] =
             [plan.packs_a, plan.packs_b].map(|packs| fetch_cycles::<T>() * if packs { 1.0 } else { 0.5 });
-        let term = product.kernels.cycles_per_term * if is_plain(&product.c.layout) { 1.0 } else { 0.5 };
+        let term = product.kernels.cycles_per_term * product.share_of_terms();
         let time = |parts: Sides| {
             let part = Plan { parts, ..plan }.largest_part(sides);
             let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);

@@ -1,6 +1,6 @@
 //! One product with its factors read, and the loops from a block of it down to its tiles.
 
-use super::cost::level_2_bytes;
+use super::cost::{PASSING_BYTES, level_2_bytes};
 use super::kernels::{Kernels, Storing, Tile};
 use super::pack::{Form, Packer, Panels};
 use super::plan::{Plan, Sides};
@@ -11,9 +11,6 @@ use crate::split::chunks;
 use anyblas_core::primitives::{Epilogue, Matmul};
 use anyblas_core::{Field, Fill, Layout, Matrix, Window};
 use std::ops::Range;
-
-/// The packed B that is read by a single panel of A. It is wide enough to be packed from whole cache lines.
-const PASSING_BYTES: usize = 128 << 10;
 
 /// C = αAB + βC. Registers run down the columns of A and C.
 #[derive(Clone, Copy)]

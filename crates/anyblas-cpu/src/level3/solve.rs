@@ -1,7 +1,7 @@
 //! The `solve_block` primitive. Registers run across the right-hand sides, a tile's height of them at a time, so the
 //! product's tiles do nearly all of the work and threads need nothing from one another.
 
-use super::cost::{BORDER_CYCLES, MANY_THREADS, level_2_bytes, threads_for};
+use super::cost::{BORDER_CYCLES, FORK_CYCLES, MANY_THREADS, level_2_bytes, threads_for};
 use super::kernels::{Kernels, Storing, Substitution, Sum, Tile};
 use super::pack::{Packer, Panels};
 use super::planner::SMALL_SIDE;
@@ -118,9 +118,9 @@ impl Plan {
     fn best<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Self {
         let Layout { rows: side, columns: count, row_stride, column_stride, .. } = job.b.layout;
         let (cycles, has_dense_rows, size) = (cycles(kernels, job), column_stride == 1, size_of::<T>());
-        // Threads cut each row of B.
-        let most = if has_dense_rows { (cycles / (side as f32 * BORDER_CYCLES)) as usize } else { usize::MAX };
-        let threads = threads_for(cycles, cpu.threads()).min(most.max(1));
+        // Threads cut each row of B, which they read and then write. That costs each the same however many they are.
+        let (threads, sharing) = (threads_for(cycles, cpu.threads()), FORK_CYCLES + 2.0 * side as f32 * BORDER_CYCLES);
+        let threads = if has_dense_rows && cycles - cycles / (threads as f32) < sharing { 1 } else { threads };
         // Rows of A that are not dense come slowly from afar, but only many threads read them enough to repay a copy.
         let packs_a =
             threads >= MANY_THREADS && job.a.layout.column_stride != 1 && side * side * size > level_2_bytes();

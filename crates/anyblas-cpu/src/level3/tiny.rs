@@ -23,7 +23,7 @@ const ROOM_BYTES: usize = 18 << 10;
 const SHORT: usize = 24;
 /// With a longer side, a job is worth sharing for its traffic alone.
 const LONGEST: usize = 1 << 12;
-/// Up to this many terms, times the bytes of each, a job is one thread's work and stays in its caches.
+/// Up to this many terms, times the bytes and the parts of each, a job is one thread's work and stays in its caches.
 const TERM_BYTES: usize = 2 << 20;
 
 /// The members of a batch are fetched this many ahead, if each is short enough not to fill the core's queue of misses.
@@ -40,13 +40,14 @@ pub type Room = OnStack<ROOM_BYTES>;
 /// Whether a job with these sides gains nothing from a plan. Registers run along the first, and each operand has one of
 /// the `steps` along the depth.
 #[inline(always)]
-pub fn is_tiny<T>(kernels: &Kernels<T>, [rows, columns, depth]: [usize; 3], steps: [isize; 2]) -> bool {
+pub fn is_tiny<T: Field>(kernels: &Kernels<T>, [rows, columns, depth]: [usize; 3], steps: [isize; 2]) -> bool {
     let (longest, line) = (rows.max(columns).max(depth), LINE / size_of::<T>());
+    let parts = size_of::<T>() / size_of::<T::Real>();
     longest <= SHORT
         || (longest <= SMALL_SIDE
             || longest <= LONGEST
                 && rows.min(columns) > 1
-                && rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>())
+                && rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>() / parts)
             && !kernels.is_crowded(steps[0], depth, columns)
             && !kernels.is_crowded(steps[1], depth, rows)
 }
