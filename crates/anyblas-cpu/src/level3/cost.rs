@@ -31,7 +31,7 @@ const DOT_SLOWDOWN: f32 = 1.1;
 /// Summing across a register and storing the one element.
 const DOT_END_CYCLES: f32 = 3.0;
 
-/// How many of the threads pay for this much work. Two must each get twice what the fork costs, and further ones once that.
+/// How many of the threads pay for this much work: a fork's cost for each, and two to spare.
 #[inline]
 pub fn threads_for(cycles: f32, threads: usize) -> usize {
     ((cycles / FORK_CYCLES) as usize).saturating_sub(2).clamp(1, threads)
@@ -103,9 +103,9 @@ impl<T: Field> Product<'_, T> {
 }
 
 impl<T> Kernels<T> {
-    /// Whether lines that are a stride apart fall into so few sets of the level-1 cache that they are worth packing. The sets
-    /// repeat with each page, and a stride just off a power of two is nearly as bad. The largest tiles do enough with
-    /// each line to be fed from the level-2 cache.
+    /// Whether lines that are a stride apart fall into so few sets of the level-1 cache that they are worth packing.
+    /// The sets repeat with each page, and a stride just off a power of two is nearly as bad. The largest tiles do
+    /// enough with each line to be fed from the level-2 cache.
     #[inline(always)]
     pub fn is_crowded(&self, stride: isize, lines: usize, uses: usize) -> bool {
         /// Fewer uses of each line do not repay a copy.

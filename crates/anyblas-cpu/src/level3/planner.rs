@@ -22,6 +22,8 @@ const MANY_USES: usize = 256;
 const NEAR_BYTES: usize = 256 << 10;
 /// The depth of a step where an operand streams from memory: the lines that the processor's prefetcher follows at once.
 const STREAMS: usize = 32;
+/// So many of those steps make a stage cheap beside them.
+const MANY_STEPS: usize = 8;
 /// The tiles down a block of a streaming A, which then stays in the level-1 cache for all the columns.
 const STREAMED_TILES: usize = 4;
 /// The block of A that dot products keep in the level-1 cache.
@@ -148,8 +150,8 @@ impl<T: Field> Planner<'_, T> {
         if self.plan.threads > 1 {
             self.choose_parts(self.parts_per_thread(share, may_cooperate), may_cooperate);
         }
-        // At each of the many steps, threads would take the lines of C at their borders from one another.
-        self.plan.stages_c |= streams && self.plan.parts.rows > 1;
+        // At each of many steps, threads would take the lines of C at their borders from one another.
+        self.plan.stages_c |= streams && self.plan.parts.rows > 1 && self.sides.depth > MANY_STEPS * STREAMS;
         if self.plan.stages_c || streams && !self.plan.cuts_strips {
             self.shrink_parts();
         }

@@ -1,5 +1,5 @@
-//! Blocks for which no plan was made, and whose columns of A are short or not dense: a tiny product, or the last rows of another.
-//! Registers run along the depth instead, or along the rows of B.
+//! Blocks for which no plan was made, and whose columns of A are short or not dense: a tiny product, or the last rows of
+//! another. Registers run along the depth instead, or along the rows of B.
 
 use super::kernels::{Kernels, TILE_BYTES, Tile};
 use super::tiny::{Room, fits};
@@ -20,6 +20,7 @@ pub fn is_faster<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, a_row_stride: i
         return false;
     }
     let (term, registers) = (if T::TYPE.is_complex() { 2 } else { 1 }, kernels.registers(rows));
+    // Transposing a register.
     let crossing = (kernels.lanes / 2).max(6);
     let transposing = if a_row_stride == 1 { 0 } else { COPY_START + crossing * registers * depth };
     let in_tiles = registers * columns * (term * depth + 2) + transposing;
