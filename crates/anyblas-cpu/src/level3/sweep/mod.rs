@@ -12,7 +12,7 @@ use std::ops::Range;
 /// So many tiles in a row repay a line's start.
 const LINE_TILES: usize = 2;
 /// A C that spans more is unlikely to be in any cache.
-const FAR_BYTES: usize = 8 << 20;
+const FAR_BYTES: usize = 16 << 20;
 /// From this depth on, a register that is nearly idle costs enough to look for.
 const THIN_DEPTH: usize = 20;
 
