@@ -258,12 +258,14 @@ impl<T: Field> Planner<'_, T> {
         let [a_cost, b_cost] =
             [plan.packs_a, plan.packs_b].map(|packs| fetch_cycles::<T>() * if packs { 1.0 } else { 0.5 });
         let term = product.kernels.cycles_per_term * product.share_of_terms();
+        // An operand that is overwritten is read across the borders too.
+        let border = BORDER_CYCLES * if product.overwrites(&product.a) { 2.0 } else { 1.0 };
         let time = |parts: Sides| {
             let part = Plan { parts, ..plan }.largest_part(sides);
             let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);
             let step = rows * columns * term + rows * a_cost + blocks * columns * b_cost;
             let merging = if parts.depth > 1 { parts.depth as f32 * rows * columns * fetch_cycles::<T>() } else { 0.0 };
-            let borders = if parts.rows > 1 { columns * BORDER_CYCLES } else { 0.0 };
+            let borders = if parts.rows > 1 { columns * border } else { 0.0 };
             parts.volume().div_ceil(threads) as f32 * (depth * step + borders)
                 + merging
                 + if parts.volume() > 1 { FORK_CYCLES } else { 0.0 }

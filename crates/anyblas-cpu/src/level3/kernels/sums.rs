@@ -30,12 +30,17 @@ pub struct Steps<const WIDTH: usize> {
 impl<const WIDTH: usize> Steps<WIDTH> {
     #[inline(always)]
     pub fn of<T>(tile: &Tile<T>) -> Self {
+        Self::new::<T>(tile.a_step, tile.b_step, tile.b_stride)
+    }
+
+    #[inline(always)]
+    fn new<T>(a: isize, b: isize, b_stride: isize) -> Self {
         let mut columns = [0; WIDTH];
         // A compiler that saw the pattern would walk the columns in a chain of additions, longer than a small step.
         for (j, column) in columns.iter_mut().enumerate().skip(1) {
-            *column = opaque((j * size_of::<T>()) as isize * tile.b_stride);
+            *column = opaque((j * size_of::<T>()) as isize * b_stride);
         }
-        Self { a: tile.a_step, b: tile.b_step, columns }
+        Self { a, b, columns }
     }
 }
 
@@ -176,9 +181,15 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
             && matches!(tile.mode, Mode::Guarded(own) if own == stairs)
     }
 
-    /// Takes the steps before every register is needed, and returns for how many it is. A is padded to whole registers.
+    /// Takes a wedge, or the stairs before every register is needed, where A is padded to whole registers. Returns how
+    /// many whole steps follow.
     #[inline(always)]
-    pub unsafe fn first_stairs(&mut self, tile: &Tile<T>, steps: Steps<WIDTH>) -> usize {
+    pub unsafe fn start(&mut self, tile: &Tile<T>, steps: Steps<WIDTH>, last: Option<Mask<S, T>>) -> usize {
+        if let Mode::Wedge { is_lower, diagonal } = tile.mode {
+            // SAFETY: the caller's terms.
+            unsafe { self.wedge(tile, steps, last.unwrap_or(Mask::first(self.isa, Self::LANES)), is_lower, diagonal) };
+            return tile.depth - WIDTH;
+        }
         if Self::has(tile, Stairs::First) {
             // SAFETY: the square is within the tile's depth.
             unsafe {
@@ -206,18 +217,38 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
         }
     }
 
-    /// Takes the steps of a [wedge](Mode::Wedge).
+    /// Takes the steps of a [wedge](Mode::Wedge), and turns to the others. An upper one is a lower one backwards.
     #[inline(always)]
-    pub unsafe fn wedge(&mut self, steps: Steps<WIDTH>, last: Option<Mask<S, T>>, diagonal: Diagonal) {
-        let last = last.unwrap_or(Mask::first(self.isa, Self::LANES));
-        // SAFETY: the wedge follows the tile's depth.
+    unsafe fn wedge(
+        &mut self,
+        tile: &Tile<T>,
+        steps: Steps<WIDTH>,
+        last: Mask<S, T>,
+        is_lower: bool,
+        diagonal: Diagonal,
+    ) {
+        let (sign, first, column) = if is_lower { (1, tile.depth - WIDTH, 0) } else { (-1, WIDTH - 1, WIDTH - 1) };
+        let at = |step: usize| {
+            (tile.a.wrapping_offset(step as isize * steps.a), tile.b.wrapping_offset(step as isize * steps.b))
+        };
+        (self.a, self.b) = at(first);
+        self.b = self.b.wrapping_offset(column as isize * tile.b_stride);
+        let signed = Steps::new::<T>(sign * steps.a, sign * steps.b, sign * tile.b_stride);
+        // SAFETY: the wedge is within the tile's depth.
         unsafe {
             // The compiler would not unroll a loop this long, and so would keep the sums in memory.
-            self.wedge_pair::<0>(steps, last, diagonal);
-            self.wedge_pair::<2>(steps, last, diagonal);
-            self.wedge_pair::<4>(steps, last, diagonal);
-            self.wedge_pair::<6>(steps, last, diagonal);
+            self.wedge_pair::<0>(signed, last, diagonal);
+            self.wedge_pair::<2>(signed, last, diagonal);
+            self.wedge_pair::<4>(signed, last, diagonal);
+            self.wedge_pair::<6>(signed, last, diagonal);
         }
+        if !is_lower {
+            let (by_re, by_im) = (self.by_re, self.by_im);
+            for j in 0..WIDTH {
+                (self.by_re[j], self.by_im[j]) = (by_re[WIDTH - 1 - j], by_im[WIDTH - 1 - j]);
+            }
+        }
+        (self.a, self.b) = at(if is_lower { 0 } else { WIDTH });
     }
 
     #[inline(always)]

@@ -40,8 +40,9 @@ pub enum Mode {
     Plain,
     /// The same, but gives up if one is NaN, because that may have come from the padding of a triangular A.
     Guarded(Stairs),
-    /// The same as `Plain`, after one more step for each column. There B is an upper triangle, and only that is read.
-    Wedge(Diagonal),
+    /// Stores them all, and reads only a triangle of the transpose of B. A lower one's diagonal is in the last steps of the
+    /// depth, one for each column, and an upper one's in the first.
+    Wedge { is_lower: bool, diagonal: Diagonal },
     /// Touches only the rows from this one on in the first column, and from one further down in each that follows.
     From(isize),
     /// Touches only the other rows.
@@ -129,26 +130,6 @@ impl<T: Field> Tile<T> {
             upcoming: [b.start; 2],
         }
     }
-
-    /// The same tile where the transpose of B has a triangle's diagonal at the end of the depth, or if that is upper, at
-    /// the start. An upper one is taken backwards, which makes it lower.
-    #[inline(always)]
-    pub fn with_wedge(self, is_lower: bool, diagonal: Diagonal) -> Self {
-        let Self { a, a_step, b, b_step, b_stride, c, c_stride, columns, depth, .. } = self;
-        let (sign, step, column) = if is_lower { (1, 0, 0) } else { (-1, depth as isize - 1, columns as isize - 1) };
-        Self {
-            a: a.wrapping_offset(step * a_step),
-            b: b.wrapping_offset(step * b_step + column * b_stride),
-            c: c.wrapping_offset(column * c_stride),
-            a_step: sign * a_step,
-            b_step: sign * b_step,
-            b_stride: sign * b_stride,
-            c_stride: sign * c_stride,
-            depth: depth - columns,
-            mode: Mode::Wedge(diagonal),
-            ..self
-        }
-    }
 }
 
 /// Any tile that is `HEIGHT` registers high and `WIDTH` columns wide.
@@ -159,12 +140,9 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
         vectorize!(isa, {
             let (mut sums, steps) = (Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile), Steps::of(tile));
             let last = Sums::<S, T, HEIGHT, WIDTH>::last_rows(isa, tile);
-            let depth = sums.first_stairs(tile, steps);
+            let depth = sums.start(tile, steps, last);
             sums.advance_any(depth, steps, last);
             sums.last_stairs(tile, steps, last);
-            if let Mode::Wedge(diagonal) = tile.mode {
-                sums.wedge(steps, last, diagonal);
-            }
             sums.totals(tile).finish(tile, last)
         })
     }
@@ -204,7 +182,7 @@ pub unsafe fn packed<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(
             let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, tile);
             let steps = Steps { a: (HEIGHT * Lanes::<S, T>::LEN) as isize, ..Steps::of(tile) };
             let columns = std::array::from_fn(|j| (j * size_of::<T>()) as isize);
-            let depth = sums.first_stairs(tile, steps);
+            let depth = sums.start(tile, steps, None);
             match tile.b_step {
                 1 => sums.advance_in_rounds::<false>(tile, depth, Steps { b: 1, ..steps }),
                 b if b == WIDTH as isize => sums.advance_in_rounds::<false>(tile, depth, Steps { b, columns, ..steps }),

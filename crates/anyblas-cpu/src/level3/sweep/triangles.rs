@@ -4,7 +4,6 @@ use super::{LINE_TILES, Sweep, Walk, is_c_far, multiply};
 use crate::host::scale;
 use crate::level3::kernels::{Diagonal, Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
 use crate::level3::pack::Form;
-use crate::simd::inlined;
 use crate::workspace::OnStack;
 use anyblas_core::{Field, Fill};
 use std::ops::Range;
@@ -21,11 +20,13 @@ pub struct Triangle {
 }
 
 impl Triangle {
-    /// The steps of a block's depth in which the diagonal crosses a panel's lines: as many as those, or none.
+    /// The steps of a block's depth that a panel's lines store, and whether those hold the whole square on the diagonal.
+    /// Otherwise they hold none of it.
     #[inline(always)]
-    fn square(self, lines: &Range<usize>, depth: usize) -> Range<isize> {
+    fn steps(self, lines: &Range<usize>, depth: usize) -> (Range<isize>, bool) {
         let step = |line: usize| (line as isize + self.offset).max(0).min(depth as isize);
-        step(lines.start)..step(lines.end)
+        let (start, end) = (step(lines.start), step(lines.end));
+        (if self.form.is_lower { 0..end } else { start..depth as isize }, start < end)
     }
 
     /// Clears the imaginary parts on the diagonal of a block of C, if that is Hermitian.
@@ -124,7 +125,7 @@ impl<T: Field> Sweep<T> {
         // SAFETY: the caller's terms.
         unsafe {
             if triangle.offset == 0 && self.tile.depth == self.tile.columns && self.is_one_tile(kernels) {
-                self.tile = self.tile.with_wedge(triangle.form.is_lower, diagonal);
+                self.tile.mode = Mode::Wedge { is_lower: triangle.form.is_lower, diagonal };
                 kernels.any_tile(self.tile.rows, self.tile.columns)(&self.tile);
             } else {
                 self.run_wedges(kernels, triangle, diagonal)
@@ -148,42 +149,23 @@ impl<T: Field> Sweep<T> {
     }
 
     #[inline(never)]
-    unsafe fn run_wedges(&self, kernels: &Kernels<T>, triangle: Triangle, diagonal: Diagonal) {
-        let (&Self { tile: ref block, panel_strides: [a_stride, b_stride] }, is_lower) = (self, triangle.form.is_lower);
-        // The top tile of a panel, over some of the depth.
-        let top = |panel: isize, columns: &Range<usize>, steps: Range<isize>| Tile {
-            a: block.a.wrapping_offset(steps.start * block.a_step),
-            b: block.b.wrapping_offset(panel * b_stride + steps.start * block.b_step),
-            c: block.c.wrapping_offset(columns.start as isize * block.c_stride),
-            columns: columns.end - columns.start,
-            depth: (steps.end - steps.start) as usize,
-            ..*block
-        };
-        let next_panel = if is_lower { -b_stride } else { b_stride };
-        let go_down = inlined!(|tile: &mut Tile<T>, is_wedge: bool| {
-            for (index, rows) in Walk::new(block.rows, kernels.rows, false) {
-                tile.rows = rows.end - rows.start;
+    unsafe fn run_wedges(&mut self, kernels: &Kernels<T>, triangle: Triangle, diagonal: Diagonal) {
+        let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, is_lower) =
+            (self, triangle.form.is_lower);
+        let Tile { rows, columns, depth, a, b, c, beta, .. } = *tile;
+        let (wedge, next_panel) = (Mode::Wedge { is_lower, diagonal }, if is_lower { -b_stride } else { b_stride });
+        for (panel, columns) in Walk::new(columns, kernels.columns, is_lower) {
+            let (steps, has_square) = triangle.steps(&columns, depth);
+            (tile.mode, tile.beta) = if has_square { (wedge, beta) } else { (Mode::Plain, T::one()) };
+            (tile.columns, tile.depth) = (columns.len(), steps.len());
+            tile.a = a.wrapping_offset(steps.start * tile.a_step);
+            tile.b = b.wrapping_offset(panel * b_stride + steps.start * tile.b_step);
+            tile.c = c.wrapping_offset(columns.start as isize * tile.c_stride);
+            for (index, rows) in if steps.is_empty() { continue } else { Walk::new(rows, kernels.rows, false) } {
+                tile.rows = rows.len();
                 // SAFETY: the caller's terms, for a tile of the block.
-                unsafe {
-                    match is_wedge {
-                        true => kernels.any_tile(tile.rows, tile.columns)(tile),
-                        false => multiply(kernels, tile, next_panel, index as usize),
-                    }
-                };
+                unsafe { multiply(kernels, tile, next_panel, index as usize) };
                 (tile.a, tile.c) = (tile.a.wrapping_offset(a_stride), tile.c.wrapping_add(kernels.rows));
-            }
-        });
-        for (panel, columns) in Walk::new(block.columns, kernels.columns, is_lower) {
-            let square = triangle.square(&columns, block.depth);
-            let rest = if is_lower { 0..square.start } else { square.end..block.depth as isize };
-            // The kernel that fetches ahead takes no wedge.
-            let is_apart = square.is_empty() || kernels.is_packed(&top(panel, &columns, rest.clone()));
-            if !square.is_empty() {
-                let steps = if is_apart { square } else { square.start.min(rest.start)..square.end.max(rest.end) };
-                go_down(&mut top(panel, &columns, steps).with_wedge(is_lower, diagonal), true);
-            }
-            if is_apart && !rest.is_empty() {
-                go_down(&mut Tile { beta: T::one(), ..top(panel, &columns, rest) }, false);
             }
         }
     }
@@ -232,10 +214,9 @@ impl<T: Field> Sweep<T> {
             (self, triangle.form.is_lower);
         let (Tile { rows, depth, a, b, c, beta, .. }, across) = (*tile, overwritten_panels(kernels, tile));
         for (run, (panel, rows)) in Walk::new(rows, kernels.rows, is_lower).enumerate() {
-            let square = triangle.square(&rows, depth);
-            let steps = if is_lower { 0..square.end } else { square.start..depth as isize };
+            let (steps, has_square) = triangle.steps(&rows, depth);
             let guarded = Mode::Guarded(Stairs::of(is_lower));
-            (tile.mode, tile.beta) = if square.is_empty() { (Mode::Plain, T::one()) } else { (guarded, beta) };
+            (tile.mode, tile.beta) = if has_square { (guarded, beta) } else { (Mode::Plain, T::one()) };
             (tile.rows, tile.depth) = (rows.len(), steps.len());
             tile.a = a.wrapping_offset(panel * a_stride + steps.start * tile.a_step);
             let (b, c) = (b.wrapping_offset(steps.start * tile.b_step), c.wrapping_add(rows.start));
@@ -245,7 +226,8 @@ impl<T: Field> Sweep<T> {
                 // SAFETY: the caller's terms, for a tile of the block.
                 unsafe {
                     if !multiply(kernels, tile, b_stride, run) {
-                        multiply_present_terms(tile, Triangle { offset: square.start - steps.start, ..triangle });
+                        let offset = triangle.offset + rows.start as isize - steps.start;
+                        multiply_present_terms(tile, Triangle { offset, ..triangle });
                     }
                 }
             }
