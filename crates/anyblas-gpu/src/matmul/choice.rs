@@ -3,6 +3,7 @@
 
 use super::direct::{dots, shallow, thin};
 use super::panels::{Method, Panel};
+use super::turned::Turned;
 use super::{Machine, hopper, lines, moving_time, portable, small, suits_matrix_cores, unfolded};
 use crate::Accelerator;
 use crate::operand::check_sides;
@@ -16,6 +17,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// Room for all the shapes of a large solve, or of a network's layers, with few of them in one slot.
 const SLOTS: usize = 1024;
+
+/// From this depth on it matters little that a turned product stores its elements one by one.
+const TURNING_DEPTH: usize = 2048;
 
 fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
     Box::new(method)
@@ -53,11 +57,27 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
 fn plain_methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     let (gpu, whole) = (&device.gpu, Panel::whole(job));
     let mut methods: Vec<_> = small::Plan::best(gpu, job).into_iter().map(boxed).collect();
-    methods.extend(thin::Plan::candidates(gpu, job).map(boxed));
+    let ((rows, columns, depth), turned) = (job.shape(), job.transpose());
+    match rows < columns {
+        true => methods.extend(thin::Plan::candidates(gpu, &turned).map(Turned).map(boxed)),
+        false => methods.extend(thin::Plan::candidates(gpu, job).map(boxed)),
+    }
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if uses_hopper(device, job) {
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
+        if rows < columns {
+            let is_narrow = |method: &dyn Method| method.tile().columns < method.tile().rows;
+            let lines = lines::Plan::candidates(&turned, multiprocessors(gpu));
+            methods.extend(lines.filter(|plan| is_narrow(plan)).map(Turned).map(boxed));
+            let hopper = hopper::Plan::candidates(&turned, multiprocessors(gpu));
+            methods.extend(
+                hopper
+                    .filter(|plan| is_narrow(plan) && depth >= TURNING_DEPTH && rows <= plan.tile().columns as usize)
+                    .map(Turned)
+                    .map(boxed),
+            );
+        }
     }
     methods.extend(unfolded::Plan::new(job, |general| self::methods(device, general).into_iter().next()).map(boxed));
     methods

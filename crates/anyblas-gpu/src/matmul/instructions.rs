@@ -2,7 +2,7 @@
 //!
 //! `gpu_asm!` has no in-out operand, so a warpgroup's accumulator lives in named PTX registers, `acc0..accN`.
 
-use crate::number::{Real, parts, real};
+use crate::number::{Real, Words, parts, real};
 use crate::threads::read;
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
@@ -125,6 +125,19 @@ pub fn load_shared(address: u32, #[comptime] offset: u32, #[comptime] double: bo
     let value: Real;
     gpu_asm!("ld.shared.{kind} {}, [{} + {offset}];", out(_) value, in(_) address);
     value
+}
+
+#[cube]
+pub fn load_shared_piece(address: u32) -> Words {
+    let words: Words;
+    gpu_asm!("ld.shared.v4.b32 {}, [{}];", out(_) words, in(_) address);
+    words
+}
+
+#[cube]
+pub fn store_shared(address: u32, value: Real, #[comptime] double: bool) {
+    let kind = comptime!(bits_type(double));
+    gpu_asm!("st.shared.{kind} [{}], {};", in(_) address, in(_) value);
 }
 
 /// Reads the shared memory of one of the cluster's blocks.

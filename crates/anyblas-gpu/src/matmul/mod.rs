@@ -16,6 +16,7 @@ mod schedule;
 mod small;
 #[cfg(test)]
 mod tests;
+mod turned;
 mod unfolded;
 
 use crate::Accelerator;

@@ -96,11 +96,6 @@ impl Product {
             count: members.len() as u32,
         })
     }
-
-    /// The same, or if `turned` its transpose.
-    pub fn turned_if(turned: bool, job: &Matmul, panel: &Panel) -> Result<Self> {
-        if turned { Self::new(&job.transpose(), &panel.transpose()) } else { Self::new(job, panel) }
-    }
 }
 
 #[cube]

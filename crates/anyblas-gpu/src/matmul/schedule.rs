@@ -30,10 +30,6 @@ impl Tile {
         BAND_ROWS / self.rows
     }
 
-    pub fn transpose(self) -> Self {
-        Self { rows: self.columns, columns: self.rows, ..self }
-    }
-
     /// The bytes of a tile of sums.
     pub fn sum_bytes(self, types: Types) -> u64 {
         u64::from(self.rows * self.columns) * types.input.sum().size() as u64

@@ -5,6 +5,7 @@ use super::direct::{dots, shallow, thin};
 use super::list::all_types;
 use super::panels::{Method, Panel};
 use super::product::{Structure, Types};
+use super::turned::Turned;
 use super::{choice, hopper, lines, portable, small, unfolded};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches};
@@ -316,6 +317,7 @@ fn every_direct_variant_is_exact() {
         let mut plans: Vec<Box<dyn Method>> = Vec::new();
         plans.extend(shallow::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
         plans.extend(thin::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
+        plans.extend(thin::Plan::candidates(gpu, &case.job.transpose()).map(|plan| Box::new(Turned(plan)) as _));
         for plan in sample(gpu, &plans, seed) {
             case.check_with_budgets(gpu, &case.job, &**plan, 0);
         }
@@ -363,6 +365,8 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
                     case.check_with_budgets(gpu, &job, &plan, 1 << 20);
                 }
             }
+            let turned = hopper::Plan::candidates(&job.transpose(), 132).last().map(Turned);
+            turned.into_iter().for_each(|plan| case.check_with_budgets(gpu, &job, &plan, 1 << 20));
         }
     });
 }

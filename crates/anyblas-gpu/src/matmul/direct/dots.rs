@@ -111,7 +111,8 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, _: u64) -> Result {
-        let product = Product::turned_if(self.turned, job, panel)?;
+        let product =
+            if self.turned { Product::new(&job.transpose(), &panel.transpose()) } else { Product::new(job, panel) }?;
         // SAFETY: the kernel touches only what the operands store. In place, a block reads only rows that it writes.
         unsafe { gpu.launch(&self.kernel, [self.blocks, 1, 1], &(self.order, product)) }
     }

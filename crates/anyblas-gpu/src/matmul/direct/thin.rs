@@ -3,7 +3,7 @@
 
 use super::{Slab, block_time, deposit, fetch};
 use crate::matmul::gather::Gather;
-use crate::matmul::panels::{Limits, Method, Panel, has_lines, inputs};
+use crate::matmul::panels::{Limits, Method, Panel, has_lines};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::{Schedule, Slicing, Tile, Unit};
 use crate::matmul::{Machine, moving_time};
@@ -77,8 +77,6 @@ impl Thin {
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Thin,
-    /// Whether the job has a few rows, and is transposed.
-    turned: bool,
     multiprocessors: u32,
     limits: Limits,
     time: f64,
@@ -87,13 +85,11 @@ pub struct Plan {
 impl Plan {
     /// A plan for each variant of the kernel, if the job is thin and its large input has contiguous lines.
     pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul) -> impl Iterator<Item = Self> + 'a {
-        let (types, (rows, columns, _)) = (Types::of(job), job.shape());
-        let turned = rows < columns;
-        let large = inputs(job)[usize::from(turned)];
-        let takes = rows.min(columns) <= MAX_COLUMNS && has_lines(&large);
+        let (types, large) = (Types::of(job), &job.a);
+        let takes = job.shape().1 <= MAX_COLUMNS && has_lines(large);
         Thin::variants(gpu.target(), types, large.layout.column_stride == 1).filter(move |_| takes).map(move |kernel| {
             let limits = Limits::of(gpu, types);
-            let plan = Self { kernel, turned, multiprocessors: multiprocessors(gpu), limits, time: 0.0 };
+            let plan = Self { kernel, multiprocessors: multiprocessors(gpu), limits, time: 0.0 };
             Self { time: Machine::LAUNCH + moving_time(job, 1.0).max(plan.slicing(&Panel::whole(job)).1), ..plan }
         })
     }
@@ -131,7 +127,7 @@ impl Method for Plan {
     }
 
     fn tile(&self) -> Tile {
-        if self.turned { self.kernel.tile().transpose() } else { self.kernel.tile() }
+        self.kernel.tile()
     }
 
     fn limits(&self) -> Limits {
@@ -143,7 +139,7 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
-        let product = Product::turned_if(self.turned, job, panel)?;
+        let product = Product::new(job, panel)?;
         let (tile, types) = (self.kernel.tile(), self.kernel.types);
         let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace);
         // SAFETY: the kernels touch only what the operands store, and the workspace.

@@ -16,6 +16,7 @@ mod pipeline;
 mod plan;
 mod results;
 mod scheme;
+mod skewed;
 mod split;
 mod variant;
 

@@ -6,7 +6,7 @@ use super::variant::{BLOCK_ROWS, Fetch, Pipeline};
 use crate::matmul::panels::{Panel, has_lines, inputs};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::{Slicing, stored_tiles};
-use crate::matmul::{Machine, bounded_by_memory, work_share};
+use crate::matmul::{Machine, moving_time, overlap, work_share, writes_of};
 use anyblas_core::primitives::{Epilogue, Matmul};
 use anyblas_core::{Batch, Factor, Matrix, ScalarType};
 use itertools::Itertools;
@@ -202,8 +202,11 @@ impl Plan {
         let written: u64 = self.packed(job, &whole).iter().map(|packed| packed.plane_bytes(scheme)).sum();
         let passes = usize::from(written > 0) + 2 * usize::from(self.kernel.is_guarded());
         let packing = 1.6 * written as f64 / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
+        // Skewed stores write parts of sectors only at the edges of a tile.
+        let skewed = job.beta == Factor::ZERO && self.kernel.types.structure == Structure::None;
+        let writes = writes_of(job).min(if skewed { 1.15 } else { f64::MAX });
         let launches = passes + 1 + usize::from(slicing != Slicing::NONE);
-        (bounded_by_memory(job, multiplying) + packing).max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
+        (overlap(multiplying, moving_time(job, writes)) + packing).max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
     }
 
     /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.

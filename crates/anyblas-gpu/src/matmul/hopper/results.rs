@@ -4,9 +4,10 @@
 use super::fused::Terms;
 use super::multiply::warp_corner;
 use super::scheme::ROW_BYTES;
+use super::skewed;
 use super::variant::Pipeline;
 use crate::matmul::instructions::*;
-use crate::matmul::product::{Product, Run};
+use crate::matmul::product::{Product, Run, Structure};
 use crate::matmul::schedule::Unit;
 use crate::number::*;
 use anyblas_core::ScalarType;
@@ -45,8 +46,18 @@ pub fn store(
             variant,
         );
     } else {
-        let column = unit.column + column / comptime!(parts(variant.types.input));
-        store_by_element(product, unit.member, unit.row + row, column, sums, staging, variant);
+        let mut by_element = true;
+        if comptime!(variant.types.structure == Structure::None) {
+            let contiguous = product.output.column_stride == comptime!(i64::from(bytes(variant.types.output)));
+            if contiguous & equals(product.factors(comptime!(variant.types)).1, 0i64) {
+                skewed::store(product, unit, (row, column), sums, staging, variant);
+                by_element = false;
+            }
+        }
+        if by_element {
+            let column = unit.column + column / comptime!(parts(variant.types.input));
+            store_by_element(product, unit.member, unit.row + row, column, sums, staging, variant);
+        }
     }
 }
 
@@ -83,7 +94,7 @@ pub fn patch_registers(part: ScalarType) -> u32 {
 
 /// The sums from `first` on that fill a patch, each as a real part.
 #[cube]
-fn patch_of(sums: &Array<Real>, #[comptime] first: u32, #[comptime] part: ScalarType) -> Array<Number> {
+pub fn patch_of(sums: &Array<Real>, #[comptime] first: u32, #[comptime] part: ScalarType) -> Array<Number> {
     let mut values = Array::<Number>::new(comptime!(patch_registers(part) as usize));
     #[unroll]
     for i in 0..comptime!(patch_registers(part)) {
@@ -94,7 +105,7 @@ fn patch_of(sums: &Array<Real>, #[comptime] first: u32, #[comptime] part: Scalar
 
 /// Multiplies the elements of type `scalar` whose parts a patch has.
 #[cube]
-fn scale_patch(values: &mut Array<Number>, alpha: Number, #[comptime] scalar: ScalarType) {
+pub fn scale_patch(values: &mut Array<Number>, alpha: Number, #[comptime] scalar: ScalarType) {
     let parts = comptime!(parts(scalar) as usize);
     #[unroll]
     for i in 0..comptime!(patch_registers(scalar.part()) as usize / parts) {

@@ -3,7 +3,7 @@
 use super::variant::Lines;
 use crate::matmul::panels::{Panel, inputs};
 use crate::matmul::schedule::Slicing;
-use crate::matmul::{Machine, moving_time, overlap, writes_of};
+use crate::matmul::{Machine, is_by_columns, moving_time, overlap, writes_of};
 use crate::number::{bytes, is_double, parts};
 use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::Matmul;
@@ -32,8 +32,7 @@ pub struct Costs {
 }
 
 impl Costs {
-    /// If the job is `turned`, its C is contiguous along the columns.
-    pub fn new(job: &Matmul, kernel: Lines, turned: bool, multiprocessors: u32) -> Self {
+    pub fn new(job: &Matmul, kernel: Lines, multiprocessors: u32) -> Self {
         let (tile, input, whole) = (kernel.tile(), kernel.types.input, Panel::whole(job));
         let copying = inputs(job).into_iter().enumerate().map(|(side, input)| {
             let (staging, layout) = (kernel.staging(side), input.layout);
@@ -55,10 +54,10 @@ impl Costs {
         Self {
             kernel,
             multiprocessors: multiprocessors.into(),
-            tiles: super::tiles(kernel, tile, &whole).0,
+            tiles: super::tiles(kernel, &whole).0,
             steps: whole.depth.len().next_multiple_of(kernel.slice() as usize) as f64 / f64::from(tile.depth),
             step_time: copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying,
-            scatter_time: if turned { f64::from(tile.rows * tile.columns) * SCATTER_TIME } else { 0.0 },
+            scatter_time: if is_by_columns(&job.c) { f64::from(tile.rows * tile.columns) * SCATTER_TIME } else { 0.0 },
             moving_time: moving_time(job, writes_of(job)) * pace,
         }
     }

@@ -22,8 +22,6 @@ pub use variant::Lines;
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Lines,
-    /// Whether the job is transposed, to give its few rows to a narrow tile's columns.
-    turned: bool,
     /// The blocks that share each term's depth. Those of a tile are one cluster, or if there is one term may be more,
     /// whose sums a second launch adds up.
     pub slices: u32,
@@ -35,28 +33,21 @@ impl Plan {
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
         let forbidden = job.a.scalar.part() == ScalarType::F32 && job.precision == Precision::Native;
         let takes = inputs(job).iter().all(has_lines) && !forbidden;
-        let (rows, columns, _) = job.shape();
-        [false, true].into_iter().filter(move |&turned| takes && (!turned || rows < columns)).flat_map(move |turned| {
-            let job = if turned { job.transpose() } else { *job };
-            let kernels = Lines::variants(Types::of(&job), inputs(&job).map(|input| input.layout.column_stride == 1));
-            kernels
-                .filter(move |kernel| {
-                    kernel.symmetrize == job.symmetrize && (!turned || kernel.tile().columns < kernel.tile().rows)
-                })
-                .map(move |kernel| {
-                    let (slices, time) = Costs::new(&job, kernel, turned, multiprocessors).best();
-                    Self { kernel, turned, slices, time }
-                })
+        let kernels = Lines::variants(Types::of(job), inputs(job).map(|input| input.layout.column_stride == 1));
+        kernels.filter(move |kernel| takes && kernel.symmetrize == job.symmetrize).map(move |kernel| {
+            let (slices, time) = Costs::new(job, kernel, multiprocessors).best();
+            Self { kernel, slices, time }
         })
     }
 
     fn slicing(&self, panel: &Panel) -> Slicing {
-        Slicing { tiles: tiles(self.kernel, self.tile(), panel).0 as u32, slices: self.slices }
+        Slicing { tiles: tiles(self.kernel, panel).0 as u32, slices: self.slices }
     }
 }
 
 /// The tiles that get blocks, and how many of each member do if they are only a triangle's.
-fn tiles(kernel: Lines, tile: Tile, panel: &Panel) -> (u64, Option<u32>) {
+fn tiles(kernel: Lines, panel: &Panel) -> (u64, Option<u32>) {
+    let tile = kernel.tile();
     let triangle = triangle_tiles(panel, tile).filter(|_| kernel.types.structure == Structure::Output);
     (triangle.map_or(panel.tiles(tile), |each| u64::from(each) * panel.members.len() as u64), triangle)
 }
@@ -71,7 +62,7 @@ impl Method for Plan {
     }
 
     fn tile(&self) -> Tile {
-        if self.turned { self.kernel.tile().transpose() } else { self.kernel.tile() }
+        self.kernel.tile()
     }
 
     fn workspace_bytes(&self, _: &Matmul, panel: &Panel) -> u64 {
@@ -79,11 +70,11 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
-        let product = Product::turned_if(self.turned, job, panel)?;
+        let product = Product::new(job, panel)?;
         let (tile, types) = (self.kernel.tile(), self.kernel.types);
         let slicing = if self.slices > 1 { self.slicing(panel) } else { Slicing::NONE };
         let mut schedule = Schedule::new(&product, tile, slicing, workspace);
-        if let Some(each) = tiles(self.kernel, tile, panel).1 {
+        if let Some(each) = tiles(self.kernel, panel).1 {
             schedule = schedule.triangular(each, product.count);
         }
         // SAFETY: the kernels touch only what the operands store, and the workspace.

@@ -37,7 +37,7 @@ pub struct Plan {
     element_time: f64,
     /// The blocks that the device runs at once.
     blocks: u32,
-    /// The job's [`work_share`].
+    /// The share of a general product's time that the job takes. A triangle's idle blocks fall unevenly.
     share: f64,
     /// Whether tiles may be cut into slices.
     slices: bool,
@@ -120,7 +120,7 @@ impl Plan {
             packs,
             element_time: f64::from(depth) * (f64::from(rows) * left + f64::from(columns) * right),
             blocks: multiprocessors(gpu) * kernel.resident(),
-            share: work_share(job),
+            share: work_share(job).sqrt(),
             slices: true,
             limits: Limits::of(gpu, Types::of(job)),
             name: "",
