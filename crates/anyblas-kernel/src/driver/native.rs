@@ -27,7 +27,7 @@ const PORTABLE: u32 = 1;
 const MAPPED: u32 = 2;
 /// Makes an event that is cheaper, and only for waiting.
 const UNTIMED: u32 = 2;
-/// Queued writes leave from a ring of pinned parcels. The host waits only if it gets a whole ring ahead of the device.
+/// Queued writes leave from pinned parcels. The host waits only for a stream that has this many on their way.
 const PARCELS: usize = 64;
 const PARCEL_BYTES: usize = 128 << 10;
 
@@ -62,6 +62,7 @@ functions! {
         query_stream(Handle) = "cuStreamQuery" | "hipStreamQuery";
         create_event(*mut Handle, u32) = "cuEventCreate" | "hipEventCreateWithFlags";
         record(Handle, Handle) = "cuEventRecord" | "hipEventRecord";
+        query_event(Handle) = "cuEventQuery" | "hipEventQuery";
         wait_for_event(Handle) = "cuEventSynchronize" | "hipEventSynchronize";
         milliseconds(*mut f32, Handle, Handle) = "cuEventElapsedTime" | "hipEventElapsedTime";
         destroy_event(Handle) = "cuEventDestroy_v2" | "hipEventDestroy";
@@ -93,6 +94,13 @@ pub(super) trait Vendor: Send + Sync + Sized + 'static {
     /// [clusters](crate::Block::cluster_is_y).
     unsafe fn launch_with_attributes(_stream: Handle, _: &Loaded, _grid: [u32; 3], _: Parameters) -> Status {
         unreachable!("such a kernel compiles only for NVIDIA")
+    }
+
+    /// Keeps `words` for as long as the graph that `stream` is being captured in may read them. Not every HIP passes a
+    /// graph's objects on to its executable form, so there that is for ever.
+    unsafe fn give_to_graph(_: &Runtime<Self>, _stream: Handle, words: Vec<u32>) -> Result {
+        words.leak();
+        Ok(())
     }
 
     fn tensor_map(_: &Runtime<Self>, _: &Tiling<'_>) -> Result<TensorMap> {
@@ -207,9 +215,10 @@ struct Native<V: 'static> {
     outbox: Mutex<VecDeque<Parcel>>,
 }
 
-/// Pinned host memory, and the event that follows the last copy from it.
+/// Pinned host memory, with the stream of the last copy from it and the event that follows that copy.
 struct Parcel {
     bytes: &'static mut [u8],
+    stream: Handle,
     sent: Handle,
 }
 
@@ -237,11 +246,34 @@ impl<V: Vendor> Native<V> {
         self.call(action, |functions| call(functions, &mut output)).map(|()| output)
     }
 
-    fn new_outbox(&self) -> Result<VecDeque<Parcel>> {
+    fn new_parcels(&self) -> Result<Vec<Parcel>> {
         // SAFETY: `event` is a place for the answer.
         let event = || self.get("create an event", |driver, event| unsafe { (driver.create_event)(event, UNTIMED) });
         let parcels = self.allocate_visible(PARCELS * PARCEL_BYTES)?.1.chunks_mut(PARCEL_BYTES);
-        parcels.map(|bytes| Ok(Parcel { bytes, sent: event()? })).collect()
+        parcels.map(|bytes| Ok(Parcel { bytes, stream: 0, sent: event()? })).collect()
+    }
+
+    /// Takes a free parcel out of the outbox. It never waits for another stream, nor while it holds the lock.
+    fn take_parcel(&self, stream: Handle) -> Result<Parcel> {
+        let mut outbox = lock(&self.outbox);
+        for index in 0..outbox.len() {
+            // SAFETY: the event is never destroyed.
+            let status = self.bound(|driver| Ok(unsafe { (driver.query_event)(outbox[index].sent) }))?;
+            if status != NOT_READY {
+                self.runtime.check("finish the queued work", status)?;
+                return Ok(outbox.remove(index).expect("the index is in range"));
+            }
+        }
+        let is_own = |parcel: &Parcel| parcel.stream == stream;
+        if outbox.iter().filter(|parcel| is_own(parcel)).count() < PARCELS {
+            self.new_parcels()?.into_iter().for_each(|parcel| outbox.push_front(parcel));
+            drop(outbox);
+            return self.take_parcel(stream);
+        }
+        let oldest = outbox.iter().position(is_own).and_then(|index| outbox.remove(index)).expect("there are many");
+        drop(outbox);
+        // SAFETY: likewise.
+        self.call("finish the queued work", |driver| unsafe { (driver.wait_for_event)(oldest.sent) }).map(|()| oldest)
     }
 }
 
@@ -292,25 +324,22 @@ impl<V: Vendor> Driver for Native<V> {
 
     unsafe fn queue_write(&self, stream: Handle, to: Address, from: &[u32]) -> Result {
         let capture: c_int = self.get("query a stream", |driver, it| unsafe { (driver.is_capturing)(stream, it) })?;
+        let send = |to, from: *const u8, bytes| {
+            self.call("copy to the device", |driver| unsafe { (driver.write)(to, from, bytes, stream) })
+        };
         if capture != 0 {
-            // A graph copies from the host each time that it runs, so its words are never freed.
-            let kept: &[u8] = bytemuck::cast_slice(from.to_vec().leak());
-            let write = |driver: &Functions| unsafe { (driver.write)(to, kept.as_ptr(), kept.len(), stream) };
-            return self.call("copy to the device", write);
-        }
-        let mut outbox = lock(&self.outbox);
-        if outbox.is_empty() {
-            *outbox = self.new_outbox()?;
+            // A graph copies from the host each time that it runs.
+            let words = from.to_vec();
+            let start = words.as_ptr().cast();
+            self.bound(|_| unsafe { V::give_to_graph(self.runtime, stream, words) })?;
+            return send(to, start, size_of_val(from));
         }
         for (to, piece) in (to..).step_by(PARCEL_BYTES).zip(bytemuck::cast_slice(from).chunks(PARCEL_BYTES)) {
-            outbox.rotate_left(1);
-            let Parcel { bytes, sent } = &mut outbox[PARCELS - 1];
-            self.call("finish the queued work", |driver| unsafe { (driver.wait_for_event)(*sent) })?;
+            let Parcel { bytes, sent, .. } = self.take_parcel(stream)?;
             bytes[..piece.len()].copy_from_slice(piece);
-            self.call("copy to the device", |driver| unsafe {
-                (driver.write)(to, bytes.as_ptr(), piece.len(), stream)
-            })?;
-            self.call("record an event", |driver| unsafe { (driver.record)(*sent, stream) })?;
+            send(to, bytes.as_ptr(), piece.len())?;
+            self.call("record an event", |driver| unsafe { (driver.record)(sent, stream) })?;
+            lock(&self.outbox).push_back(Parcel { bytes, stream, sent });
         }
         Ok(())
     }

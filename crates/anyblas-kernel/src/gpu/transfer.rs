@@ -146,8 +146,8 @@ impl Gpu {
     }
 
     /// Queues a copy of some words from the host, and waits for nothing unless several megabytes are queued already.
-    /// The caller may change `from` at once. For bulk data [`write`](Self::write) is quicker. While the stream is
-    /// being captured in a graph, the words are kept until the process ends.
+    /// The caller may change `from` at once. For bulk data [`write`](Self::write) is quicker. A graph that
+    /// captures the copy keeps the words: on HIP, until the process ends.
     ///
     /// # Safety
     /// The bytes written lie in one live allocation of this device, and `to` is a multiple of 4.

@@ -112,6 +112,7 @@ static int create(Object **object) { return *object = malloc(sizeof **object), *
 int hipStreamCreateWithFlags(Object **stream, unsigned flags) { return live_objects++, create(stream); }
 int hipStreamDestroy(Object *stream) { return foreign(stream) ? BAD_HANDLE : (free(stream), live_objects--, 0); }
 int hipStreamIsCapturing(Object *stream, int *status) { return *status = 0, foreign(stream) ? BAD_HANDLE : 0; }
+int hipEventQuery(Object *event) { return lost ? LOST : foreign(event) ? BAD_HANDLE : 0; }
 int hipEventRecord(Object *event, Object *stream) {
     return event->time = launches, foreign(event) || foreign(stream) ? BAD_HANDLE : 0;
 }
@@ -174,4 +175,4 @@ ALSO(cuEventSynchronize, hipStreamSynchronize) ALSO(cuEventElapsedTime, hipEvent
 ALSO(cuModuleLoadData, hipModuleLoadData) ALSO(cuModuleGetFunction, hipModuleGetFunction)
 ALSO(cuMemHostRegister_v2, hipHostRegister) ALSO(cuMemHostUnregister, hipHostUnregister)
 ALSO(cuMemHostAlloc, hipHostMalloc) ALSO(cuLaunchKernel, hipModuleLaunchKernel)
-ALSO(cuStreamIsCapturing, hipStreamIsCapturing)
+ALSO(cuStreamIsCapturing, hipStreamIsCapturing) ALSO(cuEventQuery, hipEventQuery)
