@@ -109,19 +109,23 @@ class PyTorch:
         import torch
         import torch.utils.dlpack
 
-        self.torch, self.unpack_dual = torch, torch.autograd.forward_ad.unpack_dual
+        self.torch, self.forward_ad = torch, torch.autograd.forward_ad
         # Unlike `__dlpack__`, this takes any tensor as it is stored, and synchronises nothing.
         self.to_dlpack = torch.utils.dlpack.to_dlpack
         self.memory_error = torch.cuda.OutOfMemoryError
 
     def export(self, name: str, given: Any, writes: bool) -> Export:
-        torch = self.torch
-        if torch.is_grad_enabled() and (given.requires_grad or self.unpack_dual(given).tangent is not None):
+        torch, forward_ad = self.torch, self.forward_ad
+        # Only a `dual_level` has tangents, and asking for one is the slowest step here.
+        if torch.is_grad_enabled() and (
+            given.requires_grad
+            or (forward_ad._current_level >= 0 and forward_ad.unpack_dual(given).tangent is not None)
+        ):
             raise RuntimeError(
                 f"{name} requires grad or has a tangent, which anyblas's functions do not record: detach it, use "
                 "torch.no_grad(), or call PyTorch's own function after anyblas.torch.enable()"
             )
-        if type(given).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        if type(given) is not torch.Tensor and type(given).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {type(given).__name__}, whose rules anyblas would ignore")
         if writes:
             # So that autograd notices if it saved the old values.
