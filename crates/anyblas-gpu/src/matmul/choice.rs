@@ -39,7 +39,7 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
     if !job.symmetrize && job.c != job.a && job.c != job.b {
         methods.extend(plain_methods(device, job));
     } else if !methods.is_empty() {
-        // Without one, it takes a plain product after a copy, or one for each term: in half precision, on a copy in f32.
+        // These must beat a plain product after a copy, or one for each term: in half precision, on a copy in f32.
         let plain = plain_methods(device, &Matmul { symmetrize: false, ..*job });
         let term = plain.iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
         let rest = match (job.symmetrize, job.c.scalar.is_half()) {

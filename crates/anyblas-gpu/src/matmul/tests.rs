@@ -340,13 +340,38 @@ fn a_product_on_an_unfolded_input_is_exact() {
 #[test]
 fn dot_products_are_exact_with_any_number_of_lanes() {
     for_all_types(|gpu, types, seed| {
-        if dots::Dots::variants(types).next().is_some() {
-            let case = Case::new(gpu, types, 21, seed);
+        for kernel in dots::Dots::variants(types) {
+            let case = Case::symmetrized_if(kernel.symmetrize, gpu, types, 21, seed);
             let plans: Vec<_> = dots::Plan::candidates(gpu, &case.job).collect();
             assert_eq!(plans.len(), 6);
             plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, plan, 0));
         }
     });
+}
+
+#[test]
+fn dot_products_in_place_read_only_old_values() {
+    let (gpu, scalar, random) = (&gpu(), ScalarType::F32, &mut fastrand::Rng::with_seed(0));
+    for (side, transposed) in iproduct!([5, 24, 70], [false, true]) {
+        let a = Batched::new(gpu, scalar, Layout { highest: 0, ..Layout::strided(side, side, 1, 80) }, random);
+        let b = Batched::new(gpu, scalar, Layout::strided(side, 37, 1, 80), random);
+        let job = Matmul::new(Factor::ONE, a.matrix, b.matrix, Factor::ZERO, b.matrix);
+        let job = if transposed { job.transpose() } else { job };
+        let plans: Vec<_> = dots::Plan::candidates(gpu, &job).collect();
+        assert!(plans.len() >= 2);
+        for plan in plans {
+            // SAFETY: `a` and `b` own the job's memory, and the bytes are as many as that of `b` was made from.
+            unsafe {
+                gpu.write(b.memory.address(), &to_bytes(&b.values, scalar)).unwrap();
+                assert!(plan.run(gpu, &job, 0).unwrap());
+            }
+            let actual = from_bytes(&gpu.download(&b.memory).unwrap(), scalar);
+            for (row, column) in iproduct!(0..side, 0..37) {
+                let expected: c64 = (0..side).map(|k| a.get(0, row, k) * b.get(0, k, column)).sum();
+                assert_eq!(actual[row + 80 * column], expected, "{plan:?}");
+            }
+        }
+    }
 }
 
 #[test]

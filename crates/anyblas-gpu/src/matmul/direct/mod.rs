@@ -1,5 +1,5 @@
-//! Products with a side so short that memory bounds them. They use plain multiply-adds, and the large matrix goes
-//! directly between memory and registers, an element at a time, so its alignment does not matter.
+//! Products with a side so short that memory or latency bounds them. They use plain multiply-adds, and the large matrix
+//! goes directly between memory and registers, an element at a time, so its alignment does not matter.
 
 pub mod dots;
 pub mod shallow;
