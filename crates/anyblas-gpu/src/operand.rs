@@ -177,26 +177,6 @@ impl Operand {
         base
     }
 
-    /// The same operand for a member whose `entry` in the table has been loaded already. With no table it is 0.
-    pub fn with_entry(&self, entry: u64) -> Operand {
-        Operand {
-            address: self.address + entry,
-            table: 0u64,
-            batch_stride: self.batch_stride,
-            row_stride: self.row_stride,
-            column_stride: self.column_stride,
-            mirror: self.mirror,
-            row_growth: self.row_growth,
-            column_growth: self.column_growth,
-            rows: self.rows,
-            columns: self.columns,
-            main_diagonal: self.main_diagonal,
-            lowest: self.lowest,
-            highest: self.highest,
-            flags: self.flags,
-        }
-    }
-
     /// This general matrix, or if `swap` is set another of its shape.
     pub fn or(&self, other: &Operand, swap: bool) -> Operand {
         let placed = Placed {

@@ -300,9 +300,6 @@ fn small(product: &Product, shape: &Shape, #[comptime] kernel: Small) {
     sync_cube();
     let mut left_bases = Shared::<[u64]>::new_slice(comptime!(THREADS as usize + 1));
     let mut right_bases = Shared::<[u64]>::new_slice(comptime!(THREADS as usize + 1));
-    // The output's table is read a round ahead too.
-    let mut entries = Shared::<[u64]>::new_slice(comptime!(THREADS as usize));
-    let mut entry = 0u64;
     let mut left = Share::new(&product.left, shape, &shape.left, 0u32, kernel);
     let mut right = Share::new(&product.right, shape, &shape.right, 1u32, kernel);
     wait_for_previous_kernel();
@@ -321,19 +318,18 @@ fn small(product: &Product, shape: &Shape, #[comptime] kernel: Small) {
         right.deposit(&product.right, &mut shared);
         left_bases[UNIT_POS as usize] = left.base + left.entry;
         right_bases[UNIT_POS as usize] = right.base + right.entry;
-        entries[UNIT_POS as usize] = entry;
         sync_cube();
         let fetched = members_from(first, read, shape);
         left.fetch(&left_bases, fetched);
         right.fetch(&right_bases, fetched);
-        if product.output.table != 0 && UNIT_POS < members_from(first, count, shape) {
-            entry = Pointer::<u64>::new(product.output.table).offset(i64::cast_from(first + UNIT_POS)).load();
+        if product.output.table != 0 && UNIT_POS < fetched {
+            prefetch(product.output.table + 8 * u64::cast_from(first + UNIT_POS));
         }
         left.aim(&product.left, first + step, members_from(first + step, read, shape));
         right.aim(&product.right, first + step, members_from(first + step, read, shape));
         if first > start {
             let set = Set { first: first - step, step, pieces, alpha, beta };
-            multiply_set(product, shape, &shared, &entries, &set, kernel);
+            multiply_set(product, shape, &shared, &set, kernel);
         }
         sync_cube();
     }
@@ -352,14 +348,7 @@ struct Set {
 }
 
 #[cube]
-fn multiply_set(
-    product: &Product,
-    shape: &Shape,
-    shared: &[Number],
-    entries: &[u64],
-    set: &Set,
-    #[comptime] kernel: Small,
-) {
+fn multiply_set(product: &Product, shape: &Shape, shared: &[Number], set: &Set, #[comptime] kernel: Small) {
     let (rows, columns, len) = (product.output.rows, product.output.columns, comptime!(kernel.run as usize));
     let runs = members_from(set.first, product.count, shape) * shape.runs.value * shape.columns.value;
     for index in range_stepped(UNIT_POS, runs, THREADS) {
@@ -391,15 +380,6 @@ fn multiply_set(
         for at in 0..set.pieces {
             add_piece(&mut sums, shared, &left, &right, at, kernel);
         }
-        let product = Product {
-            left: product.left,
-            right: product.right,
-            output: product.output.with_entry(entries[member as usize]),
-            alpha: product.alpha,
-            beta: product.beta,
-            count: product.count,
-            fusion: product.fusion,
-        };
         #[unroll]
         for j in 0..kernel.width {
             let mut values = part(&sums, comptime!(j * kernel.run), comptime!(kernel.run));
