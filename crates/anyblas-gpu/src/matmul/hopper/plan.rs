@@ -205,8 +205,12 @@ impl Plan {
         // Skewed stores write parts of sectors only at the edges of a tile.
         let skewed = job.beta == Factor::ZERO && self.kernel.types.structure == Structure::None;
         let writes = writes_of(job).min(if skewed { 1.15 } else { f64::MAX });
+        // Over a long depth the copy engine keeps memory busier than threads do.
+        let pace =
+            if written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= 2048 { 0.9 } else { 1.0 };
         let launches = passes + 1 + usize::from(slicing != Slicing::NONE);
-        (overlap(multiplying, moving_time(job, writes)) + packing).max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
+        (overlap(multiplying, pace * moving_time(job, writes)) + packing)
+            .max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
     }
 
     /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.
