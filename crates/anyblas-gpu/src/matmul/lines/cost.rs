@@ -49,8 +49,8 @@ impl Costs {
         let rate = if input.is_half() { Machine::HALF_RATE / 2.0 } else { Machine::PLAIN_RATE };
         // About half of the multiplying hides behind the rest.
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
-        // Memory is quicker in long runs, and a batch's small members are read whole.
-        let run = if job.count > 1 { 256 } else { kernel.staging(0).line_bytes() };
+        // Memory is quicker in long runs, and a matrix of one tile is read whole.
+        let run = if whole.grid(tile) == [1; 2] { 256 } else { kernel.staging(0).line_bytes() };
         let pace = 0.82 + 19.0 / f64::from(run);
         Self {
             kernel,
