@@ -1,5 +1,5 @@
 //! Operands as the kernels read them: in panels of a few rows, either where they lie or packed into workspace.
-//! Symmetry, triangles and unit diagonals are resolved here. B is handled as its transpose.
+//! Packing resolves symmetry, triangles and unit diagonals. B is handled as its transpose.
 
 use super::kernels::{Copying, Expanding, Kernels};
 use super::{is_plain, within};

@@ -27,7 +27,7 @@ const TRIANGLE_BYTES: usize = 8 << 20;
 const MOST_PANELS: usize = 4;
 /// The panels of X for a small triangle stay in the level-1 cache.
 const NEAR_BYTES: usize = 24 << 10;
-/// Up to this side, copying X out and back always costs more than it saves.
+/// Up to this side, copying X out and back costs more than it saves, unless its stride crowds the cache.
 const IN_PLACE_SIDE: usize = 128;
 
 /// The side of the diagonal blocks. With too few right-hand sides to fill a register they are small, because products
@@ -124,7 +124,9 @@ impl Plan {
         // Rows of A that are not dense come slowly from afar, but only many threads read them enough to repay a copy.
         let packs_a =
             threads >= MANY_THREADS && job.a.layout.column_stride != 1 && side * side * size > level_2_bytes();
-        let packs_a = packs_a || kernels.is_crowded(job.a.layout.column_stride, side, count / 2);
+        // A member of a batch has a block that was sized for the whole team, and one thread.
+        let fits = side * side * size <= threads * TRIANGLE_BYTES;
+        let packs_a = fits && (packs_a || kernels.is_crowded(job.a.layout.column_stride, side, count / 2));
 
         // In place, B is written again and again at those cuts, and rows whole pages apart share the caches' sets.
         let has_long_parts = threads == 1 || count * size >= threads * PAGE / 2;
@@ -137,7 +139,7 @@ impl Plan {
     }
 }
 
-/// If memory is short, it does without the copy of A, and then without any.
+/// If memory is short, it does without the copy of A and packs one panel of X, and then none.
 #[inline(never)]
 unsafe fn run<T: Field>(cpu: Cpu, kernels: &Kernels<T>, job: &SolveBlock) -> Result<Strategy> {
     let best = Plan::best(cpu, kernels, job);

@@ -108,10 +108,13 @@ impl Structure {
     }
 }
 
-/// Whether a symmetric B is quicker in place, which reads it both ways, than written out.
+/// Whether a symmetric B is quicker in place, which reads it both ways, than written out. The second way leaves one
+/// column with no terms, of which an infinite α would make NaN.
 #[inline(always)]
-fn suits_mirror<T: Field>(kernels: &Kernels<T>, &Tile { rows, depth, b_stride, .. }: &Tile<T>) -> bool {
-    depth >= MIRROR_SIDE + 2 * kernels.registers(rows) && !kernels.is_crowded(b_stride, depth, rows)
+fn suits_mirror<T: Field>(kernels: &Kernels<T>, &Tile { rows, depth, b_stride, alpha, .. }: &Tile<T>) -> bool {
+    depth >= MIRROR_SIDE + 2 * kernels.registers(rows)
+        && !kernels.is_crowded(b_stride, depth, rows)
+        && alpha.to_c64().is_finite()
 }
 
 /// Whether a triangular C is quicker as dot products, of which it takes about half.

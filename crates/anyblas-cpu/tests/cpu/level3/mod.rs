@@ -170,6 +170,22 @@ fn an_infinity_does_not_meet_what_a_triangle_lacks() {
 }
 
 #[test]
+fn an_infinite_alpha_meets_no_empty_sum_in_a_symmetric_product() {
+    for (cpu, mut rng) in cases(200) {
+        let (rows, columns, scalar) = (side(&mut rng, 8), 12 + side(&mut rng, 20), FIELDS[rng.usize(..2)]);
+        let structure = Structure::random(&mut rng, Fill::Mirror, false);
+        let mut a = Operand::random(&mut rng, scalar, rows, columns, General);
+        let mut b = Operand::random(&mut rng, scalar, columns, columns, structure);
+        let c = Operand::random(&mut rng, scalar, rows, columns, General);
+        a.fill(|_, _| 1.0.into());
+        b.fill(|_, _| 1.0.into());
+        let job = job(f64::INFINITY.into(), &a, &b, 0.0.into(), &c);
+        multiply(cpu, &job);
+        c.assert_holds(|_, _| f64::INFINITY.into(), &(cpu, job));
+    }
+}
+
+#[test]
 fn a_batch_reads_strides_tables_and_factors_from_memory() {
     for (cpu, mut rng) in cases(100) {
         let [rows, columns, depth, count] = [90, 90, 90, 40].map(|most| side(&mut rng, most));
