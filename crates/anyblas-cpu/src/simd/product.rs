@@ -9,33 +9,35 @@ use std::ops::Add;
 #[derive(Clone, Copy)]
 pub struct Multiplier<S: Isa, T> {
     re: Lanes<S, T>,
-    /// (−im, im) in each lane, unless the number counts as real.
-    im: Option<Lanes<S, T>>,
+    /// (−im, im) in each lane. It is no `Option`, because the compiler may multiply before it tests: an absent value
+    /// would be whatever a register held, and Intel's cores are very slow if that looks subnormal.
+    im: Lanes<S, T>,
+    counts_as_real: bool,
 }
 
 impl<S: Isa, T: Field> Multiplier<S, T> {
     /// An element of an operand, which multiplies as a complex number whatever its value.
     #[inline(always)]
     pub fn new(isa: S, value: T) -> Self {
-        let re = Lanes::splat_part(isa, value.re());
-        if const { !T::TYPE.is_complex() } {
-            return Self { re, im: None };
-        }
-        Self { re, im: Some(Lanes::splat_part(isa, value.im()).flip_signs(Lanes::signs(isa, true, false))) }
+        Self::of_parts(isa, Parts::splat(isa, value))
     }
 
     /// The same for the elements of a register, each in its own lane.
     #[inline(always)]
     pub fn of_lanes(isa: S, values: Lanes<S, T>) -> Self {
-        let Parts([re, im]) = Parts::of(values);
-        Self { re, im: T::TYPE.is_complex().then_some(im.flip_signs(Lanes::signs(isa, true, false))) }
+        Self::of_parts(isa, Parts::of(values))
+    }
+
+    #[inline(always)]
+    fn of_parts(isa: S, Parts([re, im]): Parts<S, T>) -> Self {
+        let im = if const { T::TYPE.is_complex() } { im.flip_signs(Lanes::signs(isa, true, false)) } else { re };
+        Self { re, im, counts_as_real: false }
     }
 
     /// α or β, which scales each part if it has no imaginary part.
     #[inline(always)]
     pub fn factor(isa: S, value: T) -> Self {
-        let whole = Self::new(isa, value);
-        Self { im: if is_real(value) { None } else { whole.im }, ..whole }
+        Self { counts_as_real: is_real(value), ..Self::new(isa, value) }
     }
 
     /// `self · x`.
@@ -52,10 +54,8 @@ impl<S: Isa, T: Field> Multiplier<S, T> {
 
     #[inline(always)]
     fn finish(self, x: Lanes<S, T>, sum: Lanes<S, T>) -> Lanes<S, T> {
-        if const { T::TYPE.is_complex() }
-            && let Some(im) = self.im
-        {
-            return x.swap_parts().mul_add_parts(im, sum);
+        if const { T::TYPE.is_complex() } && !self.counts_as_real {
+            return x.swap_parts().mul_add_parts(self.im, sum);
         }
         sum
     }
