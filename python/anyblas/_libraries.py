@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy
 
-# An array of the library, its capsule (or for NumPy itself), whether it is read as its conjugate, and whether it is
-# otherwise as stored.
+# An array of the library, its capsule, whether it is read as its conjugate, and whether it is otherwise as stored.
+# A NumPy array stands for its own capsule.
 Export = tuple[Any, object, bool, bool]
 # A new array and its capsule.
 New = tuple[Any, object]

@@ -149,7 +149,7 @@ fn shuffle_number(value: Number, lane: u32, #[comptime] relative: bool) -> Numbe
     number(first, if comptime!(parts == 2) { shuffle::<Real>(im(value), lane, relative) } else { first })
 }
 
-/// The same within a wave.
+/// The `value` of the lane whose index differs from this one's in the bit `distance`.
 #[cube]
 pub fn shuffle_xor(value: Number, #[comptime] distance: u32) -> Number {
     shuffle_number(value, distance.runtime(), true)

@@ -5,8 +5,7 @@ use anyblas::{Backend, DeviceName, Error, Inventory, Properties, Result, setting
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, RwLock};
 
 pub fn cpu() -> Result<&'static anyblas::Device> {
     static CPU: LazyLock<Result<anyblas::Device>> = LazyLock::new(anyblas::Device::cpu);
@@ -15,12 +14,15 @@ pub fn cpu() -> Result<&'static anyblas::Device> {
 
 /// Opens a GPU at its first use. That compiles a kernel, so the caller does not hold the GIL.
 pub fn gpu(name: DeviceName) -> Result<anyblas::Device> {
-    static OPEN: LazyLock<Mutex<HashMap<DeviceName, anyblas::Device>>> = LazyLock::new(Mutex::default);
-    // A forked child may find the lock held for ever. The table only saves time.
-    let Ok(mut open) = OPEN.try_lock() else { return anyblas::Device::named(name) };
-    Ok(match open.entry(name) {
-        Entry::Occupied(entry) => entry.get().clone(),
-        Entry::Vacant(entry) => entry.insert(anyblas::Device::named(name)?).clone(),
+    static OPEN: LazyLock<RwLock<HashMap<DeviceName, anyblas::Device>>> = LazyLock::new(RwLock::default);
+    // A forked child may find the lock held for ever, so nothing waits for it.
+    if let Some(device) = OPEN.try_read().ok().and_then(|open| open.get(&name).cloned()) {
+        return Ok(device);
+    }
+    let device = anyblas::Device::named(name)?;
+    Ok(match OPEN.try_write() {
+        Ok(mut open) => open.entry(name).or_insert(device).clone(),
+        Err(_) => device,
     })
 }
 

@@ -4,9 +4,9 @@ use super::panels::Panel;
 use super::product::Run;
 use crate::number::*;
 use crate::operand::{Form, Operand};
+use crate::threads::is_sm_from;
 use anyblas_core::primitives::{Activation, Epilogue, Matmul};
 use anyblas_core::{Matrix, Result, ScalarType};
-use anyblas_kernel::Architecture;
 use anyblas_kernel::prelude::*;
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LOG2_E, SQRT_2};
 use std::ops::Range;
@@ -146,7 +146,7 @@ impl Fusion {
 /// Unlike `max`, it keeps NaN.
 #[cube]
 fn at_least(value: Real, #[comptime] floor: f32, #[comptime] double: bool) -> Real {
-    if comptime!(!double && matches!(Target::current().architecture, Architecture::Sm(80..))) {
+    if comptime!(!double && is_sm_from(80)) {
         let greater: Real;
         gpu_asm!("max.NaN.f32 {}, {}, {};", out(_) greater, in(_) value, in(_) real(floor), options(pure, nomem));
         greater
@@ -168,7 +168,7 @@ fn gelu(value: Real, #[comptime] double: bool) -> Real {
     let exponent = x * fma(x * x, precise(CUBIC, double), precise(LINEAR, double));
     if double {
         x / (real(1.0f32) + Real::cast_from(power_of_two(f64::cast_from(exponent))))
-    } else if comptime!(matches!(Target::current().architecture, Architecture::Sm(_))) {
+    } else if comptime!(is_sm_from(0)) {
         let share: Real;
         gpu_asm!(
             "{{ .reg .f32 t; ex2.approx.ftz.f32 t, {1}; add.f32 t, t, 1.0; rcp.approx.ftz.f32 {0}, t; }}",

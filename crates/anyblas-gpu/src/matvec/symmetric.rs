@@ -40,9 +40,9 @@ impl Symmetric {
         [if scalar.is_half() { 8 } else { 4 }, 2].map(|lane_rows| Self { scalar, lane_rows })
     }
 
-    /// The columns that a wave loads at once, for which a lane has 64 registers.
-    fn columns(self) -> u32 {
-        (256 / bytes(self.scalar) / self.lane_rows).min(8)
+    /// The columns that a wave loads at once, for which a lane has 64 registers. Each has a lane to keep its sum.
+    fn columns(self, target: &Target) -> u32 {
+        (256 / bytes(self.scalar) / self.lane_rows).min(8).min(target.wave_size)
     }
 
     fn strip(self, target: &Target) -> u32 {
@@ -90,7 +90,7 @@ impl Kernel for Symmetric {
 
     fn block(&self, target: &Target) -> Block {
         // With any more blocks, a lane would not have the registers to load a whole trip at once.
-        let trip_bytes = self.columns() * self.lane_rows * bytes(self.scalar.sum());
+        let trip_bytes = self.columns(target) * self.lane_rows * bytes(self.scalar.sum());
         let min_resident = if self.scalar.size() > 8 { 3 } else { 5 - u32::from(trip_bytes > 128) };
         Block { min_resident, ..overlapping(WAVES * target.wave_size, target) }
     }
@@ -118,7 +118,11 @@ impl Lane {
     /// an element off the diagonal.
     fn stored(&self, a: &Operand, first: u32, end: u32, #[comptime] down: u32) -> u32 {
         let row = self.row + comptime!(down * Target::current().wave_size);
-        let columns = i32::cast_from(select(row < a.rows, min(end - first, comptime!(self.variant.columns())), 0u32));
+        let columns = i32::cast_from(select(
+            row < a.rows,
+            min(end - first, comptime!(self.variant.columns(&Target::current()))),
+            0u32,
+        ));
         let diagonal = i32::cast_from(row) - i32::cast_from(first);
         let from = clamp(diagonal + a.lowest + i32::cast_from(a.lowest == 0), 0i32, columns);
         let to = clamp(diagonal + a.highest + i32::cast_from(a.highest != 0), 0i32, columns);
@@ -130,7 +134,7 @@ impl Lane {
     fn add_columns(&mut self, product: &Product, first: u32, end: u32, #[comptime] tested: bool) -> Array<Number> {
         let (a, wave) = (&product.a, comptime!(Target::current().wave_size));
         let (scalar, lane_rows, columns) =
-            comptime!((self.variant.scalar, self.variant.lane_rows, self.variant.columns()));
+            comptime!((self.variant.scalar, self.variant.lane_rows, self.variant.columns(&Target::current())));
         let mut stored = Array::<u32>::new(comptime!(lane_rows as usize));
         #[unroll]
         for down in 0..lane_rows {
@@ -206,7 +210,8 @@ fn multiply_slice(product: &Product, partials: &Partials, #[comptime] variant: S
         terminate!();
     }
 
-    let (mirror_conjugated, trip) = (differ(a.is_conjugated(), a.is_hermitian()), comptime!(variant.columns()));
+    let (mirror_conjugated, trip) =
+        (differ(a.is_conjugated(), a.is_hermitian()), comptime!(variant.columns(&Target::current())));
     let mut lane = Lane { row: top + lane_index, xs: zeros(lane_rows), sums: zeros(lane_rows), variant };
     #[unroll]
     for down in 0..lane_rows {

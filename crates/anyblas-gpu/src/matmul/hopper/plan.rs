@@ -17,6 +17,9 @@ const SPLITTING_TIME: [f64; 2] = [7.5, 3.7];
 /// How many times longer lines that [straddle](straddles) take to fetch.
 const STRADDLING: f64 = 1.55;
 
+/// What [skewed](super::skewed) stores cost, in times that C moves. They write parts of sectors only at a tile's edges.
+const SKEWED_WRITES: f64 = 1.15;
+
 /// The bytes of C that a multiprocessor stores in a nanosecond.
 const STORING_BANDWIDTH: f64 = 40.0;
 
@@ -202,9 +205,10 @@ impl Plan {
         let written: u64 = self.packed(job, &whole).iter().map(|packed| packed.plane_bytes(scheme)).sum();
         let passes = usize::from(written > 0) + 2 * usize::from(self.kernel.is_guarded());
         let packing = 1.6 * written as f64 / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
-        // Skewed stores write parts of sectors only at the edges of a tile.
-        let skewed = job.beta == Factor::ZERO && self.kernel.types.structure == Structure::None;
-        let writes = writes_of(job).min(if skewed { 1.15 } else { f64::MAX });
+        let skewed = job.beta == Factor::ZERO
+            && job.c.layout.column_stride == 1
+            && self.kernel.types.structure == Structure::None;
+        let writes = if skewed { writes_of(job).min(SKEWED_WRITES) } else { writes_of(job) };
         // Over a long depth the copy engine keeps memory busier than threads do.
         let pace =
             if written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= 2048 { 0.9 } else { 1.0 };
