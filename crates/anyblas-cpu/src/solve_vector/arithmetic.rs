@@ -3,7 +3,7 @@
 use crate::host::realize;
 use crate::simd::{Isa, inlined};
 use anyblas_core::Field;
-use num_traits::{Float, One};
+use num_traits::{Float, One, Zero};
 
 /// `rest − a·x`, fused where the instruction set fuses.
 #[inline(always)]
@@ -22,14 +22,14 @@ pub fn less_product<S: Isa, T: Field>(rest: T, a: T, x: T) -> T {
 /// `(rest − a·x) / diagonal`, where an absent diagonal is 1.
 #[inline(always)]
 pub fn unknown<S: Isa, T: Field>(rest: T, [a, x]: [T; 2], diagonal: Option<T>) -> T {
+    let rest = less_product::<S, T>(rest, a, x);
     match diagonal {
-        None => less_product::<S, T>(rest, a, x),
+        None => rest,
         Some(diagonal) if T::TYPE.is_complex() => {
             let (factor, divisor) = realize(diagonal);
-            let scaled = inlined!(|value| less_product::<S, T>(-T::zero(), -factor, value));
-            divide::<S, T>(less_product::<S, T>(scaled(rest), scaled(a), x), divisor)
+            divide::<S, T>(less_product::<S, T>(-T::zero(), -factor, rest), divisor)
         }
-        Some(diagonal) => divide::<S, T>(less_product::<S, T>(rest, a, x), diagonal.re()),
+        Some(diagonal) => divide::<S, T>(rest, diagonal.re()),
     }
 }
 
@@ -42,7 +42,9 @@ fn divide<S: Isa, T: Field>(x: T, divisor: T::Real) -> T {
         // It falls short, so that both halves have one sign and an infinite x stays infinite.
         let high = reciprocal * (one - epsilon - epsilon);
         let low = (-divisor).mul_add(high, one) * reciprocal;
-        if low.is_normal() {
+        // A product with the low half that underflows is rounded too coarsely, or is flushed.
+        let is_safe = inlined!(|part: T::Real| (part * low).abs() >= T::Real::min_positive_value() || part.is_zero());
+        if low.is_normal() && is_safe(x.re()) && is_safe(x.im()) {
             return T::from_parts(x.re().mul_add(high, x.re() * low), x.im().mul_add(high, x.im() * low));
         }
         std::hint::cold_path();

@@ -3,7 +3,7 @@
 
 use crate::case::{Case, Operand, fraction, integer};
 use anyblas_core::primitives::{Destination, Map, Matvec, Primitives, RankUpdate, Reduce, Reduction, SolveVector};
-use anyblas_core::{Factor, Fill, Layout, Matrix, ScalarType, Vector, c64};
+use anyblas_core::{Factor, Fill, Layout, Matrix, Scalar, ScalarType, Vector, c32, c64};
 use anyblas_cpu::{Cpu, InstructionSet};
 use std::num::NonZeroUsize;
 
@@ -49,16 +49,15 @@ fn a_solve_undoes_a_product_in_place() {
     }
 }
 
-/// The solve of one f32 equation, on each instruction set.
-fn quotients(x: f32, divisor: f32) -> impl Iterator<Item = f32> {
-    let cpu = Cpu::default();
+/// The solve of a lower triangle, given by columns, on each instruction set.
+fn solutions<T: Scalar, const N: usize>(a: [[T; N]; N], b: [T; N]) -> impl Iterator<Item = [T; N]> {
+    let (cpu, scalar) = (Cpu::default(), T::TYPE);
     InstructionSet::available().into_iter().map(move |set| {
-        let (mut x, scalar) = (x, ScalarType::F32);
-        let layout = Layout { highest: 0, ..Layout::strided(1, 1, 1, 1) };
-        let a = Matrix::new((&raw const divisor).expose_provenance() as u64, scalar, layout);
-        let address = (&raw mut x).expose_provenance() as u64;
-        let job = SolveVector { a, x: Vector { address, scalar, len: 1, stride: 1, conjugate: false } };
-        // SAFETY: both elements are alive.
+        let (mut x, layout) = (b, Layout { highest: 0, ..Layout::strided(N, N, 1, N as isize) });
+        let a = Matrix::new(a.as_ptr().expose_provenance() as u64, scalar, layout);
+        let address = x.as_mut_ptr().expose_provenance() as u64;
+        let job = SolveVector { a, x: Vector { address, scalar, len: N, stride: 1, conjugate: false } };
+        // SAFETY: both arrays are alive.
         unsafe { cpu.with_instruction_set(set).solve_vector(&job) }.unwrap();
         x
     })
@@ -66,17 +65,23 @@ fn quotients(x: f32, divisor: f32) -> impl Iterator<Item = f32> {
 
 #[test]
 fn a_solve_gives_the_quotient_of_a_division() {
-    let sizes = [0.0, 1e-44, 1e-39, f32::MIN_POSITIVE, 1.0, 3.0, 41.0, 3977.0, 1e31, f32::MAX, f32::INFINITY, f32::NAN];
+    let sizes = [0.0, 1e-44, 1e-39, 2e-38, 1e-33, 1.0, 3.0, 41.0, 3977.0, 1e31, f32::MAX, f32::INFINITY, f32::NAN];
     let values = sizes.into_iter().flat_map(|size| [size, -size]);
     for (x, divisor) in values.clone().flat_map(|x| values.clone().map(move |divisor| (x, divisor))) {
         let expected = x / divisor;
-        // Near the subnormal numbers, the low half of the product underflows.
-        let slack = u32::from(expected != 0.0 && expected.abs() < 1e-30);
-        for actual in quotients(x, divisor) {
-            let is_same =
-                actual.to_bits().abs_diff(expected.to_bits()) <= slack || actual.is_nan() && expected.is_nan();
+        for [actual] in solutions([[divisor]], [x]) {
+            let is_same = actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan();
             assert!(is_same, "{x:e} / {divisor:e} gave {actual:e}");
         }
+    }
+}
+
+#[test]
+fn a_huge_complex_element_may_meet_a_tiny_unknown() {
+    let (huge, tiny) = (1.5 * 2f32.powi(127), 2f32.powi(-100));
+    let a = [[c32::ONE, c32::new(huge, huge)], [c32::ZERO, c32::new(1.0, 1.0)]];
+    for x in solutions(a, [tiny.into(), c32::ZERO]) {
+        assert_eq!(x, [tiny.into(), c32::from(-huge * tiny)]);
     }
 }
 
