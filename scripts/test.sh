@@ -38,6 +38,9 @@ done
 step "Conformance on Vulkan in software"
 target/release/anyblas test --device vulkan ${ANYBLAS_FULL:+--full}
 
+step "Vulkan with waves of four lanes"
+LP_NATIVE_VECTOR_WIDTH=128 target/release/anyblas test --device vulkan chemv strsv sgemm
+
 step "Examples"
 for example in rank_one_update matrix_combinations; do
     ANYBLAS_DEVICE=vulkan "target/release/examples/$example"
