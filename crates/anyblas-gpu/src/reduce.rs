@@ -355,8 +355,10 @@ fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
     }
     tally.merge_block(fold.kind);
     if CUBE_COUNT_X == 1 {
+        tally.conclude(operands, fold);
+        // The host may return as soon as it sees the result, so no thread may still be reading.
+        sync_cube();
         if UNIT_POS == 0 {
-            tally.conclude(operands, fold);
             tally.write_result(operands, fold);
         }
     } else if UNIT_POS == 0 {

@@ -48,7 +48,9 @@ fn a_sample_of_calls() {
 #[test]
 fn valgrind_finds_no_fault_on_the_cpu() {
     let mut valgrind = Command::new("valgrind");
-    valgrind.args(["--quiet", "--error-exitcode=9", "--fair-sched=yes"]).arg(std::env::current_exe().unwrap());
+    valgrind.args(["--quiet", "--error-exitcode=9", "--fair-sched=yes"]);
+    // Its translator runs out of room on longer runs of masked vector instructions.
+    valgrind.arg("--vex-guest-max-insns=25").arg(std::env::current_exe().unwrap());
     let output = valgrind
         .args(["--ignored", "a_sample_of_calls"])
         .env_remove("ANYBLAS_CPU")
