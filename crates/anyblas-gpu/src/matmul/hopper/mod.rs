@@ -55,7 +55,7 @@ struct Regions {
 impl Plan {
     /// The real rows of each input that one word of the guard stands for.
     fn flag_rows(&self) -> [u32; 2] {
-        [0, 1].map(|side| self.kernel.staged_rows(side))
+        [self.kernel.tile().rows, self.kernel.staged_rows(1)]
     }
 
     fn regions(&self, job: &Matmul, panel: &Panel) -> Regions {

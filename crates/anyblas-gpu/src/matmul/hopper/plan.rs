@@ -17,6 +17,9 @@ const SPLITTING_TIME: [f64; 2] = [7.5, 3.7];
 /// How many times longer lines that [straddle](straddles) take to fetch.
 const STRADDLING: f64 = 1.55;
 
+/// The share of the L2 cache's bandwidth that a [hungry](Scheme::is_hungry) scheme gets.
+const HUNGRY_SHARE: f64 = 0.7;
+
 /// What [skewed](super::skewed) stores cost, in times that C moves. They write parts of sectors only at a tile's edges.
 const SKEWED_WRITES: f64 = 1.15;
 
@@ -151,7 +154,8 @@ impl Plan {
         let kernel = self.kernel;
         let rows = [kernel.staged_rows(0), kernel.staged_rows(1) / kernel.cluster()];
         let lines = |side: usize| f64::from(rows[side]) * if self.straddling[side] { STRADDLING } else { 1.0 };
-        (lines(0) + lines(1)) * f64::from(kernel.scheme.planes() * ROW_BYTES) / Machine::CACHE_BANDWIDTH
+        let bandwidth = Machine::CACHE_BANDWIDTH * if kernel.scheme.is_hungry() { HUNGRY_SHARE } else { 1.0 };
+        (lines(0) + lines(1)) * f64::from(kernel.scheme.planes() * ROW_BYTES) / bandwidth
     }
 
     /// The tiles of each member that a list names, if the panel has one. A triangle of several waves does, so that its
@@ -186,7 +190,7 @@ impl Plan {
         (Slicing::NONE, waves * (tile_time + 2.0 * Slicing::UNIT_TIME) + Machine::LAUNCH)
     }
 
-    /// Whether the blocks are kept in step, which takes units of equal work.
+    /// Whether the blocks are kept in step, which takes units of equal work, and an L2 cache that can serve all at once.
     pub fn is_paced(&self, panel: &Panel) -> bool {
         let tile = self.kernel.tile();
         let (tile_time, waves) =
@@ -196,6 +200,7 @@ impl Plan {
             && tile_time > PACED_TILE
             && waves as f64 * tile_time > PACED_PRODUCT
             && waves > 1
+            && (self.kernel.paired || !self.kernel.scheme.is_hungry())
     }
 
     /// Launches overlap on the device, so many of them show only where the host cannot keep up.

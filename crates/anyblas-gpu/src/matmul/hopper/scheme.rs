@@ -67,6 +67,11 @@ impl Scheme {
         matches!(self, Self::Scaled { .. })
     }
 
+    /// Whether a tile of 128 columns is multiplied about as fast as the L2 cache can feed it, through only three stages.
+    pub fn is_hungry(self) -> bool {
+        self == Self::Scaled { planes: 2 }
+    }
+
     pub fn is_double(self) -> bool {
         self.element() == ScalarType::F64
     }

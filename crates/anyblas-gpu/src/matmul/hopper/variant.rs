@@ -54,8 +54,8 @@ impl Pipeline {
             Scheme::Plain(_) => &[256, 128, 64],
             _ => &[128, 64],
         };
-        // Only the widest tiles are multiplied faster than the L2 cache can feed them.
-        let pair = (widths[0] == 256 && !types.has_triangle()).then_some((256, true));
+        // Pairs help only where the L2 cache is the limit.
+        let pair = ((widths[0] == 256 || scheme.is_hungry()) && !types.has_triangle()).then_some((widths[0], true));
         let shapes = widths.iter().map(|&width| (width, false)).chain(pair);
         shapes.map(move |(width, paired)| Self { types, scheme, fetch, width, transposed, bulk_store, paired })
     }
