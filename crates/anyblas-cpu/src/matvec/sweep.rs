@@ -2,7 +2,7 @@
 
 use crate::Cpu;
 use crate::panel::{Diagonal, LONGEST, Stored, Tile, WIDEST, lies_by_rows};
-use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, opaque, vectorize, with_isa};
+use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, opaque, sum_each, vectorize, with_isa};
 use anyblas_core::{Field, Fill, Layout, Matrix, Scalar};
 use std::ops::Range;
 
@@ -240,22 +240,6 @@ fn totals<S: Isa, T: Field>(
     width: usize,
     conjugate: bool,
 ) -> Lanes<S, T> {
-    #[inline(always)]
-    fn halve<S: Isa, T: Field, const HALF: usize>(registers: &mut [Lanes<S, T>; LONGEST]) {
-        if const { HALF < Lanes::<S, T>::LEN } {
-            for index in 0..HALF {
-                registers[index] = registers[index].add_blocks(HALF, registers[index + HALF]);
-            }
-        }
-    }
-
-    let mut registers = [Lanes::zero(isa); LONGEST];
-    for lane in 0..Lanes::<S, T>::LEN {
-        registers[lane] = dots[(first + lane) % width].value(isa, conjugate);
-    }
-    halve::<S, T, 8>(&mut registers);
-    halve::<S, T, 4>(&mut registers);
-    halve::<S, T, 2>(&mut registers);
-    halve::<S, T, 1>(&mut registers);
-    registers[0]
+    let (dot, lanes) = (inlined!(|lane: usize| dots[(first + lane) % width].value(isa, conjugate)), Lanes::<S, T>::LEN);
+    sum_each::<S, T, true>(dot, lanes, lanes)
 }

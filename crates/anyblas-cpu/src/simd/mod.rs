@@ -22,7 +22,7 @@ pub use arm::Neon;
 pub use lanes::Lanes;
 pub use mask::{Mask, Slide, first_bits};
 pub use portable::Portable;
-pub use product::{Multiplier, Parts, Product};
+pub use product::{Multiplier, Parts, Product, sum_each};
 pub use words::{Dot, ShortPairs, WidenedPairs, Words};
 #[cfg(target_arch = "x86_64")]
 pub use x86::{Avx2, Avx512, Bf16Pairs, ByteQuads};

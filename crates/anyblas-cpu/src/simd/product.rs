@@ -130,23 +130,7 @@ impl<S: Isa, T: Field> Product<S, T> {
     /// sum. Only the first `count` are wanted.
     #[inline(always)]
     pub fn interleave(isa: S, products: &[Self], width: usize, count: usize, conjugate: bool) -> Lanes<S, T> {
-        #[inline(always)]
-        fn join<S: Isa, T: Field>(half: impl Fn(usize) -> Lanes<S, T>, [first, len, count]: [usize; 3]) -> Lanes<S, T> {
-            let even = half(first);
-            even.add_blocks(len, if first + len < count { half(first + len) } else { even })
-        }
-
-        let one = inlined!(|first: usize| products[first].value(isa, conjugate));
-        let two = inlined!(|first| one(first).add_blocks(1, one(first + 1)));
-        let four = inlined!(|first| join(two, [first, 2, count]));
-        let eight = inlined!(|first| join(four, [first, 4, count]));
-        match width {
-            2 => two(0),
-            4 if const { Lanes::<S, T>::LEN >= 4 } => four(0),
-            8 if const { Lanes::<S, T>::LEN >= 8 } => eight(0),
-            16 if const { Lanes::<S, T>::LEN >= 16 } => join(eight, [0, 8, count]),
-            _ => one(0),
-        }
+        sum_each::<S, T, false>(inlined!(|index: usize| products[index].value(isa, conjugate)), width, count)
     }
 }
 
@@ -157,4 +141,36 @@ impl<S: Isa, T: Field> Add for Product<S, T> {
     fn add(self, other: Self) -> Self {
         Self([self.0[0] + other.0[0], self.0[1] + other.0[1]])
     }
+}
+
+/// Sums the lanes of `count` registers at once. Each step merges two registers into one, which takes far fewer
+/// instructions than summing each by itself.
+///
+/// Each block of `width` lanes, a power of two, gets a part of every sum, so a whole register gets the totals. If it
+/// `HALVES`, which needs that width, the farthest lanes are added first, and rotating a register's lanes changes no bit.
+/// Otherwise neighbours are, which is cheaper, and an odd count reads one register more.
+#[inline(always)]
+pub fn sum_each<S: Isa, T: Field, const HALVES: bool>(
+    register: impl Fn(usize) -> Lanes<S, T>,
+    width: usize,
+    count: usize,
+) -> Lanes<S, T> {
+    #[inline(always)]
+    fn merge<S: Isa, T: Field, const HALVES: bool, const LEVEL: usize>(
+        below: impl Fn(usize) -> Lanes<S, T>,
+        [first, width, count]: [usize; 3],
+    ) -> Lanes<S, T> {
+        let even = below(first);
+        if const { 1 << LEVEL < Lanes::<S, T>::LEN } && 1 << LEVEL < width {
+            let block = if HALVES { Lanes::<S, T>::LEN >> (LEVEL + 1) } else { 1 << LEVEL };
+            return even
+                .add_blocks(block, if LEVEL == 0 || first + block < count { below(first + block) } else { even });
+        }
+        even
+    }
+
+    let two = inlined!(|first| merge::<S, T, HALVES, 0>(inlined!(|index| register(index)), [first, width, count]));
+    let four = inlined!(|first| merge::<S, T, HALVES, 1>(two, [first, width, count]));
+    let eight = inlined!(|first| merge::<S, T, HALVES, 2>(four, [first, width, count]));
+    merge::<S, T, HALVES, 3>(eight, [0, width, count])
 }

@@ -120,13 +120,13 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
             step(whole, Some(Mask::first(isa, block.depth - whole)), false);
         }
         let ([conjugate_a, conjugate_b], mut sums) = (block.conjugate, [zero; MAX_LANES]);
-        for j in 0..WIDTH {
-            for i in 0..HEIGHT {
-                sums[j * HEIGHT + i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b);
-            }
+        for register in 0..(HEIGHT * WIDTH).div_ceil(Self::LANES) {
+            let products = &products.as_flattened()[register * Self::LANES..];
+            let totals = Product::interleave(isa, products, Self::LANES, products.len(), conjugate_a != conjugate_b);
+            sums[register] = totals.conj_if(conjugate_b);
         }
         // SAFETY: the caller's terms.
-        unsafe { self.store::<HEIGHT>(sum_each(sums, HEIGHT * WIDTH), rows) }
+        unsafe { self.store::<HEIGHT>(sums, rows) }
     }
 
     /// Each column is a run of lanes, and goes through a mask straight to its place.
@@ -166,22 +166,4 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
             }
         }
     }
-}
-
-/// Gathers the sum of each of the first `count` registers into a lane. `count` is a power of two that is known when
-/// compiling. Each step merges two registers into one, which takes far fewer instructions than summing each by itself.
-#[inline(always)]
-fn sum_each<S: Isa, T: Field>(mut registers: [Lanes<S, T>; MAX_LANES], count: usize) -> [Lanes<S, T>; MAX_LANES] {
-    let lanes = Lanes::<S, T>::LEN;
-    let mut merge = inlined!(|block: usize| {
-        for i in 0..if block < lanes { count.div_ceil(2 * block) } else { 0 } {
-            let [even, odd] = registers[2 * i].exchange(block, registers[2 * i + usize::from(block < count)]);
-            registers[i] = even + odd;
-        }
-    });
-    merge(1);
-    merge(2);
-    merge(4);
-    merge(8);
-    registers
 }
