@@ -5,7 +5,7 @@ use super::independent::Independent;
 use super::kernels::{Kernels, Storing, Sum};
 use super::planner::Limits;
 use super::product::Product;
-use super::{batch, cooperative, has_dense_columns, is_plain, planner, rewrite, tiny};
+use super::{batch, cooperative, fold, has_dense_columns, is_plain, planner, rewrite, tiny};
 use crate::host::{address_in_batch, member, pointer, value};
 use crate::workspace::{out_of_memory, try_with_scratch};
 use crate::{Cpu, matvec, team};
@@ -117,14 +117,18 @@ pub unsafe fn multiply<T: Field>(
     batch::spread(cpu, job.count, rough_cycles(job), &|cpu, mut members| unsafe {
         if tiny::try_multiply_batch(cpu, kernels, job, alpha, beta, members.clone()) {
             return Ok("tiny");
-        } else if let Some(job) = with_one_column(job) {
-            // From the first for which that finds no workspace, the members get a plan.
-            match members.clone().find(|&index| multiply_vector(cpu, &job, index).is_err()) {
-                Some(failed) => members.start = failed,
-                None => return Ok("matvec"),
-            }
         }
-        plan_and_run(cpu, Product::new(kernels, job, alpha, beta), members)
+        // From the first for which another way finds no workspace, the members get a plan.
+        let mut all = |way: &dyn Fn(usize) -> Result<Strategy>| {
+            members.clone().find(|&index| way(index).is_err()).map(|failed| members.start = failed).is_none()
+        };
+        if with_one_column(job).is_some_and(|job| all(&|index| multiply_vector(cpu, &job, index))) {
+            Ok("matvec")
+        } else if fold::suits(cpu, job) && all(&|index| fold::multiply(cpu, kernels, job, [alpha, beta], index)) {
+            Ok("folded")
+        } else {
+            plan_and_run(cpu, Product::new(kernels, job, alpha, beta), members)
+        }
     })
 }
 
@@ -149,7 +153,7 @@ unsafe fn multiply_vector(cpu: Cpu, job: &Matmul, index: usize) -> Result<Strate
 }
 
 /// If memory is short, it plans again within tighter limits.
-unsafe fn plan_and_run<T: Field>(cpu: Cpu, mut product: Product<T>, members: Range<usize>) -> Result<Strategy> {
+pub unsafe fn plan_and_run<T: Field>(cpu: Cpu, mut product: Product<T>, members: Range<usize>) -> Result<Strategy> {
     let mut limits = Limits::of(cpu);
     loop {
         // SAFETY: the caller's terms. There is a member.

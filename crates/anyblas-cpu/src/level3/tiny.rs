@@ -3,6 +3,7 @@
 //! The way in is inlined into the caller, where most of what it asks is known, so such a job is never written to memory.
 
 use super::cost::level_2_bytes;
+use super::fold::Square;
 use super::kernels::{Expanding, Kernels, Sum, Tile};
 use super::pack::{Form, Panels};
 use super::planner::SMALL_SIDE;
@@ -32,8 +33,6 @@ const FETCHED_BYTES: usize = 512;
 
 /// The side from which a symmetric B takes longer to write out than a second pass over a short C takes to start.
 const MIRROR_SIDE: usize = 14;
-/// The side of a triangular C from which a second pass over it costs more than copying shallow operands.
-const JOINED_SIDE: usize = 8;
 
 pub type Room = OnStack<ROOM_BYTES>;
 
@@ -82,11 +81,7 @@ impl Structure {
         // SAFETY: the caller's terms.
         unsafe {
             match forms {
-                [None, None, None] if thin::is_faster(kernels, &sweep.tile, stride) => {
-                    thin::multiply(kernels, &mut sweep.tile, stride)
-                }
-                [None, None, None] if stride == 1 => sweep.run(kernels),
-                [None, None, None] if fits::<T>(rows.min(kernels.rows), depth) => copying_a(kernels, sweep, stride),
+                [None, None, None] => return multiply_plain(kernels, sweep, stride),
                 [Some(form), None, None] if fits::<T>(rows, depth) => expanding_a(kernels, sweep, stride, form),
                 [None, Some(form), None] if stride == 1 => match form.fill {
                     Fill::Zero => sweep.run_by_wedges(kernels, Triangle { form, offset: 0 }),
@@ -94,18 +89,35 @@ impl Structure {
                     _ if fits::<T>(columns, depth) => expanding_b(kernels, sweep, form),
                     _ => return false,
                 },
+                [None, None, Some(form)] if symmetrize => {
+                    return fits::<T>(rows, rows) && folding(kernels, sweep, stride, form);
+                }
                 [None, None, Some(form)] if suits_dots(kernels, &sweep.tile, stride) => {
-                    as_dots(kernels, sweep, stride, form, symmetrize)
+                    sweep.run_as_dots(kernels, stride, Some(Triangle { form, offset: 0 }))
                 }
-                [None, None, Some(form)] if stride == 1 && !symmetrize => sweep.run_into_whole_triangle(kernels, form),
-                [None, None, Some(form)] if fits::<T>(rows, depth) => {
-                    into_triangle(kernels, sweep, stride, form, symmetrize)
-                }
+                [None, None, Some(form)] if stride == 1 => sweep.run_into_whole_triangle(kernels, form),
+                [None, None, Some(form)] if fits::<T>(rows, depth) => into_triangle(kernels, sweep, stride, form),
                 _ => return false,
             }
         }
         true
     }
+}
+
+/// The same for matrices with no structure.
+#[inline(always)]
+unsafe fn multiply_plain<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize) -> bool {
+    let Tile { rows, depth, .. } = sweep.tile;
+    // SAFETY: the caller's terms.
+    unsafe {
+        match a_row_stride {
+            stride if thin::is_faster(kernels, &sweep.tile, stride) => thin::multiply(kernels, &mut sweep.tile, stride),
+            1 => sweep.run(kernels),
+            stride if fits::<T>(rows.min(kernels.rows), depth) => copying_a(kernels, sweep, stride),
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// Whether a symmetric B is quicker in place, which reads it both ways, than written out. The second way leaves one
@@ -288,81 +300,37 @@ unsafe fn expanding_b<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, form
     }
 }
 
-/// For a triangular C, where an operand may have to be copied.
+/// For a triangular C, and an A whose columns are not dense.
 #[inline(never)]
-unsafe fn into_triangle<T: Field>(
-    kernels: &Kernels<T>,
-    sweep: &mut Sweep<T>,
-    a_row_stride: isize,
-    form: Form,
-    symmetrize: bool,
-) {
+unsafe fn into_triangle<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize, form: Form) {
     let mut room = Room::new();
-    let room = room.start::<T>();
-    let first @ Tile { rows, depth, .. } = sweep.tile;
-    let second = mirror_image(&first, a_row_stride, form);
-    let passes_match = !T::TYPE.is_complex() || (first.alpha, first.conjugate) == (second.alpha, second.conjugate);
-    let joins = symmetrize && passes_match && rows >= JOINED_SIDE.max(depth) && fits::<T>(rows, 3 * depth);
-    // SAFETY: the caller's terms, and the room holds what is copied.
+    // SAFETY: the caller's terms, and the room holds A.
     unsafe {
-        if joins {
-            // A, B and A again: the first two meet the last two in one pass.
-            let (width, tile) = (kernels.whole_registers(rows), &mut sweep.tile);
-            let (a, b) = ((first.a, [a_row_stride, first.a_step]), (first.b, [first.b_stride, first.b_step]));
-            for (index, (from, strides)) in [a, b, a].into_iter().enumerate() {
-                kernels.copy_dense(from, strides, [rows, depth], room.add(index * depth * width), width);
-            }
-            (tile.a, tile.b, tile.depth) = (room, room.add(depth * width), 2 * depth);
-            (tile.a_step, tile.b_step, tile.b_stride) = (width as isize, width as isize, 1);
-            sweep.panel_strides[1] = kernels.columns as isize;
-        } else {
-            give_dense_columns(kernels, &mut sweep.tile, a_row_stride, room);
-        }
+        give_dense_columns(kernels, &mut sweep.tile, a_row_stride, room.start());
         sweep.run_into_whole_triangle(kernels, form);
-        if symmetrize && !joins {
-            (sweep.tile, sweep.panel_strides[1]) = (second, kernels.columns as isize * a_row_stride);
-            give_dense_columns(kernels, &mut sweep.tile, first.b_stride, room);
-            sweep.run_into_whole_triangle(kernels, form);
-        }
     }
 }
 
-/// For a triangular C, where both operands are dense along the depth.
+/// For a symmetrized product, whose [`Square`] the room must hold. Returns false if it lacks room for anything else.
 #[inline(never)]
-unsafe fn as_dots<T: Field>(
-    kernels: &Kernels<T>,
-    sweep: &mut Sweep<T>,
-    a_row_stride: isize,
-    form: Form,
-    symmetrize: bool,
-) {
-    let (triangle, b_stride) = (Some(Triangle { form, offset: 0 }), sweep.tile.b_stride);
-    // SAFETY: the caller's terms.
+unsafe fn folding<T: Field>(kernels: &Kernels<T>, sweep: &mut Sweep<T>, a_row_stride: isize, form: Form) -> bool {
+    let (mut room, Tile { rows: side, beta, c, c_stride, .. }) = (Room::new(), sweep.tile);
+    let square = Square { start: room.start(), side, stride: kernels.whole_registers(side) as isize };
+    (sweep.tile.c, sweep.tile.c_stride, sweep.tile.beta) = (square.start, square.stride, T::zero());
+    // SAFETY: the caller's terms, and the room holds the square.
     unsafe {
-        sweep.run_as_dots(kernels, a_row_stride, triangle);
-        if symmetrize {
-            sweep.tile = mirror_image(&sweep.tile, a_row_stride, form);
-            sweep.run_as_dots(kernels, b_stride, triangle);
+        let is_done = multiply_plain(kernels, sweep, a_row_stride);
+        if is_done {
+            square.fold(beta, c, c_stride, form);
         }
+        is_done
     }
-}
-
-/// The block that adds the mirror image of this one's product to C. The rows of its A are `b_stride` apart.
-#[inline(always)]
-fn mirror_image<T: Field>(block: &Tile<T>, a_row_stride: isize, form: Form) -> Tile<T> {
-    let &Tile { a, a_step, b, b_step, alpha, conjugate: [conjugate_a, conjugate_b], .. } = block;
-    let is_adjoint = T::TYPE.is_complex() && form.fill == Fill::ConjugateMirror;
-    let (alpha, beta) = (if is_adjoint { alpha.conj() } else { alpha }, T::one());
-    let conjugate = [conjugate_b != is_adjoint, conjugate_a != is_adjoint];
-    Tile { a: b, a_step: b_step, b: a, b_step: a_step, b_stride: a_row_stride, alpha, beta, conjugate, ..*block }
 }
 
 #[inline(always)]
 unsafe fn give_dense_columns<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, row_stride: isize, room: *mut T) {
-    if row_stride != 1 {
-        let width = kernels.whole_registers(tile.rows);
-        // SAFETY: the caller's terms, and the room holds A.
-        unsafe { kernels.copy_dense(tile.a, [row_stride, tile.a_step], [tile.rows, tile.depth], room, width) };
-        (tile.a, tile.a_step) = (room, width as isize);
-    }
+    let width = kernels.whole_registers(tile.rows);
+    // SAFETY: the caller's terms, and the room holds A.
+    unsafe { kernels.copy_dense(tile.a, [row_stride, tile.a_step], [tile.rows, tile.depth], room, width) };
+    (tile.a, tile.a_step) = (room, width as isize);
 }

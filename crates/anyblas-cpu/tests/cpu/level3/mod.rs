@@ -136,7 +136,10 @@ fn long_and_large_products_match_a_plain_loop() {
         let shape = if is_structured { shape.map(|side| side.min(1100)) } else { shape };
         strategies.insert(check_product(cpu, &mut rng, shape, is_structured));
     }
-    assert!(strategies.is_superset(&["blocked", "large", "skinny", "dots", "deep", "halved"].into()), "{strategies:?}");
+    assert!(
+        strategies.is_superset(&["blocked", "large", "skinny", "dots", "deep", "halved", "folded"].into()),
+        "{strategies:?}"
+    );
 }
 
 #[test]
