@@ -13,12 +13,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub const FORK_CYCLES: f32 = 4e3;
 /// Cutting a dense line of an output between two threads, whose prefetchers take its cache lines from each other.
 pub const BORDER_CYCLES: f32 = 200.0;
+/// Cutting a dense line of an input: the prefetcher starts afresh on each piece, and runs on past its end.
+pub const CUT_CYCLES: f32 = 16.0;
 /// With so many threads, most of what one reads was last written by another, and one of them is often late. Fewer do
 /// best to keep out of one another's way.
 pub const MANY_THREADS: usize = 4;
 /// A packed block that a single panel of the other operand meets. It hardly leaves the core, and yet is wide enough to be
 /// packed from whole cache lines.
 pub const PASSING_BYTES: usize = 128 << 10;
+/// An operand that meets at most this many lines of the other is read too few times to repay packing it.
+pub const FEW_USES: usize = 96;
 /// Bytes that a core moves in a cycle within its own caches, and from beyond them.
 const NEAR_BYTES_PER_CYCLE: f32 = 32.0;
 const FAR_BYTES_PER_CYCLE: f32 = 8.0;
@@ -52,6 +56,11 @@ pub fn fetch_cycles<T>() -> f32 {
     size_of::<T>() as f32 / FAR_BYTES_PER_CYCLE
 }
 
+/// Whether an operand is too large to stay in the level-2 cache beside the others.
+pub fn is_far<T>(lines: usize, depth: usize) -> bool {
+    lines.saturating_mul(depth) > level_2_bytes() / 2 / size_of::<T>()
+}
+
 /// Roughly how long one core takes over a product, and how.
 #[derive(Clone, Copy)]
 pub struct Cost {
@@ -76,8 +85,13 @@ impl<T: Field> Product<'_, T> {
         let [rows, columns, depth] = self.sides().as_floats();
         let terms = self.share_of_terms() * self.kernels.whole_registers(self.sides().rows) as f32 * columns * depth;
         let passes = |x: &Matrix, if_not_dense| if has_dense_columns(&x.layout) { 1.0 } else { if_not_dense };
-        let moved =
-            (rows * passes(&self.a, TRANSPOSITION) + columns) * depth + rows * columns * passes(&self.c, SCATTERING);
+        // Only A can stream from memory across its lines.
+        let is_b_slow = self.bt.layout.column_stride != 1
+            && self.sides().rows <= FEW_USES
+            && is_far::<T>(self.sides().columns, self.sides().depth);
+        let b_passes = if is_b_slow { TRANSPOSITION } else { 1.0 };
+        let moved = (rows * passes(&self.a, TRANSPOSITION) + columns * b_passes) * depth
+            + rows * columns * passes(&self.c, SCATTERING);
         self.cycles_for(terms, moved)
     }
 

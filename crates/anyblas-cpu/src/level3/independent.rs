@@ -1,11 +1,13 @@
 //! Parts that need nothing from one another: each packs for itself, and may keep its sums in workspace.
 
+use super::cost::{fetch_cycles, threads_for};
 use super::kernels::Storing;
 use super::plan::Plan;
 use super::product::{Block, Product};
-use crate::host::Shared;
+use crate::host::{Shared, pointer};
 use crate::team;
 use anyblas_core::{Field, Layout, Matrix};
+use std::ops::Range;
 
 /// How a product's workspace is laid out: one share after another, each with packed A, packed B and a stage.
 pub struct Independent<'a> {
@@ -44,20 +46,40 @@ impl<'a> Independent<'a> {
             if !part.rows.is_empty() && !part.columns.is_empty() {
                 self.multiply(product, &part, share);
                 if plan.stages_c && !is_deep {
-                    self.deliver(product, &part, share);
+                    Self::deliver(product, &part, &self.stage(product, &part, share));
                 }
             }
         });
         if is_deep {
-            let total = self.stage(product, &whole, share(0));
             // SAFETY: every part has filled its stage.
-            unsafe {
-                for index in 1..plan.parts.depth {
-                    product.kernels.store(&self.storing(&whole, share(index), product.kernels.one(), &total));
-                }
-                self.deliver(product, &whole, share(0));
-            }
+            unsafe { self.merge(product, room) };
         }
+    }
+
+    /// Adds up the stages of each region of C in the order of their depths. Threads take some columns of a region each.
+    #[inline(never)]
+    unsafe fn merge<T: Field>(&self, product: &Product<T>, room: Shared<*mut T>) {
+        let (Plan { parts, threads, .. }, whole) = (*self.plan, product.whole());
+        let cycles = (whole.rows.len() * whole.columns.len() * parts.depth) as f32 * fetch_cycles::<T>();
+        let (threads, regions) = (threads_for(cycles, threads), parts.rows * parts.columns);
+        let pieces = threads.div_ceil(regions);
+        team::run(threads, regions * pieces, |index| {
+            let first = index / pieces * parts.depth;
+            let region = self.plan.part(&whole, first);
+            let stage = |layer| self.stage(product, &region, room.get().wrapping_add((first + layer) * self.share_len));
+            let Range { start, end } = team::share(region.columns.len(), 1, pieces, index % pieces);
+            let piece = Block { columns: region.columns.start + start..region.columns.start + end, ..region.clone() };
+            if piece.rows.is_empty() || piece.columns.is_empty() {
+                return;
+            }
+            let (kernels, total) = (product.kernels, stage(0));
+            // SAFETY: the caller's terms, and this piece of the stages and of C is this thread's alone.
+            unsafe {
+                (1..parts.depth)
+                    .for_each(|layer| kernels.store(&storing(&piece, &stage(layer), kernels.one(), &total)));
+                Self::deliver(product, &piece, &total);
+            }
+        });
     }
 
     unsafe fn multiply<T: Field>(&self, product: &Product<T>, part: &Block, share: *mut T) {
@@ -86,14 +108,9 @@ impl<'a> Independent<'a> {
         Matrix::new(address as u64, product.kernels.sums, layout)
     }
 
-    fn storing<'c, T>(&self, part: &Block, share: *mut T, beta: T, c: &'c Matrix) -> Storing<'c, T> {
-        let (sums, stride) = (Some(share.wrapping_add(self.stage_start).cast_const()), self.stage_stride as isize);
-        Storing { sums, stride, beta, c, rows: part.rows.clone(), columns: part.columns.clone() }
-    }
-
-    /// Writes a part's complete sums from its stage to C.
-    unsafe fn deliver<T: Field>(&self, product: &Product<T>, part: &Block, share: *mut T) {
-        let (kernels, storing) = (product.kernels, self.storing(part, share, product.beta, &product.c));
+    /// Writes a part's complete sums from a stage to C.
+    unsafe fn deliver<T: Field>(product: &Product<T>, part: &Block, stage: &Matrix) {
+        let (kernels, storing) = (product.kernels, storing(part, stage, product.beta, &product.c));
         // SAFETY: the caller's terms, and the stage holds the part's sums.
         unsafe {
             match product.epilogue() {
@@ -103,5 +120,17 @@ impl<'a> Independent<'a> {
                 None => kernels.store(&storing),
             }
         }
+    }
+}
+
+fn storing<'c, T>(part: &Block, stage: &Matrix, beta: T, c: &'c Matrix) -> Storing<'c, T> {
+    let sums = Some(pointer::<T>(stage.at(part.rows.start, part.columns.start)).cast_const());
+    Storing {
+        sums,
+        stride: stage.layout.column_stride,
+        beta,
+        c,
+        rows: part.rows.clone(),
+        columns: part.columns.clone(),
     }
 }

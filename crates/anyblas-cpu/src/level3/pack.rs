@@ -40,6 +40,8 @@ pub struct Panels<T> {
     pub step: isize,
     pub panel_stride: isize,
     pub conjugate: bool,
+    /// Where the next block starts, if the matrix streams from memory.
+    pub next: Option<*const T>,
 }
 
 impl<T> Panels<T> {
@@ -48,7 +50,7 @@ impl<T> Panels<T> {
     pub fn in_place(matrix: &Matrix, row: usize, depth: usize, width: usize) -> Self {
         let Layout { row_stride, column_stride: step, conjugate, .. } = matrix.layout;
         let start = pointer::<T>(matrix.address).wrapping_offset(row as isize * row_stride + depth as isize * step);
-        Self { start, row_stride, step, panel_stride: width as isize * row_stride, conjugate }
+        Self { start, row_stride, step, panel_stride: width as isize * row_stride, conjugate, next: None }
     }
 
     /// The first row of a panel, at a depth.
@@ -106,7 +108,7 @@ impl<T: Field> Packer<'_, T> {
             (1, width, width * depth + lanes)
         };
         let [row_stride, step, panel_stride] = [row_stride, step, panel_stride].map(|stride| stride as isize);
-        Panels { start: to, row_stride, step, panel_stride, conjugate: false }
+        Panels { start: to, row_stride, step, panel_stride, conjugate: false, next: None }
     }
 
     /// Packs some rows. Parts of a panel that are wholly absent are left unwritten.

@@ -52,6 +52,8 @@ pub struct Plan {
     pub uses_dots: bool,
     pub packs_a: bool,
     pub packs_b: bool,
+    /// Whether A is read in place from memory, so that each block fetches the next.
+    pub streams_a: bool,
     /// Whether a part's sums are kept in workspace until they are complete.
     pub stages_c: bool,
     /// Set if the threads go through the depth together.
@@ -70,19 +72,20 @@ pub struct Cooperation {
 }
 
 impl Plan {
-    /// One part of a block. It may be empty.
+    /// One part of a block. It may be empty. Those that differ only in their depth follow one another.
     #[inline]
     pub fn part(&self, block: &Block, index: usize) -> Block {
         let Self { parts, grain, .. } = self;
         if self.cuts_strips {
             return self.strip(block, index);
         }
-        let row = if parts.rows == 1 { 0 } else { index / parts.columns };
+        let (layer, region) = if parts.depth == 1 { (0, index) } else { (index % parts.depth, index / parts.depth) };
+        let row = if parts.rows == 1 { 0 } else { region / parts.columns };
         let row = if self.is_lower { parts.rows - 1 - row } else { row };
         Block {
             rows: cut(&block.rows, grain.rows, parts.rows, row),
-            columns: cut(&block.columns, grain.columns, parts.columns, index),
-            depth: cut(&block.depth, grain.depth, parts.depth, index),
+            columns: cut(&block.columns, grain.columns, parts.columns, region),
+            depth: cut(&block.depth, grain.depth, parts.depth, layer),
         }
     }
 

@@ -1,31 +1,31 @@
 //! Chooses a product's plan from its costs and the size of the caches.
 
 use super::cost::{
-    BORDER_CYCLES, Cost, FORK_CYCLES, MANY_THREADS, PASSING_BYTES, fetch_cycles, level_2_bytes, threads_for,
+    BORDER_CYCLES, CUT_CYCLES, Cost, FEW_USES, FORK_CYCLES, MANY_THREADS, PASSING_BYTES, fetch_cycles, is_far,
+    level_2_bytes, threads_for,
 };
 use super::plan::{Cooperation, Plan, Sides};
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
 use crate::Cpu;
 use anyblas_core::{Field, Fill, Matrix};
+use std::iter::successors;
 
 /// Up to this side, everything is in the level-1 cache or near it, and planning would cost more than it saves.
 pub const SMALL_SIDE: usize = 48;
 /// The depth of a step for the widest type. A deeper one spreads the cost of updating C, but its block of A has fewer rows
 /// to spread the cost of fetching B.
 const STEP_DEPTH: usize = 256;
-/// An operand that meets at most this many lines of the other is read too few times to repay packing it.
-const FEW_USES: usize = 64;
-/// With this many, packing it costs too little to be worth avoiding.
+/// With this many uses of an operand, packing it costs too little to be worth avoiding.
 const MANY_USES: usize = 256;
-/// Between the two, it is read in place if it spans no more than the smallest level-2 cache.
+/// With fewer, it is read in place if it spans no more than the smallest level-2 cache.
 const NEAR_BYTES: usize = 256 << 10;
 /// The depth of a step where an operand streams from memory: the lines that the processor's prefetcher follows at once.
 const STREAMS: usize = 32;
 /// So many of those steps make a stage cheap beside them.
 const MANY_STEPS: usize = 8;
-/// The tiles down a block of a streaming A, which then stays in the level-1 cache for all the columns.
-const STREAMED_TILES: usize = 4;
+/// The height of a block of a streaming A. It stays in the level-1 cache for all the columns, while the next is fetched.
+const STREAMED_BYTES: usize = 576;
 /// The block of A that dot products keep in the level-1 cache.
 const DOTS_BYTES: usize = 32 << 10;
 /// Packing both operands of a symmetrized product costs less than a pass over a C that is this many times as wide.
@@ -103,6 +103,7 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         // A mirror image exchanges the operands.
         packs_a: is_joined || must_pack_as_a(a) || has_second_pass && must_pack_as_a(bt) || a_window.is_some(),
         packs_b: is_joined || must_pack(bt) || b_window.is_some(),
+        streams_a: false,
         stages_c: c.scalar != kernels.sums || !has_dense_columns(&c.layout) || product.reads_c_late(),
         cooperation: None,
     };
@@ -137,13 +138,14 @@ struct Planner<'a, T: 'static> {
 
 impl<T: Field> Planner<'_, T> {
     fn refine(mut self, threads: usize, cycles: f32) -> Plan {
-        let streams = self.choose_packing();
+        self.choose_packing();
         self.choose_grain();
-        self.choose_largest_block(streams);
+        self.choose_largest_block();
 
         self.plan.threads = threads_for(cycles, threads);
         let share = cycles / self.plan.threads as f32;
-        let (Product { a, bt, .. }, Plan { packs_a, packs_b, stages_c, uses_dots, .. }) = (self.product, self.plan);
+        let (Product { a, bt, .. }, Plan { packs_a, packs_b, streams_a: streams, stages_c, uses_dots, .. }) =
+            (self.product, self.plan);
         let needs_order = !packs_a && self.product.overwrites(a) || !packs_b && self.product.overwrites(bt);
         let is_long = self.plan.threads >= MANY_THREADS && cycles > COOPERATION_CYCLES;
         let may_cooperate = is_long && !(stages_c || uses_dots || streams || needs_order);
@@ -174,27 +176,27 @@ impl<T: Field> Planner<'_, T> {
         Plan { strategy, ..self.plan }
     }
 
-    /// Packs what pays, beside what must be. Returns whether a strided operand is left to stream from memory.
-    fn choose_packing(&mut self) -> bool {
+    /// Packs what pays, beside what must be.
+    fn choose_packing(&mut self) {
         let (Product { kernels, a, bt, .. }, Sides { rows, columns, depth }) = (self.product, self.sides);
         let plan = &mut self.plan;
         if plan.uses_dots {
             plan.packs_a = a.scalar != T::TYPE || a.layout.column_stride != 1;
-            return false;
+            return;
         }
-        let pays = |x: &Matrix, uses: usize| {
+        let pays = |x: &Matrix, uses: usize, step: usize| {
             let span = x.layout.column_stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
             uses > if span <= NEAR_BYTES { MANY_USES } else { FEW_USES }
-                || kernels.is_crowded(x.layout.column_stride, depth, uses)
+                || kernels.is_crowded(x.layout.column_stride, depth.min(step), uses)
         };
+        let may_stream =
+            self.product.triangle().is_none() && rows * size_of::<T>() > STREAMED_BYTES && is_far::<T>(rows, depth);
         // Dense columns of B are read in place at full speed.
         let is_b_strided =
             bt.layout.column_stride != 1 || self.product.has_second_pass() && a.layout.column_stride != 1;
-        plan.packs_a |= pays(a, columns);
-        plan.packs_b |= is_b_strided && rows > kernels.rows && pays(bt, rows);
-        let is_far = |lines: usize| lines > STREAMED_TILES * kernels.rows && lines * depth > cache::<T>() / 2;
-        self.product.triangle().is_none()
-            && (!plan.packs_a && is_far(rows) || !plan.packs_b && is_b_strided && is_far(columns))
+        plan.packs_a |= pays(a, columns, if may_stream { STREAMS } else { step_depth::<T>() });
+        plan.packs_b |= is_b_strided && rows > kernels.rows && pays(bt, rows, step_depth::<T>());
+        plan.streams_a = may_stream && !plan.packs_a;
     }
 
     /// Where a structured operand's panel crosses the diagonal, it must not straddle two steps of the depth.
@@ -214,24 +216,22 @@ impl<T: Field> Planner<'_, T> {
     }
 
     /// A block of A takes half of the level-2 cache.
-    fn choose_largest_block(&mut self, streams: bool) {
+    fn choose_largest_block(&mut self) {
         let (kernels, plan, size) = (self.product.kernels, &mut self.plan, size_of::<T>());
         // AMX is through with one panel of B so soon that only the packing of A counts.
         let is_passing = kernels.round > 1 && self.sides.columns <= kernels.columns;
-        let deepest = match size {
-            _ if streams => STREAMS,
+        let deepest = match kernels.round {
+            _ if plan.streams_a => STREAMS,
+            1 => step_depth::<T>(),
             _ if is_passing && has_dense_columns(&self.product.a.layout) => STEP_DEPTH,
-            _ if kernels.round > 1 => 1024,
-            4 => 512,
-            8 => 384,
-            _ => STEP_DEPTH,
+            _ => 1024,
         };
         let deepest = if plan.uses_dots { deepest.max(DOTS_BYTES / size / self.sides.rows) } else { deepest };
         let deepest = deepest.min(self.room / (8 * kernels.rows)) * kernels.group;
         let depth = even_run(self.sides.depth, deepest, plan.grain.depth);
         let block = (if is_passing { PASSING_BYTES / size } else { cache::<T>() / 2 }).min(self.room / 8);
         let steps = kernels.steps(self.product.packed_depth(depth));
-        let rows = if streams && !plan.packs_a { STREAMED_TILES * kernels.rows } else { block / steps };
+        let rows = if plan.streams_a { STREAMED_BYTES / size } else { block / steps };
         let columns = if plan.packs_b { self.room / 2 / (steps + 2 * kernels.lanes) } else { self.sides.columns };
         plan.block = Sides { rows, columns, depth };
     }
@@ -263,8 +263,13 @@ impl<T: Field> Planner<'_, T> {
         let time = |parts: Sides| {
             let part = Plan { parts, ..plan }.largest_part(sides);
             let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);
-            let step = rows * columns * term + rows * a_cost + blocks * columns * b_cost;
-            let merging = if parts.depth > 1 { parts.depth as f32 * rows * columns * fetch_cycles::<T>() } else { 0.0 };
+            let cuts = [(&product.a, parts.rows), (&product.bt, parts.columns)]
+                .map(|(x, parts)| if parts > 1 && has_dense_columns(&x.layout) { CUT_CYCLES } else { 0.0 });
+            let step = rows * columns * term + rows * a_cost + cuts[0] + blocks * (columns * b_cost + cuts[1]);
+            // A stage is written over lines that others have read, and as much is read from theirs.
+            let merging = 2.0 * rows * columns * fetch_cycles::<T>();
+            let merging =
+                if parts.depth > 1 { merging + FORK_CYCLES.min(merging * parts.volume() as f32) } else { 0.0 };
             let borders = if parts.rows > 1 { columns * border } else { 0.0 };
             parts.volume().div_ceil(threads) as f32 * (depth * step + borders)
                 + merging
@@ -274,13 +279,16 @@ impl<T: Field> Planner<'_, T> {
         let most_rows =
             if product.overwrites(&product.bt) && !cooperates { 1 } else { sides.rows.div_ceil(grain.rows) };
         let most_columns = if product.overwrites(&product.a) { 1 } else { sides.columns.div_ceil(grain.columns) };
-        let parts = threads * per_thread;
-        let grids =
-            (1..=most_rows.min(parts)).map(|rows| Sides { rows, columns: most_columns.min(parts / rows), depth: 1 });
-        let may_cut_depth = product.triangle().is_none() && sides.rows * sides.columns <= cache::<T>() / 4;
-        let deep =
-            may_cut_depth.then_some(Sides { depth: threads.min(sides.depth.div_ceil(grain.depth)), ..Sides::ONE });
-        let timed = grids.chain(deep).map(|parts| (time(parts), parts));
+        let most_layers = if product.triangle().is_none() { threads.min(sides.depth.div_ceil(grain.depth)) } else { 1 };
+        let grids = |parts: usize, depth: usize| {
+            (1..=most_rows.min(parts)).map(move |rows| Sides { rows, columns: most_columns.min(parts / rows), depth })
+        };
+        // The stages of a cut depth stay in the cache.
+        let deep = successors(Some(most_layers), |layers| Some(layers / 2))
+            .take_while(|&layers| layers > 1)
+            .flat_map(|layers| grids(threads / layers, layers))
+            .filter(|parts| sides.rows * sides.columns <= parts.rows * parts.columns * cache::<T>() / 4);
+        let timed = grids(threads * per_thread, 1).chain(deep).map(|parts| (time(parts), parts));
         let (least, parts) = timed.min_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or((0.0, Sides::ONE));
         // A stage is made for parts of one size.
         let strips = Sides { columns: threads.min(most_columns), ..Sides::ONE };
@@ -328,6 +336,15 @@ impl<T: Field> Planner<'_, T> {
         let units_worth_joining =
             if product.overwrites(&product.a) { usize::MAX } else { columns_worth_joining / unit_columns };
         plan.cooperation = Some(Cooperation { shares_b, unit_columns, units_worth_joining });
+    }
+}
+
+/// Narrower types go deeper.
+fn step_depth<T>() -> usize {
+    match size_of::<T>() {
+        4 => 2 * STEP_DEPTH,
+        8 => 3 * STEP_DEPTH / 2,
+        _ => STEP_DEPTH,
     }
 }
 

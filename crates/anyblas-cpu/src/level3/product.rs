@@ -214,10 +214,18 @@ impl<'a, T: Field> Product<'a, T> {
                 let blocks = chunks(step.rows.clone(), plan.block.rows).map(|rows| Block { rows, ..step.clone() });
                 for block in blocks.filter(|block| !self.is_empty(block)) {
                     let a = self.a_panels(plan, &block, a_room);
+                    let a = Panels { next: plan.streams_a.then(|| self.next_a(&step, &block)), ..a };
                     self.multiply_block(plan, &block, is_first, a, b);
                 }
             }
         }
+    }
+
+    /// The corner of the block of A that follows: down the step, or else at the top of the next.
+    fn next_a(&self, step: &Block, Block { rows, depth, .. }: &Block) -> *const T {
+        let (row, depth) =
+            if rows.end < step.rows.end { (rows.end, depth.start) } else { (step.rows.start, depth.end) };
+        Panels::in_place(&self.a, row, depth, 0).start
     }
 
     /// With one block of A, each element of B is packed for a single pass. It is packed just before, and stays near.
@@ -344,6 +352,8 @@ impl<'a, T: Field> Product<'a, T> {
                 sweep.run_into_triangle(kernels, triangle);
             } else if let Some(block) = kernels.block {
                 block(&sweep);
+            } else if a.next.is_some() {
+                sweep.run_down(kernels, a.next);
             } else if kernels.is_packed(&sweep.tile) && rows.len() >= kernels.rows || kernels.group > 1 {
                 sweep.run_tiles::<true>(kernels);
             } else {

@@ -268,8 +268,14 @@ impl<'a, T: Field> Solver<'a, T> {
             // SAFETY: the caller's terms. Only the triangle of A is read.
             unsafe {
                 if !known.is_empty() {
-                    let left =
-                        Panels { start: row(known.start), row_stride: 1, step: stride, panel_stride, conjugate: false };
+                    let left = Panels {
+                        start: row(known.start),
+                        row_stride: 1,
+                        step: stride,
+                        panel_stride,
+                        conjugate: false,
+                        next: None,
+                    };
                     let right = Panels { start: a.at(panel as usize, known.start), ..*a };
                     let mut tile = Tile::new(-T::one(), &left, &right, self.alpha, stride, known.len());
                     (tile.columns, tile.c) = (rows.len(), row(rows.start));

@@ -19,7 +19,7 @@ pub use expand::Expanding;
 pub use store::Storing;
 pub use substitute::Substitution;
 pub use table::Sum;
-pub use tile::{Diagonal, Line, Mode, Stairs, Tile};
+pub use tile::{Diagonal, Fetch, Line, Mode, Stairs, Tile};
 
 use super::sweep::Sweep;
 use super::{has_dense_columns, is_plain};
@@ -41,7 +41,7 @@ pub const TILE_BYTES: usize = MAX_HEIGHT * MAX_WIDTH * MAX_LANES * size_of::<f32
 /// Computes a tile that is not empty. Returns false, with nothing written, if a guarded tile met a NaN.
 pub type TileKernel<T> = unsafe fn(&Tile<T>) -> bool;
 
-type LineKernel<T> = unsafe fn(&Tile<T>, &Line);
+type LineKernel<T> = unsafe fn(&Tile<T>, &Line<T>);
 type CopyKernel<T> = unsafe fn(&Copying<T>);
 
 /// The kernels of products whose sums are kept in `T`.
@@ -173,7 +173,7 @@ impl<T: Field> Kernels<T> {
 impl<T: Field> Kernels<T> {
     /// Computes a line of plain tiles that have the whole width or the whole height.
     #[inline(always)]
-    pub unsafe fn multiply_line(&self, first: &Tile<T>, line: &Line) {
+    pub unsafe fn multiply_line(&self, first: &Tile<T>, line: &Line<T>) {
         match first.columns == self.columns {
             true => unsafe { self.lines_across[self.height(first.rows)](first, line) },
             false => unsafe { (self.tallest[(first.columns - 1) % MAX_WIDTH].line)(first, line) },

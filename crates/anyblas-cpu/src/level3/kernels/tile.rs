@@ -2,11 +2,8 @@
 
 use super::sums::{Steps, Sums, UNROLL};
 use crate::level3::pack::Panels;
-use crate::simd::{Isa, LINE, Lanes, first_bits, vectorize};
+use crate::simd::{Isa, LINE, Lanes, first_bits, opaque, vectorize};
 use anyblas_core::Field;
-
-/// How far down its columns a line fetches a C that comes from memory.
-const C_LEAD_BYTES: usize = 768;
 
 /// C = αAB + βC for at most one whole tile. The columns of A and C are dense. Steps and strides are in elements.
 #[derive(Clone, Copy)]
@@ -101,11 +98,22 @@ impl Stairs {
 }
 
 /// Equal whole tiles along a line. Each is so many elements of A, B and C from the one before.
-pub struct Line {
+pub struct Line<T> {
     pub count: usize,
     pub strides: [isize; 3],
-    /// Whether it goes down a C that comes from memory.
-    pub fetches: bool,
+    pub fetch: Fetch<T>,
+}
+
+/// Columns that come from memory. Each tile of a line fetches its own height of them. Any addresses will do.
+#[derive(Clone, Copy)]
+pub struct Fetch<T> {
+    pub start: *const T,
+    pub stride: isize,
+    pub columns: usize,
+}
+
+impl<T> Fetch<T> {
+    pub const NOTHING: Self = Self { start: std::ptr::null(), stride: 0, columns: 0 };
 }
 
 impl<T: Field> Tile<T> {
@@ -149,20 +157,23 @@ pub unsafe fn any<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(til
 }
 
 /// A line of plain tiles. Shallow ones would spend most of their time on starting.
-pub unsafe fn line<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(first: &Tile<T>, line: &Line) {
+pub unsafe fn line<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize>(first: &Tile<T>, line: &Line<T>) {
     // SAFETY: the terms of the kernels' table.
     unsafe {
         let isa = S::assume();
         vectorize!(isa, {
-            let (mut tile, &Line { count, strides: [a, b, c], fetches }) = (Tile { mode: Mode::Plain, ..*first }, line);
+            let (mut tile, &Line { count, strides: [a, b, c], mut fetch }) =
+                (Tile { mode: Mode::Plain, ..*first }, line);
             let (steps, last) = (Steps::of(&tile), Sums::<S, T, HEIGHT, WIDTH>::last_rows(isa, &tile));
             for _ in 0..count {
-                for j in 0..if fetches { WIDTH } else { 0 } {
-                    let column = tile.c.wrapping_offset(j as isize * tile.c_stride).wrapping_byte_add(C_LEAD_BYTES);
+                let mut column = fetch.start;
+                for _ in 0..fetch.columns {
                     for line in 0..(HEIGHT * S::BYTES).div_ceil(LINE) {
                         isa.prefetch(column.wrapping_byte_add(line * LINE));
                     }
+                    column = column.wrapping_offset(fetch.stride).map_addr(opaque);
                 }
+                fetch.start = fetch.start.wrapping_byte_add(HEIGHT * S::BYTES);
                 let mut sums = Sums::<S, T, HEIGHT, WIDTH>::new(isa, &tile);
                 sums.advance_any(tile.depth, steps, last);
                 sums.totals(&tile).finish(&tile, last);

@@ -4,7 +4,7 @@ mod triangles;
 
 pub use triangles::Triangle;
 
-use super::kernels::{Kernels, Line, Tile};
+use super::kernels::{Fetch, Kernels, Line, Tile};
 use super::thin;
 use anyblas_core::Field;
 use std::ops::Range;
@@ -13,6 +13,8 @@ use std::ops::Range;
 const LINE_TILES: usize = 2;
 /// A C that spans more is unlikely to be in any cache.
 const FAR_BYTES: usize = 16 << 20;
+/// How far down its columns a line fetches such a C.
+const C_LEAD_BYTES: usize = 768;
 /// From this depth on, a register that is nearly idle costs enough to look for.
 const THIN_DEPTH: usize = 20;
 
@@ -42,7 +44,7 @@ impl<T: Field> Sweep<T> {
                     self.run_last_rows(kernels);
                 }
                 match self.tile {
-                    Tile { rows, .. } if rows >= LINE_TILES * kernels.rows => self.run_down(kernels),
+                    Tile { rows, .. } if rows >= LINE_TILES * kernels.rows => self.run_down(kernels, None),
                     Tile { rows, columns, .. } if rows <= kernels.rows && columns >= LINE_TILES * kernels.columns => {
                         self.run_across(kernels)
                     }
@@ -75,7 +77,7 @@ impl<T: Field> Sweep<T> {
         tile.columns = width;
         // SAFETY: the caller's terms, for tiles of the block.
         unsafe {
-            kernels.multiply_line(tile, &Line { count, strides: [0, b_stride, c_stride], fetches: false });
+            kernels.multiply_line(tile, &Line { count, strides: [0, b_stride, c_stride], fetch: Fetch::NOTHING });
             if rest > 0 {
                 (tile.b, tile.c) = (tile.b.offset(count as isize * b_stride), tile.c.offset(count as isize * c_stride));
                 tile.columns = rest;
@@ -84,20 +86,30 @@ impl<T: Field> Sweep<T> {
         }
     }
 
-    /// Takes a line of tiles down each panel of B.
+    /// Takes a line of tiles down each panel of B. If A streams from memory, the lines share the fetching of its next block.
     #[inline(never)]
-    unsafe fn run_down(&mut self, kernels: &Kernels<T>) {
+    pub unsafe fn run_down(&mut self, kernels: &Kernels<T>, next_a: Option<*const T>) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);
         let Tile { rows, columns, a, b, c, c_stride, .. } = *tile;
         let (count, rest) = (rows / height, rows % height);
-        let line = Line { count, strides: [a_stride, 0, height as isize], fetches: is_c_far(tile) };
+        let (is_c_far, mut fetched) = (is_c_far(tile), 0);
+        let share = next_a.map_or(0, |_| tile.depth.div_ceil(columns.div_ceil(kernels.columns)));
         for (panel, columns) in Walk::new(columns, kernels.columns, false) {
             (tile.a, tile.b) = (a, b.wrapping_offset(panel * b_stride));
             tile.c = c.wrapping_offset(columns.start as isize * c_stride);
             (tile.rows, tile.columns) = (height, columns.len());
+            let fetch = match next_a {
+                Some(next) => {
+                    let (start, columns) =
+                        (next.wrapping_offset(fetched as isize * tile.a_step), share.min(tile.depth - fetched));
+                    fetched += columns;
+                    Fetch { start, stride: tile.a_step, columns }
+                }
+                None => fetch_c(tile, is_c_far),
+            };
             // SAFETY: the caller's terms, for tiles of the block.
             unsafe {
-                kernels.multiply_line(tile, &line);
+                kernels.multiply_line(tile, &Line { count, strides: [a_stride, 0, height as isize], fetch });
                 if rest > 0 {
                     (tile.a, tile.c, tile.rows) = (a.offset(count as isize * a_stride), tile.c.add(rows - rest), rest);
                     kernels.any_tile(rest, tile.columns)(tile);
@@ -169,6 +181,12 @@ impl Iterator for Walk {
 #[inline(always)]
 fn is_c_far<T>(block: &Tile<T>) -> bool {
     block.c_stride.unsigned_abs() * block.columns > FAR_BYTES / size_of::<T>()
+}
+
+/// What a line that starts with this tile fetches of its own C.
+#[inline(always)]
+fn fetch_c<T>(&Tile { c, c_stride, columns, .. }: &Tile<T>, is_far: bool) -> Fetch<T> {
+    Fetch { start: c.wrapping_byte_add(C_LEAD_BYTES), stride: c_stride, columns: if is_far { columns } else { 0 } }
 }
 
 /// The tiles of one panel of B share the fetching of the next, two runs each.

@@ -1,6 +1,6 @@
 //! The sweeps of a block in which C, A or B stores only a triangle.
 
-use super::{LINE_TILES, Sweep, Walk, is_c_far, multiply};
+use super::{LINE_TILES, Sweep, Walk, fetch_c, is_c_far, multiply};
 use crate::host::scale;
 use crate::level3::kernels::{Diagonal, Kernels, Line, Mode, Stairs, TILE_BYTES, Tile};
 use crate::level3::pack::Form;
@@ -92,7 +92,11 @@ impl<T: Field> Sweep<T> {
                         count = (plain_end - start) / height;
                         kernels.multiply_line(
                             tile,
-                            &Line { count: count as usize, strides: [a_stride, 0, height], fetches: is_c_far(&whole) },
+                            &Line {
+                                count: count as usize,
+                                strides: [a_stride, 0, height],
+                                fetch: fetch_c(tile, is_c_far(&whole)),
+                            },
                         );
                     } else {
                         multiply(kernels, tile, b_stride, run);
