@@ -18,6 +18,8 @@ const PIECES: usize = 4;
 const RESIDENT: u32 = 4;
 /// One block takes this many chunks in less time than a second launch adds.
 const CHUNKS_FOR_ONE_BLOCK: usize = 4;
+/// The tallies that a thread has in flight.
+const TALLY_TRIP: u32 = 3;
 /// The room for one tally in the workspace: its key, and its value from the middle on.
 const TALLY_BYTES: u64 = 32;
 
@@ -204,21 +206,30 @@ impl Tally {
 
     /// Gives every thread the tally of the whole block.
     fn merge_block(&mut self, #[comptime] kind: Kind) {
-        let mut values = Shared::<[Real]>::new_slice(comptime!(THREADS as usize));
-        let mut keys = Shared::<[u32]>::new_slice(comptime!(THREADS as usize));
+        let wave = comptime!(Target::current().wave_size);
         sync_plane();
         #[unroll]
         for bit in 0..comptime!(THREADS.ilog2()) {
-            let distance = comptime!(1u32 << bit);
-            let mut key = self.key;
-            if comptime!(matches!(kind, Kind::Norm | Kind::Find)) {
-                let high = exchange::<u32>(u32::cast_from(key >> 32), &mut keys, distance);
-                key = i64::cast_from(high) << 32
-                    | i64::cast_from(exchange::<u32>(u32::cast_from(key), &mut keys, distance));
+            let distance = comptime!(1u32 << (bit % wave.ilog2()));
+            if comptime!(bit > 0 && distance == 1) {
+                self.turn_to_lanes(wave);
             }
-            let value = exchange_number(self.value, &mut values, distance);
-            self.merge(value, key, kind);
+            self.merge(shuffle_xor(self.value, distance), shuffle::<i64>(self.key, distance.runtime(), true), kind);
         }
+    }
+
+    /// Gives neighbouring lanes the tallies of neighbouring waves.
+    fn turn_to_lanes(&mut self, #[comptime] wave: u32) {
+        let waves = comptime!(THREADS / wave);
+        let mut values = Shared::<[Number]>::new_slice(comptime!(waves as usize));
+        let mut keys = Shared::<[i64]>::new_slice(comptime!(waves as usize));
+        if UNIT_POS % wave == 0 {
+            values[(UNIT_POS / wave) as usize] = self.value;
+            keys[(UNIT_POS / wave) as usize] = self.key;
+        }
+        sync_cube();
+        self.value = values[(UNIT_POS % waves) as usize];
+        self.key = keys[(UNIT_POS % waves) as usize];
     }
 
     /// Takes in this thread's part of a chunk. Zeros past the end change no sum, and a repeated element wins no search.
@@ -252,6 +263,9 @@ impl Tally {
             }
             key = i64::cast_from(range_of(largest));
         } else if comptime!(fold.kind == Kind::Find) {
+            // A NaN loses every comparison, but wins in first place.
+            let first_is_nan = is_nan(absolute_parts(element(&operands.x, &xs, 0usize, fold)));
+            value = select(first_is_nan & (chunk.index(0u32) == 0), -value, value);
             let mut best = 0u32;
             #[unroll]
             for slot in 0..slots {
@@ -271,20 +285,7 @@ impl Tally {
         self.merge(value, key, fold.kind);
     }
 
-    /// Turns the tally of the whole vector into its result.
-    fn conclude(&mut self, operands: &Operands, #[comptime] fold: Fold) {
-        if comptime!(fold.kind == Kind::Norm) {
-            self.value = Number::new(re(self.value).sqrt() * range_scale(-i32::cast_from(self.key)));
-        } else if comptime!(matches!(fold.kind, Kind::WideDot(_))) {
-            self.value += Number::cast_from(operands.start.read_single());
-        } else if comptime!(fold.kind == Kind::Find) {
-            // A NaN lost every comparison, but wins in first place.
-            if self.key != 0 {
-                self.key = select(is_nan(absolute_parts(load(operands.x.address, fold.scalar))), 0i64, self.key);
-            }
-        }
-    }
-
+    /// Writes the result for the tally of the whole vector.
     fn write_result(&self, operands: &Operands, #[comptime] fold: Fold) {
         let address = operands.result;
         if comptime!(fold.kind == Kind::Find) {
@@ -296,10 +297,29 @@ impl Tally {
             }
         } else if comptime!(matches!(fold.kind, Kind::Dot | Kind::Sum)) {
             store(address, self.value, comptime!(fold.sum()));
+        } else if comptime!(fold.kind == Kind::Norm) {
+            Pointer::<Real>::new(address).store(re(self.value).sqrt() * range_scale(-i32::cast_from(self.key)));
         } else if comptime!(fold.kind == Kind::WideDot(ScalarType::F32)) {
             Pointer::<f32>::new(address).store(f32::cast_from(re(self.value)));
         } else {
             Pointer::<Real>::new(address).store(re(self.value));
+        }
+    }
+
+    /// Takes in this thread's share of the tallies that `blocks` blocks left.
+    fn add_tallies(&mut self, operands: &Operands, blocks: u32, #[comptime] kind: Kind) {
+        for first in range_stepped(UNIT_POS, blocks, comptime!(TALLY_TRIP * THREADS)) {
+            #[unroll]
+            for ahead in 0..TALLY_TRIP {
+                let index = first + ahead * THREADS;
+                let (value, key) = tally_at(operands, min(index, blocks - 1));
+                let empty = Tally::empty(kind);
+                self.merge(
+                    select(index < blocks, value.load(), empty.value),
+                    select(index < blocks, key.load(), empty.key),
+                    kind,
+                );
+            }
         }
     }
 }
@@ -342,10 +362,7 @@ fn tally_at(operands: &Operands, index: u32) -> (Pointer<Number>, Pointer<i64>) 
 fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
     wait_for_previous_kernel();
     let mut tally = Tally::empty(fold.kind);
-    for index in range_stepped(UNIT_POS, operands.merged, THREADS) {
-        let (value, key) = tally_at(operands, index);
-        tally.merge(value.load(), key.load(), fold.kind);
-    }
+    tally.add_tallies(operands, operands.merged, fold.kind);
     let wide = operands.x.is_wide(0u64, fold.scalar) && operands.y.is_wide(0u64, fold.scalar);
     let elements = comptime!(fold.shape().elements()).runtime();
     let mut first = u64::cast_from(CUBE_POS_X * elements);
@@ -353,17 +370,19 @@ fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
         tally.add_chunk(&Chunk::new(first, operands.len, elements, wide, comptime!(fold.shape())), operands, fold);
         first += u64::cast_from(CUBE_COUNT_X * elements);
     }
+    if comptime!(matches!(fold.kind, Kind::WideDot(_))) {
+        let start = Number::cast_from(operands.start.read_single());
+        tally.value += select((CUBE_COUNT_X == 1) & (UNIT_POS == 0), start, zero());
+    }
+    // The host may return as soon as it sees the result, so every read comes before this barrier.
     tally.merge_block(fold.kind);
-    if CUBE_COUNT_X == 1 {
-        tally.conclude(operands, fold);
-        // The host may return as soon as it sees the result, so no thread may still be reading.
-        sync_cube();
-        if UNIT_POS == 0 {
+    if UNIT_POS == 0 {
+        if CUBE_COUNT_X == 1 {
             tally.write_result(operands, fold);
+        } else {
+            let (value, key) = tally_at(operands, CUBE_POS_X);
+            value.store(tally.value);
+            key.store(tally.key);
         }
-    } else if UNIT_POS == 0 {
-        let (value, key) = tally_at(operands, CUBE_POS_X);
-        value.store(tally.value);
-        key.store(tally.key);
     }
 }

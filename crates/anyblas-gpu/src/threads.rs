@@ -95,14 +95,10 @@ pub fn block_index() -> u32 {
 
 /// The `value` of a lane of the wave, all of which must take part. It is `lane` itself, or if that is `relative`, the
 /// one whose index differs from this one's in those bits.
-///
-/// On NVIDIA, CubeCL's shuffles first ask which lanes are active, which takes longer than the shuffle.
 #[cube]
-fn shuffle<T: CubePrimitive>(value: T, lane: u32, #[comptime] relative: bool) -> T {
+pub fn shuffle<T: CubePrimitive>(value: T, lane: u32, #[comptime] relative: bool) -> T {
     let size = T::size().comptime();
-    if comptime!(!is_sm_from(0)) {
-        if comptime!(relative) { plane_shuffle_xor(value, lane) } else { plane_shuffle(value, lane) }
-    } else if comptime!(size == 8) {
+    if comptime!(size == 8) {
         let bits = u64::reinterpret(value);
         let (low, high) = (u32::cast_from(bits), u32::cast_from(bits >> 32));
         T::reinterpret(
@@ -114,33 +110,19 @@ fn shuffle<T: CubePrimitive>(value: T, lane: u32, #[comptime] relative: bool) ->
     }
 }
 
+/// On NVIDIA, CubeCL's shuffles first ask which lanes are active, which takes longer than the shuffle.
 #[cube]
 fn shuffle_word(word: u32, lane: u32, #[comptime] relative: bool) -> u32 {
-    let mode = comptime!(if relative { "bfly" } else { "idx" });
-    let other: u32;
-    gpu_asm!("shfl.sync.{mode}.b32 {}, {}, {}, 31, -1;", out(_) other, in(_) read::<u32>(word), in(_) read::<u32>(lane));
-    other
-}
-
-/// The `value` of the thread whose index differs from this one's in the bit `distance`. Every thread must take part.
-#[cube]
-pub fn exchange<T: CubePrimitive>(value: T, scratch: &mut [T], #[comptime] distance: u32) -> T {
-    if comptime!(distance < Target::current().wave_size) {
-        shuffle::<T>(value, distance.runtime(), true)
+    if comptime!(is_sm_from(0)) {
+        let mode = comptime!(if relative { "bfly" } else { "idx" });
+        let other: u32;
+        gpu_asm!("shfl.sync.{mode}.b32 {}, {}, {}, 31, -1;", out(_) other, in(_) read::<u32>(word), in(_) read::<u32>(lane));
+        other
+    } else if comptime!(relative) {
+        plane_shuffle_xor(word, lane)
     } else {
-        sync_cube();
-        scratch[UNIT_POS as usize] = value;
-        sync_cube();
-        scratch[(UNIT_POS ^ distance) as usize]
+        plane_shuffle(word, lane)
     }
-}
-
-/// [`exchange`], a part at a time.
-#[cube]
-pub fn exchange_number(value: Number, scratch: &mut [Real], #[comptime] distance: u32) -> Number {
-    let parts = value.vector_size();
-    let first = exchange::<Real>(re(value), scratch, distance);
-    number(first, if comptime!(parts == 2) { exchange::<Real>(im(value), scratch, distance) } else { first })
 }
 
 #[cube]
@@ -158,13 +140,21 @@ pub fn shuffle_xor(value: Number, #[comptime] distance: u32) -> Number {
 /// The sum over the threads whose indices differ only in the bits of `mask`, which is the same for all [`THREADS`].
 #[cube]
 pub fn sum_over_block(value: Number, mask: u32) -> Number {
-    let mut scratch = Shared::<[Real]>::new_slice(comptime!(THREADS as usize));
+    let mut scratch = Shared::<[Number]>::new_slice(comptime!(THREADS as usize));
     let mut sum = value;
     sync_plane();
     #[unroll]
     for bit in 0..comptime!(THREADS.ilog2()) {
-        if mask & comptime!(1u32 << bit) != 0 {
-            sum += exchange_number(sum, &mut scratch, comptime!(1u32 << bit));
+        let distance = comptime!(1u32 << bit);
+        if mask & distance != 0 {
+            if comptime!(distance < Target::current().wave_size) {
+                sum += shuffle_xor(sum, distance);
+            } else {
+                sync_cube();
+                scratch[UNIT_POS as usize] = sum;
+                sync_cube();
+                sum += scratch[(UNIT_POS ^ distance) as usize];
+            }
         }
     }
     sum
