@@ -1,7 +1,7 @@
 //! How one block of a solve passes numbers to others.
 
 use crate::number::*;
-use crate::threads::is_sm_from;
+use crate::threads::{is_sm_from, shuffle};
 use anyblas_core::{Backend, ScalarType};
 use anyblas_kernel::prelude::*;
 
@@ -25,13 +25,19 @@ pub fn place_bytes(scalar: ScalarType) -> u64 {
     2 * scalar.sum().size() as u64
 }
 
+/// The threads that [collect](Mailbox::collect) one number: one for each of its words.
+pub fn readers(scalar: ScalarType) -> u32 {
+    bytes(scalar.sum()) / 4
+}
+
 #[cube]
 impl Mailbox {
     fn place(&self, row: u32, #[comptime] scalar: ScalarType) -> u64 {
         self.address + u64::cast_from(row) * comptime!(place_bytes(scalar))
     }
 
-    pub fn post(&self, row: u32, value: Number, #[comptime] scalar: ScalarType) {
+    /// Posts a row's number, which each `member` of its group holds. They write a word each.
+    pub fn post(&self, row: u32, member: u32, value: Number, #[comptime] scalar: ScalarType) {
         let sum = comptime!(scalar.sum());
         if comptime!(blocks_may_wait(&Target::current())) {
             let mut copies = Array::<Number>::new(4usize);
@@ -39,48 +45,48 @@ impl Mailbox {
             for copy in 0..4usize {
                 copies[copy] = value;
             }
-            let (words, place) = (encode(&copies, 0usize, sum), Pointer::<Atomic<u64>>::new(self.place(row, scalar)));
+            let words = encode(&copies, 0usize, sum);
+            let mut own = words.extract(0usize);
             #[unroll]
-            for word in 0..comptime!(sum.size() / 4) {
-                let letter = u64::cast_from(words.extract(word)) | comptime!(1u64 << 32);
+            for word in 1..comptime!(readers(scalar)) {
+                own = select(member == word, words.extract(comptime!(word as usize)), own);
+            }
+            let (place, letter) = (self.word(row, member, scalar), u64::cast_from(own) | comptime!(1u64 << 32));
+            if member < comptime!(readers(scalar)) {
                 if comptime!(is_sm_from(70)) {
                     // CubeCL's atomic store is an exchange, which takes longer.
-                    let offset = comptime!(8 * word);
-                    gpu_asm!("st.relaxed.gpu.global.u64 [{}+{offset}], {};", in(_) place.address(), in(_) letter);
+                    gpu_asm!("st.relaxed.gpu.global.u64 [{}], {};", in(_) place.address(), in(_) letter);
                 } else {
-                    place.slice(4usize)[word].store(letter);
+                    place.slice(1usize)[0].store(letter);
                 }
             }
-        } else {
+        } else if member == 0 {
             store(self.place(row, scalar), value, sum);
         }
     }
 
-    /// What was posted for a row, as soon as it is there. The longest numbers keep the cache so busy that a
-    /// `patient` thread, which no other is waiting for, asks less often.
-    pub fn collect(&self, row: u32, patient: bool, #[comptime] scalar: ScalarType) -> Number {
-        let sum = comptime!(scalar.sum());
+    /// What was posted for a row, as soon as it is there. Whole waves take part, with [`readers`] neighbouring lanes to a
+    /// row, the first of which gets it.
+    pub fn collect(&self, row: u32, #[comptime] scalar: ScalarType) -> Number {
+        let (sum, readers) = comptime!((scalar.sum(), readers(scalar)));
         if comptime!(blocks_may_wait(&Target::current())) {
-            let place = Pointer::<Atomic<u64>>::new(self.place(row, scalar));
-            let mut words = Words::new(0u32);
-            let mut arrived = 0u64;
-            while arrived == 0 {
-                arrived = 1;
-                #[unroll]
-                for word in 0..comptime!(sum.size() / 4) {
-                    let letter = place.slice(4usize)[word].load();
-                    words.insert(word, u32::cast_from(letter));
-                    arrived &= letter >> 32;
-                }
-                if comptime!(is_sm_from(70) && sum.size() > 8) {
-                    if patient && arrived == 0 {
-                        gpu_asm!("nanosleep.u32 300;");
-                    }
-                }
+            let place = self.word(row, UNIT_POS % readers, scalar);
+            let mut letter = 0u64;
+            while letter >> 32 == 0 {
+                letter = place.slice(1usize)[0].load();
+            }
+            let mut words = Words::new(u32::cast_from(letter));
+            #[unroll]
+            for word in 1..readers {
+                words.insert(comptime!(word as usize), shuffle::<u32>(u32::cast_from(letter), word.runtime(), true));
             }
             decode(words, 0usize, sum)
         } else {
             load(self.place(row, scalar), sum)
         }
+    }
+
+    fn word(&self, row: u32, word: u32, #[comptime] scalar: ScalarType) -> Pointer<Atomic<u64>> {
+        Pointer::<Atomic<u64>>::new(self.place(row, scalar)).offset(i64::cast_from(word))
     }
 }

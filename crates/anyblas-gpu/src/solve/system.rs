@@ -1,6 +1,6 @@
 //! A lower triangle and its right-hand sides, as a block that owns one row of tiles reads and writes them.
 
-use super::mailbox::Mailbox;
+use super::mailbox::{Mailbox, readers};
 use super::substitution::{Diagonal, Shape};
 use super::tile::{GROUP, Tile, TileVector};
 use crate::coefficient::Coefficient;
@@ -13,8 +13,6 @@ use crate::threads::prefetch;
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
-/// A block that has no more tiles than this left to take out is about to be waited for.
-const URGENT_TILES: u32 = 2;
 /// What one prefetch brings from memory.
 const BURST_BYTES: u32 = 64;
 
@@ -102,14 +100,16 @@ impl System {
     pub fn await_unknowns(
         &self,
         other: u32,
-        patient: bool,
         unknowns: &mut TileVector,
         #[comptime] shape: Shape,
         #[comptime] scalar: ScalarType,
     ) {
-        if UNIT_POS < comptime!(shape.rows()) {
-            let unknown = self.mailbox.collect(other * comptime!(shape.rows()) + UNIT_POS, patient, scalar);
-            unknowns.set(UNIT_POS, conjugate_if(self.a.is_conjugated(), unknown));
+        let (row, reader) = (UNIT_POS / comptime!(readers(scalar)), UNIT_POS % comptime!(readers(scalar)));
+        if row < comptime!(shape.rows()) {
+            let unknown = self.mailbox.collect(other * comptime!(shape.rows()) + row, scalar);
+            if reader == 0 {
+                unknowns.set(row, conjugate_if(self.a.is_conjugated(), unknown));
+            }
         }
         sync_cube();
     }
@@ -158,7 +158,7 @@ impl System {
                 self.prefetch(top, left + side, shape, scalar);
             }
             sync_cube();
-            self.await_unknowns(other, other + URGENT_TILES < end, &mut unknowns, shape, scalar);
+            self.await_unknowns(other, &mut unknowns, shape, scalar);
             sum += self.products(&held, &unknowns, member, top + row - left - member, whole, shape);
         }
         let mut parts = Shared::<[Number]>::new_slice(comptime!((side * (GROUP + 1)) as usize));
@@ -180,11 +180,13 @@ impl System {
         Tile::new(&held, &seat, diagonal, min(a.rows - top, side), self.reach(), shape)
     }
 
-    /// Writes one unknown, and passes it on if a later tile needs it.
+    /// Writes the unknown of a group's row, and passes it on if a later tile needs it.
     pub fn conclude(&self, row: u32, unknown: Number, #[comptime] shape: Shape, #[comptime] scalar: ScalarType) {
         if (row | comptime!(shape.rows() - 1)) + 1 < self.a.rows {
-            self.mailbox.post(row, unknown, scalar);
+            self.mailbox.post(row, UNIT_POS % GROUP, unknown, scalar);
         }
-        store(self.x.at(row), unknown, scalar);
+        if UNIT_POS % GROUP == 0 && row < self.a.rows {
+            store(self.x.at(row), unknown, scalar);
+        }
     }
 }

@@ -175,41 +175,47 @@ impl Tile {
         }
     }
 
-    /// This thread's elements of its group's row of the inverse, with zeros over the diagonal.
-    pub fn read_inverse(&self, inverse: &mut Array<Number>) {
+    /// This thread's elements of its group's row of the `inverse`, or else of the triangle under the diagonal. The rest
+    /// are zeros.
+    pub fn row(&self, #[comptime] inverse: bool) -> Array<Number> {
+        let mut elements = zeros(comptime!(self.shape.rows() / GROUP));
         #[unroll]
         for i in 0..comptime!(self.shape.rows() / GROUP) {
             let (row, column) = (UNIT_POS / GROUP, i * GROUP + UNIT_POS % GROUP);
-            inverse[i as usize] = select(column <= row, self.square[self.place(row, column, true)], zero());
+            let exists = column < row + comptime!(u32::from(inverse));
+            elements[i as usize] = select(exists, self.square[self.place(row, column, inverse)], zero());
         }
+        elements
     }
 
-    /// The product of this group's row, short of the diagonal, with a vector, and the sum of the sizes of its terms.
-    fn row_product(&self, vector: &TileVector) -> (Number, Real) {
+    /// The product of this group's [row](Self::row) with a vector, in two chains that overlap, and this thread's part of
+    /// the sum of the sizes of its terms.
+    fn row_product(&self, elements: &Array<Number>, vector: &TileVector) -> (Number, Real) {
         let (row, member) = (UNIT_POS / GROUP, UNIT_POS % GROUP);
         let share = comptime!(self.shape.rows().div_ceil(GROUP * ROW_PARTS));
-        let mut sum = zero();
+        let mut sums = zeros(2u32);
         let mut size = real(0.0f32);
         #[unroll]
         for part in 0..comptime!(self.shape.rows() / GROUP / share) {
-            if row > comptime!(part * share * GROUP) {
+            if row >= comptime!(part * share * GROUP) {
                 #[unroll]
                 for i in comptime!(part * share)..comptime!((part + 1) * share) {
-                    let column = i * GROUP + member;
-                    let (element, factor) = (self.square[self.place(row, column, false)], vector.of_member(member, i));
-                    let element = select(column < row, element, zero());
-                    sum = multiply_add(element, factor, sum);
+                    let (element, factor, chain) =
+                        (elements[i as usize], vector.of_member(member, i), comptime!(i as usize % 2));
+                    sums[chain] = multiply_add(element, factor, sums[chain]);
                     size = fma(absolute_parts(element), absolute_parts(factor), size);
                 }
             }
         }
         sync_plane();
-        (sum_over_lanes(sum, GROUP), re(sum_over_lanes(Number::new(size), GROUP)))
+        (sum_over_lanes(sums[0] + sums[1], GROUP), size)
     }
 
-    /// Solves by the inverse, and returns whether the result will do. `pivot` is this group's diagonal element.
+    /// Solves by the inverse, and returns whether the result will do. `own` and `inverse` are this group's
+    /// [rows](Self::row), and `pivot` is its diagonal element.
     pub fn multiply_by_inverse(
         &self,
+        own: &Array<Number>,
         inverse: &Array<Number>,
         sides: &TileVector,
         pivot: Number,
@@ -217,7 +223,7 @@ impl Tile {
     ) -> bool {
         let mut refused = Shared::<[u32]>::new_slice(1usize);
         let (row, member) = (UNIT_POS / GROUP, UNIT_POS % GROUP);
-        let unknown = sum_over_lanes(sides.dot(inverse, member), GROUP);
+        let unknown = self.row_product(inverse, sides).0;
         if member == 0 {
             unknowns.set(row, select(row < self.rows, unknown, zero()));
         }
@@ -225,9 +231,9 @@ impl Tile {
             refused[0] = 0;
         }
         sync_cube();
-        let (others, size) = self.row_product(&*unknowns);
+        let (others, size) = self.row_product(own, &*unknowns);
         let error = larger_part(multiply_add(pivot, unknown, others) - sides.get(row));
-        let size = fma(larger_part(pivot), larger_part(unknown), size);
+        let size = fma(larger_part(pivot), larger_part(unknown), re(sum_over_lanes(Number::new(size), GROUP)));
         // The row has at least a tile of terms, each of which may lose one roundoff. This allows a quarter of that. The
         // size of a complex term may be twice its modulus.
         let parts = unknown.vector_size();

@@ -144,13 +144,12 @@ fn take_step(system: &System, #[comptime] shape: Shape, #[comptime] scalar: Scal
     let (first, leads) = (max(leftmost, max(system.first_row, 1u32) - 1), UNIT_POS % GROUP == 0 && row < system.a.rows);
     let mut residual = zero();
     if leads {
-        residual =
-            if first == leftmost { system.right_side(row, scalar) } else { system.mailbox.collect(row, false, scalar) };
+        residual = if first == leftmost { system.right_side(row, scalar) } else { system.mailbox.collect(row, scalar) };
     }
     let total = sum_over_lanes(residual - system.known_terms(index, first, system.first_row, shape, scalar), GROUP);
     if CUBE_POS_X > 0 {
         if leads {
-            system.mailbox.post(row, total, scalar);
+            system.mailbox.post(row, 0u32, total, scalar);
         }
         terminate!();
     }
@@ -158,9 +157,7 @@ fn take_step(system: &System, #[comptime] shape: Shape, #[comptime] scalar: Scal
         (system.diagonal_tile(top, shape, scalar), TileVector::new(shape), TileVector::new(shape));
     tile.set_sides(&mut sides, total);
     tile.substitute(&sides, &mut unknowns);
-    if leads {
-        system.conclude(row, unknowns.get(local_row), shape, scalar);
-    }
+    system.conclude(row, unknowns.get(local_row), shape, scalar);
 }
 
 /// A block's link in the chain of one launch. All that it can do without the unknowns of the tile before its own, it
@@ -182,7 +179,6 @@ fn follow_chain(system: &System, index: u32, #[comptime] shape: Shape, #[comptim
     let pivot = a.read(a.address, row, row, comptime!(Form { scalar, structured: true, packed: true }));
     let mut tile = system.diagonal_tile(top, shape, scalar);
     let inverts = index >= FIRST_INVERTED && system.reach() >= side && a.rows > side * MOST_SUBSTITUTED;
-    let mut inverse = Array::<Number>::new(comptime!(share as usize));
     sync_cube();
     if inverts {
         tile.invert();
@@ -193,18 +189,16 @@ fn follow_chain(system: &System, index: u32, #[comptime] shape: Shape, #[comptim
         residual -= system.known_terms(index, first, last, shape, scalar);
     }
     let (mut sides, mut unknowns) = (TileVector::new(shape), TileVector::new(shape));
-    tile.read_inverse(&mut inverse);
+    let (own, inverse) = (tile.row(false), tile.row(true));
     if follows {
-        system.await_unknowns(last, false, &mut unknowns, shape, scalar);
+        system.await_unknowns(last, &mut unknowns, shape, scalar);
         residual -= system.products(&nearest, &unknowns, member, local_row + side - member, whole, shape);
     }
     tile.set_sides(&mut sides, sum_over_lanes(residual, GROUP));
     let solved =
-        if inverts { tile.multiply_by_inverse(&inverse, &sides, pivot, &mut unknowns) } else { false.runtime() };
+        if inverts { tile.multiply_by_inverse(&own, &inverse, &sides, pivot, &mut unknowns) } else { false.runtime() };
     if !solved {
         tile.substitute(&sides, &mut unknowns);
     }
-    if leads {
-        system.conclude(row, unknowns.get(local_row), shape, scalar);
-    }
+    system.conclude(row, unknowns.get(local_row), shape, scalar);
 }
