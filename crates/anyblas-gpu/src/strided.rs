@@ -171,7 +171,7 @@ fn whole_piece(start: u64, #[comptime] piece: usize) -> Pointer<Words> {
 
 /// A piece that is zero but for one element, which comes from `address`.
 #[cube]
-fn load_bits(address: u64, #[comptime] element: usize, #[comptime] scalar: ScalarType) -> Words {
+pub fn load_bits(address: u64, #[comptime] element: usize, #[comptime] scalar: ScalarType) -> Words {
     let mut words = Words::new(0u32);
     if comptime!(scalar.is_half()) {
         let bits = u32::cast_from(Pointer::<u16>::new(address).load());
@@ -186,8 +186,9 @@ fn load_bits(address: u64, #[comptime] element: usize, #[comptime] scalar: Scala
     words
 }
 
+/// Writes one element of a piece to `address`.
 #[cube]
-fn store_bits(address: u64, words: Words, #[comptime] element: usize, #[comptime] scalar: ScalarType) {
+pub fn store_bits(address: u64, words: Words, #[comptime] element: usize, #[comptime] scalar: ScalarType) {
     if comptime!(scalar.is_half()) {
         let bits = words.extract(comptime!(element / 2)) >> comptime!(element as u32 % 2 * 16);
         Pointer::<u16>::new(address).store(u16::cast_from(bits));

@@ -1,13 +1,12 @@
-//! How level 2 shares out the stored elements of a matrix, row by row, whatever its storage, and the cost model that
+//! How a product with a vector shares out the stored elements of a matrix, row by row, whatever its storage, and the cost model that
 //! chooses the shares.
 //!
 //! A block takes some rows, a group of its threads shares each row, and a long row is cut into slices among blocks.
 
-use crate::number::bytes;
 use crate::operand::{Line, Operand};
 use crate::stepper::Stepper;
-use crate::threads::{LINE_BYTES, THREADS, block_index, grid, multiprocessors};
-use anyblas_core::{Fill, Layout, ScalarType};
+use crate::threads::{THREADS, block_index, grid, multiprocessors};
+use anyblas_core::{Fill, Layout};
 use anyblas_kernel::prelude::*;
 
 /// The elements that a thread loads at once, where its row is long enough.
@@ -17,16 +16,11 @@ pub const SHORT_TRIP: u32 = 2;
 
 /// The threads to give each multiprocessor: about three times what it holds. More would spend their time starting.
 const WANTED_THREADS: u32 = 2304;
-/// An update has no sums to add up, so it can afford more, which keeps its writes closer together: for a
-/// triangle, half of whose threads have nothing to do, and for a general matrix.
-const WANTED_UPDATE_THREADS: [u32; 2] = [3072, 12288];
 /// A matrix of more bytes than this comes from memory and not from a cache.
 const CACHED_BYTES: usize = 16 << 20;
 /// The fewest consecutive bytes that a block should read: a sector of the cache, and a burst from memory.
 const CACHED_RUN: usize = 32;
 const STREAMED_RUN: usize = 256;
-/// The fewest consecutive elements that a block should write, so that few of its sectors are part of another block's.
-const WRITTEN_RUN: usize = 32;
 /// The fewest threads that share a row which is contiguous and long enough for them.
 const LEAST_MEMBERS: u32 = 8;
 /// The fewest elements that are worth a thread of their own.
@@ -66,15 +60,12 @@ arguments! {
 
 impl Sweep {
     /// The sweep of `rows` rows, of one or more matrices with elements of `size` bytes.
-    /// `slices_are_summed` says that slices cost a launch.
-    pub fn new(gpu: &Gpu, layout: &Layout, rows: u32, size: usize, slices_are_summed: bool) -> Self {
+    pub fn new(gpu: &Gpu, layout: &Layout, rows: u32, size: usize) -> Self {
         let width = width(layout);
         let elements = rows as usize * width;
         let run = if elements * size > CACHED_BYTES { STREAMED_RUN } else { CACHED_RUN };
-        let run = (run / size).max(if slices_are_summed { 1 } else { WRITTEN_RUN });
-        let (width, neighbours) = (width as u32, run.min(layout.rows.next_power_of_two()) as u32);
-        let updating = WANTED_UPDATE_THREADS[usize::from(layout.is_general())];
-        let wanted = multiprocessors(gpu) * if slices_are_summed { WANTED_THREADS } else { updating };
+        let (width, neighbours) = (width as u32, (run / size).min(layout.rows.next_power_of_two()) as u32);
+        let wanted = multiprocessors(gpu) * WANTED_THREADS;
         let along = has_near_rows(layout);
         // Neighbouring threads must read neighbouring elements, and each wants a whole trip.
         let (least, most) = if along { (LEAST_MEMBERS, THREADS) } else { (1, THREADS / neighbours) };
@@ -86,10 +77,9 @@ impl Sweep {
         };
         let members = wanted.div_ceil(rows).next_power_of_two().clamp(least, most).min(useful);
         let trips = width.div_ceil(members * TRIP);
-        let least_trips = if slices_are_summed { TRIPS_A_LAUNCH } else { 1 };
         let slices =
-            (wanted / rows.saturating_mul(members).max(THREADS)).min(trips / least_trips).clamp(1, MOST_SLICES);
-        let slice = width.div_ceil(slices).next_multiple_of(members * least_trips * TRIP);
+            (wanted / rows.saturating_mul(members).max(THREADS)).min(trips / TRIPS_A_LAUNCH).clamp(1, MOST_SLICES);
+        let slice = width.div_ceil(slices).next_multiple_of(members * TRIPS_A_LAUNCH * TRIP);
         Self { slices: width.div_ceil(slice), slice, ..Self::of_groups(members, along) }
     }
 
@@ -174,26 +164,6 @@ pub struct Walk {
 
 #[cube]
 impl Walk {
-    /// The walk of a row, turned if that is contiguous so that a wave writes whole lines of the cache. The order then
-    /// depends on the address, so it is not for sums.
-    pub fn aligned(&self, a: &Operand, #[comptime] scalar: ScalarType) -> Walk {
-        let past_line = u32::cast_from(a.row(self.row).at(self.start) % LINE_BYTES) / comptime!(bytes(scalar));
-        Walk {
-            row: self.row,
-            start: self.start,
-            len: self.len,
-            period: self.period,
-            turn: select(
-                (past_line < self.period) & (a.column_stride == comptime!(i64::from(bytes(scalar)))),
-                past_line,
-                0u32,
-            ),
-            first: self.first,
-            end: self.end,
-            members: self.members,
-        }
-    }
-
     /// How far a step is from the row's first stored column.
     fn offset(&self, step: u32) -> u32 {
         // Before the turn, the first of these has wrapped round to be the larger.

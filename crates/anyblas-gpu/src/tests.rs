@@ -53,6 +53,14 @@ fn a_norm_merges_blocks_of_very_different_magnitudes() {
     }
 }
 
+/// The rows and columns of the elements on some diagonals.
+fn places(layout: Layout, lowest: isize, highest: isize) -> impl Iterator<Item = (usize, usize)> {
+    (0..layout.rows).flat_map(move |row| {
+        let columns = row.saturating_add_signed(lowest)..row.saturating_add_signed(highest + 1).min(layout.columns);
+        columns.map(move |column| (row, column))
+    })
+}
+
 /// Multiplies small integers by `strategy`, and in place too if the layout allows. Elements not to be read are NaN.
 fn check_product<T: Scalar>(device: &Accelerator, layout: Layout, strategy: Strategy) {
     let (mut random, (lowest, highest)) = (fastrand::Rng::with_seed(1), layout.diagonals());
@@ -60,8 +68,7 @@ fn check_product<T: Scalar>(device: &Accelerator, layout: Layout, strategy: Stra
     let mut draw = || c64::new(random.i8(-2..=2).into(), imaginary * f64::from(random.i8(-2..=2)));
     let xs: Vec<_> = (0..layout.columns).map(|_| draw()).collect();
     let (mut stored, mut expected) = (Vec::new(), vec![c64::ZERO; layout.rows]);
-    for (row, diagonal) in iproduct!(0..layout.rows, lowest..=highest) {
-        let Some(column) = row.checked_add_signed(diagonal).filter(|&column| column < layout.columns) else { continue };
+    for (row, column) in places(layout, lowest, highest) {
         let element = match layout.source(row, column) {
             Source::Memory { offset, conjugate, real } => {
                 stored.resize(stored.len().max(offset as usize + 1), None);
@@ -120,6 +127,55 @@ fn a_large_matrix_is_read_in_strips_whatever_its_structure() {
         check_product::<f16>(&device, layout.transpose(), "dense strips");
         check_product::<c32>(&device, Layout { conjugate: true, ..layout }, "dense strips");
     }
+}
+
+#[test]
+fn a_tall_matrix_with_short_rows_is_read_in_strips() {
+    let (device, rows) = (device(), 400_003);
+    check_product::<f16>(&device, Layout::strided(rows, 3, 1, rows as isize), "dense strips");
+    check_product::<c32>(&device, Layout { conjugate: true, ..Layout::strided(rows, 3, 3, 1) }, "dense strips");
+}
+
+/// Adds an outer product of small integers to a matrix that starts `skip` parts into its memory. Nothing else may change.
+fn check_update<T: Scalar>(device: &Accelerator, layout: Layout, skip: usize, strategy: Strategy) {
+    let (mut random, imaginary) = (fastrand::Rng::with_seed(1), f64::from(T::TYPE.is_complex()));
+    let mut draw = |len| -> Vec<_> {
+        (0..len).map(|_| c64::new(random.i8(-9..=9).into(), imaginary * f64::from(random.i8(-9..=9)))).collect()
+    };
+    let (xs, ys) = (draw(layout.rows), draw(layout.columns));
+    let before = draw(layout.offset(layout.rows - 1, layout.columns - 1) as usize + 9);
+    let mut expected = before.clone();
+    for (row, column) in places(layout, layout.lowest, layout.highest) {
+        expected[layout.offset(row, column) as usize] += xs[row] * ys[column];
+    }
+    let encode = |skipped: usize, values: Vec<c64>| {
+        let values: Vec<_> = values.into_iter().map(|it| T::narrow(Field::from_c64(it))).collect();
+        [&vec![0u8; skipped][..], bytemuck::cast_slice(&values)].concat()
+    };
+    let skipped = skip * T::TYPE.part().size();
+    let [a, x, y] = [encode(skipped, before), encode(0, xs), encode(0, ys)].map(|it| device.gpu.upload(&it).unwrap());
+    let (x, y, matrix) = (vector(&x, T::TYPE), vector(&y, T::TYPE), a.address() + skipped as u64);
+    let job = RankUpdate { alpha: Factor::ONE, x, y, a: Matrix::new(matrix, T::TYPE, layout), symmetrize: false };
+    // SAFETY: each operand lies in its allocation.
+    assert_eq!(unsafe { device.rank_update(&job) }.unwrap(), strategy, "{layout:?}");
+    assert!(device.gpu.download::<u8>(&a).unwrap() == encode(skipped, expected), "{job:?}");
+}
+
+#[test]
+fn an_update_writes_each_stored_element_once_at_any_alignment() {
+    let device = device();
+    for (side, skip) in [(52, 0), (301, 2)] {
+        let square = Layout::strided(side, side, 1, side as isize + 2);
+        let packed = Layout { lowest: 0, column_stride: 1, column_growth: 1, ..square };
+        let trapezoid = Layout { highest: 0, ..Layout::strided(side + 9, side, 1, side as isize + 9) };
+        let band = Layout { lowest: -44, highest: 0, ..square };
+        for layout in [square, Layout { highest: 0, ..square }, packed, trapezoid, band] {
+            check_update::<f16>(&device, layout, skip + 1, "tracks in pieces");
+            check_update::<c64>(&device, layout.transpose(), skip, "tracks in pieces");
+            check_update::<c64>(&device, layout, skip + 1, "tracks");
+        }
+    }
+    check_update::<c64>(&device, Layout::strided(270_001, 3, 1, 270_002), 0, "tracks in pieces");
 }
 
 #[test]

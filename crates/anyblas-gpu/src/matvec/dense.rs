@@ -20,8 +20,6 @@ const RESIDENT: u32 = 3;
 const WANTED_BLOCKS: u32 = 8 * RESIDENT;
 /// A general matrix of up to this many bytes gains more from starting only the blocks that fit.
 const ONE_WAVE_BYTES: usize = 96 << 20;
-/// The rows of a thread.
-const HEIGHT: u32 = 4;
 /// Neighbouring threads that read this many elements move whole lines of the cache.
 const RUN: u32 = 32;
 /// With fewer elements than this for each multiprocessor, it is quicker to share them among more threads.
@@ -30,12 +28,28 @@ const LEAST_ELEMENTS: usize = 8 << 10;
 const LEAST_STORED: [f64; 2] = [0.7, 0.85];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dense(pub ScalarType);
+pub struct Dense {
+    scalar: ScalarType,
+    /// The rows of a thread.
+    pub height: u32,
+}
 
 impl Dense {
+    /// The variants for a type. The last has the fewest columns in a trip.
+    pub fn all(scalar: ScalarType) -> impl Iterator<Item = Self> {
+        let heights: &[_] = if scalar.sum().size() == 4 { &[4, 8] } else { &[4] };
+        heights.iter().map(move |&height| Self { scalar, height })
+    }
+
+    /// The tallest variant whose trip takes a whole row, since short rows leave the others too little in flight.
+    fn new(scalar: ScalarType, width: usize) -> Self {
+        let chosen = Self::all(scalar).reduce(|kernel, next| if width <= next.trip() as usize { next } else { kernel });
+        chosen.expect("each type has variants")
+    }
+
     /// The columns that a thread loads at once, which fill 32 registers.
     fn trip(self) -> u32 {
-        32 / bytes(self.0.sum())
+        128 / self.height / bytes(self.scalar.sum())
     }
 }
 
@@ -44,7 +58,8 @@ impl Dense {
 /// # Safety
 /// The terms of the job.
 pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
-    let (kernel, layout, multiprocessors) = (Dense(job.a.scalar), &job.a.layout, multiprocessors(gpu));
+    let (layout, multiprocessors) = (&job.a.layout, multiprocessors(gpu));
+    let kernel = Dense::new(job.a.scalar, width(layout));
     let elements = layout.rows.saturating_mul(width(layout));
     if layout.fill != Fill::Zero || elements < LEAST_ELEMENTS * multiprocessors as usize {
         return Ok(None);
@@ -59,10 +74,10 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let (a, wanted) = (product.a, each * multiprocessors);
     // More threads to a row spare it slices, which in place it has anyway.
     let (least, most) = if along { (RUN, if in_place { RUN } else { THREADS }) } else { (1, THREADS / RUN) };
-    let members = (wanted * THREADS * HEIGHT / 2 / a.rows).clamp(least, most);
+    let members = (wanted * THREADS * kernel.height / 2 / a.rows).clamp(least, most);
     let useful = (width(layout) as u32).div_ceil(kernel.trip());
     let sweep = Sweep::of_groups(members.min(useful).next_power_of_two(), along);
-    let strip = sweep.rows * HEIGHT;
+    let strip = sweep.rows * kernel.height;
     let (strips, span) = (a.rows.div_ceil(strip), a.columns.min(a.highest.abs_diff(a.lowest) + strip));
     let stored = elements as f64 / (f64::from(strips * strip) * f64::from(span));
     if stored < LEAST_STORED[usize::from(!along)] || Reading::of(job, &product) == Reading::Pieces {
@@ -80,7 +95,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
         unsafe { gpu.launch(&kernel, grid(gpu, strips, slices), &(product, sweep, slice, partials)) }
     };
     // SAFETY: the kernel delivers the sum of each slice that a strip has.
-    unsafe { partials.launch(gpu, &product, kernel.0, launch) }.map(|()| Some("dense strips"))
+    unsafe { partials.launch(gpu, &product, kernel.scalar, launch) }.map(|()| Some("dense strips"))
 }
 
 impl Kernel for Dense {
@@ -92,7 +107,7 @@ impl Kernel for Dense {
     }
 
     fn define(&self, scope: &Scope, (product, sweep, slice, partials): Expand<Self::Arguments>) {
-        compute_in(scope, self.0);
+        compute_in(scope, self.scalar);
         multiply_slice::expand(scope, &product, &sweep, slice, &partials, *self);
     }
 }
@@ -112,10 +127,11 @@ struct Rows {
 #[cube]
 impl Rows {
     fn new(product: &Product, first: u32, spacing: u32, #[comptime] variant: Dense) -> Rows {
-        let (starts, sums) = (Array::new(comptime!(HEIGHT as usize)), Array::new(comptime!(HEIGHT as usize)));
+        let (starts, sums) =
+            (Array::new(comptime!(variant.height as usize)), Array::new(comptime!(variant.height as usize)));
         let mut rows = Rows { first, spacing, starts, sums, variant };
         #[unroll]
-        for down in 0..HEIGHT {
+        for down in 0..variant.height {
             rows.starts[down as usize] = product.a.row(min(first + spacing * down, product.a.rows - 1)).start;
             rows.sums[down as usize] = zero();
         }
@@ -124,7 +140,7 @@ impl Rows {
 
     /// A bit for each of the rows that comes before row `end`.
     fn before(&self, end: i32) -> u32 {
-        let span = i32::cast_from(self.spacing * HEIGHT);
+        let span = i32::cast_from(self.spacing * self.variant.height);
         let ahead = u32::cast_from(clamp(end - i32::cast_from(self.first), 0i32, span));
         (1u32 << ((ahead + self.spacing - 1) >> self.spacing.trailing_zeros())) - 1
     }
@@ -140,9 +156,9 @@ impl Rows {
     /// Adds the products of a trip of columns, `step` apart from `left` and before `end`. Unless they are `tested`,
     /// each is stored in every row. x is conjugated in place of A.
     fn add_trip(&mut self, product: &Product, left: u32, step: u32, end: u32, #[comptime] tested: bool) {
-        let (a, scalar, trip) = (&product.a, comptime!(self.variant.0), comptime!(self.variant.trip()));
+        let (a, scalar, trip) = (&product.a, comptime!(self.variant.scalar), comptime!(self.variant.trip()));
         let line = Line { start: 0u64, stride: a.column_stride, growth: a.column_growth };
-        let mut elements = Array::<Number>::new(comptime!((trip * HEIGHT) as usize));
+        let mut elements = Array::<Number>::new(comptime!((trip * self.variant.height) as usize));
         let mut xs = Array::<Number>::new(comptime!(trip as usize));
         let mut stored = Array::<u32>::new(comptime!(trip as usize));
         #[unroll]
@@ -151,11 +167,11 @@ impl Rows {
             let rows = select(tested.runtime(), self.stored_in(a, column), u32::MAX);
             stored[at] = select(left + across * step < end, rows, 0u32);
             #[unroll]
-            for down in 0..HEIGHT {
+            for down in 0..self.variant.height {
                 // Loading something else in place of an absent element needs no branch.
                 let address = self.starts[down as usize] + line.at(column);
                 let address = select(rows & comptime!(1u32 << down) != 0, address, product.x.address);
-                elements[(across * HEIGHT + down) as usize] = load_ahead(address, scalar);
+                elements[(across * self.variant.height + down) as usize] = load_ahead(address, scalar);
             }
         }
         // This keeps NVIDIA's compiler from waiting for some of those loads before it issues the others.
@@ -165,8 +181,8 @@ impl Rows {
             xs[across as usize] = product.x.read(min(left + across * step, end - 1), scalar);
         }
         #[unroll]
-        for at in 0..comptime!(trip * HEIGHT) {
-            let (across, down) = comptime!(((at / HEIGHT) as usize, (at % HEIGHT) as usize));
+        for at in 0..comptime!(trip * self.variant.height) {
+            let (across, down) = comptime!(((at / self.variant.height) as usize, (at % self.variant.height) as usize));
             let more =
                 multiply_add(elements[at as usize], conjugate_if(a.is_conjugated(), xs[across]), self.sums[down]);
             self.sums[down] = select(stored[across] & comptime!(1u32 << down) != 0, more, self.sums[down]);
@@ -177,8 +193,8 @@ impl Rows {
 #[cube]
 fn multiply_slice(product: &Product, sweep: &Sweep, slice: u32, partials: &Partials, #[comptime] variant: Dense) {
     wait_for_previous_kernel();
-    let (a, scalar, trip) = (&product.a, comptime!(variant.0), comptime!(variant.trip()));
-    let (strip, members) = (sweep.rows * HEIGHT, sweep.members);
+    let (a, scalar, trip) = (&product.a, comptime!(variant.scalar), comptime!(variant.trip()));
+    let (strip, members) = (sweep.rows * variant.height, sweep.members);
     let top = min(block_index() * strip, a.rows);
     let columns = a.stored_columns(top, strip);
     let start = columns.0 + CUBE_POS_Y * slice;
@@ -196,7 +212,17 @@ fn multiply_slice(product: &Product, sweep: &Sweep, slice: u32, partials: &Parti
             rows.add_trip(product, left + sweep.member(), members, end, true);
         }
     }
-    deliver(product, sweep, partials, top, &rows.sums, scalar);
+    if (members == 1) & !partials.are_kept() & !a.is_unit() {
+        #[unroll]
+        for down in 0..comptime!(variant.height as usize) {
+            rows.sums[down] = conjugate_if(a.is_conjugated(), rows.sums[down]);
+        }
+        if rows.first < a.rows {
+            product.finish_rows(rows.first, rows.spacing, &rows.sums, variant.height, scalar);
+        }
+    } else {
+        deliver(product, sweep, partials, top, &rows.sums, variant);
+    }
 }
 
 /// Adds up the threads' parts of each row of the strip from row `top`, and delivers the sums.
@@ -207,22 +233,23 @@ fn deliver(
     partials: &Partials,
     top: u32,
     parts: &Array<Number>,
-    #[comptime] scalar: ScalarType,
+    #[comptime] variant: Dense,
 ) {
-    let (a, strip, members) = (&product.a, sweep.rows * HEIGHT, sweep.members);
-    let mut shared = Shared::<[Number]>::new_slice(comptime!((THREADS * (HEIGHT + 1)) as usize));
+    let scalar = comptime!(variant.scalar);
+    let (a, strip, members) = (&product.a, sweep.rows * variant.height, sweep.members);
+    let mut shared = Shared::<[Number]>::new_slice(comptime!((THREADS * (variant.height + 1)) as usize));
     #[unroll]
-    for down in 0..HEIGHT {
+    for down in 0..variant.height {
         shared[(sweep.member() * (strip + 1) + down * sweep.rows + sweep.group()) as usize] = parts[down as usize];
     }
     sync_cube();
-    // Each thread adds up at most `HEIGHT` of a row's parts, with as many helpers as that takes.
-    let (share, helpers) = (min(members, HEIGHT.runtime()), max(members / HEIGHT, 1u32));
+    // Each thread adds up at most `height` of a row's parts, with as many helpers as that takes.
+    let (share, helpers) = (min(members, comptime!(variant.height).runtime()), max(members / variant.height, 1u32));
     for first in range_stepped(0u32, strip * helpers, THREADS) {
         let (row, helper) = ((first + UNIT_POS) >> helpers.trailing_zeros(), UNIT_POS & (helpers - 1));
         let mut sum = zero();
         #[unroll]
-        for part in 0..HEIGHT {
+        for part in 0..variant.height {
             if part < share {
                 sum += shared[((part * helpers + helper) * (strip + 1) + row) as usize];
             }

@@ -95,13 +95,38 @@ impl Product {
 
     /// Writes α·sum + βy to one element of y.
     pub fn finish(&self, row: u32, sum: Number, #[comptime] scalar: ScalarType) {
-        let beta = self.beta.read(scalar);
-        if self.has_terms(scalar) || !equals(beta, 1i64) {
-            let mut value = scale(self.alpha.read(scalar), sum);
-            if !equals(beta, 0i64) {
-                value += scale(beta, self.y.read(row, scalar));
+        let mut sums = zeros(1u32);
+        sums[0] = sum;
+        self.finish_rows(row, 0u32, &sums, 1u32, scalar);
+    }
+
+    /// The same for those that exist of `count` rows, `spacing` apart. Their loads are all in flight at once.
+    fn finish_rows(
+        &self,
+        first: u32,
+        spacing: u32,
+        sums: &Array<Number>,
+        #[comptime] count: u32,
+        #[comptime] scalar: ScalarType,
+    ) {
+        let (alpha, beta) = (self.alpha.read(scalar), self.beta.read(scalar));
+        let mut values = zeros(count);
+        #[unroll]
+        for i in 0..count {
+            values[i as usize] = scale(alpha, sums[i as usize]);
+        }
+        if !equals(beta, 0i64) {
+            #[unroll]
+            for i in 0..count {
+                let row = select(first + spacing * i < self.a.rows, first + spacing * i, first);
+                values[i as usize] += scale(beta, self.y.read(row, scalar));
             }
-            store(self.y.at(row), value, scalar);
+        }
+        #[unroll]
+        for i in 0..count {
+            if (first + spacing * i < self.a.rows) & (!equals(alpha, 0i64) | !equals(beta, 1i64)) {
+                store(self.y.at(first + spacing * i), values[i as usize], scalar);
+            }
         }
     }
 }
@@ -159,7 +184,9 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
         {
             catalogue.add(format!("matvec_rows-{scalar}-{reading:?}").to_lowercase(), rows::Rows { scalar, reading });
         }
-        catalogue.add(format!("matvec_dense-{scalar}"), dense::Dense(scalar));
+        for kernel in dense::Dense::all(scalar) {
+            catalogue.add(format!("matvec_dense-{scalar}-{}", kernel.height), kernel);
+        }
         for (room, kernel) in ["small", "large"].into_iter().zip(band::Band::all(scalar)) {
             catalogue.add(format!("matvec_band-{scalar}-{room}"), kernel);
         }

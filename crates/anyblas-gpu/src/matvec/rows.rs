@@ -70,7 +70,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec, mut product: Product) -> Result<Strat
     let run = if kernel.reading == Reading::Pieces { 16 / scalar.size() } else { 1 };
     product.a.columns /= run as u32;
     let swept = Layout { columns: layout.columns / run, ..*layout };
-    let mut sweep = Sweep::new(gpu, &swept, product.a.rows, run * scalar.size(), true);
+    let mut sweep = Sweep::new(gpu, &swept, product.a.rows, run * scalar.size());
     let mut grid = sweep.grid(gpu, product.a.rows);
     // In place, y must wait until every block has read x.
     let mut waits = job.x == job.y && !layout.is_general() && grid != [1; 3];
