@@ -77,6 +77,14 @@ pub fn with_scratch<T, R>(len: usize, task: impl FnOnce(*mut T) -> R) -> Result<
     try_with_scratch(len, task).ok_or_else(out_of_memory)
 }
 
+/// How far apart the shares of some threads should be, if each writes `len` elements again and again. A prefetcher that
+/// has learnt one thread's strides runs on by more than the whole share, and would take the next one's cache lines.
+#[inline]
+pub fn share_stride<T>(len: usize, threads: usize) -> usize {
+    const WIDEST_GAP: usize = 512 << 10;
+    if threads == 1 { len } else { len + len.saturating_mul(3).min(WIDEST_GAP / size_of::<T>()) }
+}
+
 #[cold]
 pub fn out_of_memory() -> Error {
     ErrorKind::OutOfMemory.error("cannot allocate CPU workspace")

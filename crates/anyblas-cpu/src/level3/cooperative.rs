@@ -12,6 +12,7 @@ use super::plan::{Cooperation, Plan};
 use super::product::{Block, Product};
 use crate::host::Shared;
 use crate::team;
+use crate::workspace::share_stride;
 use anyblas_core::Field;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -33,21 +34,23 @@ impl Queue {
     }
 }
 
-/// Elements of workspace for the queues, for the two shared panels of B, and for each thread's own A and B.
+/// Elements of workspace for the queues, for the two shared panels of B, for a thread's own A, and for its whole share,
+/// which goes on with its own B.
 fn lens<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>) -> [usize; 4] {
     let [a_len, b_len] = plan.room(product);
     let queues = (plan.parts.volume() + 1) * size_of::<Queue>() / size_of::<T>();
-    if terms.shares_b { [queues, b_len, a_len, 0] } else { [queues, 0, a_len, b_len] }
+    let [shared_b, own_b] = if terms.shares_b { [b_len, 0] } else { [0, b_len] };
+    [queues, shared_b, a_len, share_stride::<T>(a_len + own_b, plan.threads)]
 }
 
 /// Elements of workspace.
 pub fn room<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>) -> usize {
-    let [queues, shared_b, own_a, own_b] = lens(plan, terms, product);
-    queues + 2 * shared_b + plan.threads * (own_a + own_b)
+    let [queues, shared_b, _, share] = lens(plan, terms, product);
+    queues + 2 * shared_b + plan.threads * share
 }
 
 pub unsafe fn run<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T>, room: *mut T) {
-    let [queues_len, shared_b, own_a, own_b] = lens(plan, terms, product);
+    let [queues_len, shared_b, own_a, share] = lens(plan, terms, product);
     // SAFETY: the workspace starts on a cache line with room for the queues, and zeros are fresh ones.
     let queues = unsafe {
         room.write_bytes(0, queues_len);
@@ -55,7 +58,7 @@ pub unsafe fn run<T: Field>(plan: &Plan, terms: Cooperation, product: &Product<T
     };
     let (finished, room) = (AtomicUsize::new(0), Shared(room.wrapping_add(queues_len)));
     team::run(plan.threads, plan.threads, |member| {
-        let a_room = room.get().wrapping_add(2 * shared_b + member * (own_a + own_b));
+        let a_room = room.get().wrapping_add(2 * shared_b + member * share);
         let b_rooms = if terms.shares_b {
             [0, shared_b].map(|at| room.get().wrapping_add(at))
         } else {

@@ -11,7 +11,7 @@ use super::{batch, has_dense_columns};
 use crate::host::{Shared, address_in_batch, pointer, value};
 use crate::simd::LINE;
 use crate::split::chunks;
-use crate::workspace::{PAGE, out_of_memory, try_with_scratch};
+use crate::workspace::{PAGE, out_of_memory, share_stride, try_with_scratch};
 use crate::{Cpu, team};
 use anyblas_core::primitives::{SolveBlock, Strategy};
 use anyblas_core::{Batch, Field, Layout, Result, Scalar, with_scalar};
@@ -156,7 +156,7 @@ unsafe fn try_run<T: Field>(kernels: &Kernels<T>, job: &SolveBlock, plan: Plan) 
         |matrix, is_b| Packer { kernels, matrix, joined: None, window: None, depth: 0..side, is_b, by_rows: false };
     let (a_packer, b_packer) = (packer(&job.a, true), packer(bt, false));
     let a_len = if packs_a { Packer::room(kernels, side, side, kernels.columns, true) } else { 0 };
-    let b_len = packed * (side + 1);
+    let b_len = share_stride::<T>(packed * (side + 1), threads);
     try_with_scratch::<T, _>(a_len + threads * b_len, |room| {
         let room = Shared(room);
         let a = || if packs_a { a_packer.panels(room.get()) } else { Panels::in_place(&job.a, 0, 0, kernels.columns) };
