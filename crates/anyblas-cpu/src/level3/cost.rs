@@ -13,8 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub const FORK_CYCLES: f32 = 4e3;
 /// Cutting a dense line of an output between two threads, whose prefetchers take its cache lines from each other.
 pub const BORDER_CYCLES: f32 = 200.0;
-/// Cutting a dense line of an input: the prefetcher starts afresh on each piece, and runs on past its end.
-pub const CUT_CYCLES: f32 = 16.0;
+/// Cutting a dense line of an input that comes from afar: the prefetcher starts afresh on each piece, and runs on past its end.
+pub const CUT_CYCLES: f32 = 100.0;
 /// With so many threads, most of what one reads was last written by another, and one of them is often late. Fewer do
 /// best to keep out of one another's way.
 pub const MANY_THREADS: usize = 4;
@@ -26,6 +26,8 @@ pub const FEW_USES: usize = 96;
 /// Bytes that a core moves in a cycle within its own caches, and from beyond them.
 const NEAR_BYTES_PER_CYCLE: f32 = 32.0;
 const FAR_BYTES_PER_CYCLE: f32 = 8.0;
+/// An operand that is larger comes from there in part, even beside a large level-2 cache.
+const FAR_BYTES: usize = 512 << 10;
 /// Passes over an operand that transposing it is worth.
 const TRANSPOSITION: f32 = 3.0;
 /// The same for a C that is staged and then written across its lines.
@@ -56,9 +58,14 @@ pub fn fetch_cycles<T>() -> f32 {
     size_of::<T>() as f32 / FAR_BYTES_PER_CYCLE
 }
 
-/// Whether an operand is too large to stay in the level-2 cache beside the others.
-pub fn is_far<T>(lines: usize, depth: usize) -> bool {
-    lines.saturating_mul(depth) > level_2_bytes() / 2 / size_of::<T>()
+/// Moving one element of a stage between the core that sums it and the one that adds it to the others.
+pub fn merge_cycles<T>() -> f32 {
+    3.0 * fetch_cycles::<T>()
+}
+
+/// Whether a core's share of an operand is too large to stay in its level-2 cache beside the others.
+pub fn is_far(operand: &Matrix, lines: usize, depth: usize) -> bool {
+    lines.saturating_mul(depth).saturating_mul(operand.scalar.size()) > FAR_BYTES.min(level_2_bytes() / 2)
 }
 
 /// Roughly how long one core takes over a product, and how.
@@ -88,7 +95,7 @@ impl<T: Field> Product<'_, T> {
         // Only A can stream from memory across its lines.
         let is_b_slow = self.bt.layout.column_stride != 1
             && self.sides().rows <= FEW_USES
-            && is_far::<T>(self.sides().columns, self.sides().depth);
+            && is_far(&self.bt, self.sides().columns, self.sides().depth);
         let b_passes = if is_b_slow { TRANSPOSITION } else { 1.0 };
         let moved = (rows * passes(&self.a, TRANSPOSITION) + columns * b_passes) * depth
             + rows * columns * passes(&self.c, SCATTERING);

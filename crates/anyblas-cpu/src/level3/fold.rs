@@ -17,14 +17,15 @@ use num_traits::Zero;
 /// A larger square would leave the level-2 cache, and has too few tiles on its diagonal to matter.
 const LONGEST_SIDE: usize = 256;
 
-/// Whether a product is symmetrized, and so deep that each thread's share repays the folding, which one does alone.
+/// Whether a product is symmetrized, and deep enough to repay the folding. One thread does that, so more of them make
+/// the rest quicker and the square slower to fetch.
 pub fn suits(cpu: Cpu, job: &Matmul) -> bool {
     let ((side, _, depth), Matrix { scalar, layout, .. }) = (job.shape(), job.c);
     job.symmetrize
         && scalar == scalar.sum()
         && (layout.row_stride == 1 || layout.column_stride == 1)
         && side <= LONGEST_SIDE
-        && depth >= side * threads_for(rough_cycles(job), cpu.threads())
+        && depth >= side * threads_for(rough_cycles(job), cpu.threads()).pow(2)
 }
 
 /// Computes one member of a job that [`suits`]. After an error, C is as it was.

@@ -1,11 +1,12 @@
 //! Parts that need nothing from one another: each packs for itself, and may keep its sums in workspace.
 
-use super::cost::{fetch_cycles, threads_for};
+use super::cost::{merge_cycles, threads_for};
 use super::kernels::Storing;
 use super::plan::Plan;
 use super::product::{Block, Product};
 use crate::host::{Shared, pointer};
 use crate::team;
+use crate::workspace::share_stride;
 use anyblas_core::{Field, Layout, Matrix};
 use std::ops::Range;
 
@@ -26,7 +27,8 @@ impl<'a> Independent<'a> {
         let stage_stride = product.kernels.whole_registers(part.rows) | product.kernels.lanes;
         let stage_len = if plan.stages_c { stage_stride * part.columns } else { 0 };
         let stage_start = a_len + b_len;
-        Self { plan, b_start: a_len, stage_start, stage_stride, share_len: stage_start + stage_len }
+        let share_len = share_stride::<T>(stage_start + stage_len, plan.threads);
+        Self { plan, b_start: a_len, stage_start, stage_stride, share_len }
     }
 
     /// Elements of workspace.
@@ -60,7 +62,7 @@ impl<'a> Independent<'a> {
     #[inline(never)]
     unsafe fn merge<T: Field>(&self, product: &Product<T>, room: Shared<*mut T>) {
         let (Plan { parts, threads, .. }, whole) = (*self.plan, product.whole());
-        let cycles = (whole.rows.len() * whole.columns.len() * parts.depth) as f32 * fetch_cycles::<T>();
+        let cycles = (whole.rows.len() * whole.columns.len() * parts.depth) as f32 * merge_cycles::<T>();
         let (threads, regions) = (threads_for(cycles, threads), parts.rows * parts.columns);
         let pieces = threads.div_ceil(regions);
         team::run(threads, regions * pieces, |index| {

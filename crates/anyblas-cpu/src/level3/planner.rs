@@ -2,7 +2,7 @@
 
 use super::cost::{
     BORDER_CYCLES, CUT_CYCLES, Cost, FEW_USES, FORK_CYCLES, MANY_THREADS, PASSING_BYTES, fetch_cycles, is_far,
-    level_2_bytes, threads_for,
+    level_2_bytes, merge_cycles, threads_for,
 };
 use super::plan::{Cooperation, Plan, Sides};
 use super::product::Product;
@@ -22,9 +22,7 @@ const MANY_USES: usize = 256;
 const NEAR_BYTES: usize = 256 << 10;
 /// The depth of a step where an operand streams from memory: the lines that the processor's prefetcher follows at once.
 const STREAMS: usize = 32;
-/// So many of those steps make a stage cheap beside them.
-const MANY_STEPS: usize = 8;
-/// The height of a block of a streaming A. It stays in the level-1 cache for all the columns, while the next is fetched.
+/// The height of a block of a streaming A. It stays near for all the columns, while the next is fetched.
 const STREAMED_BYTES: usize = 576;
 /// The block of A that dot products keep in the level-1 cache.
 const DOTS_BYTES: usize = 32 << 10;
@@ -138,29 +136,30 @@ struct Planner<'a, T: 'static> {
 
 impl<T: Field> Planner<'_, T> {
     fn refine(mut self, threads: usize, cycles: f32) -> Plan {
-        self.choose_packing();
+        let required = self.plan;
         self.choose_grain();
-        self.choose_largest_block();
+        self.choose_blocks(required, self.sides);
 
         self.plan.threads = threads_for(cycles, threads);
-        let share = cycles / self.plan.threads as f32;
-        let (Product { a, bt, .. }, Plan { packs_a, packs_b, streams_a: streams, stages_c, uses_dots, .. }) =
-            (self.product, self.plan);
-        let needs_order = !packs_a && self.product.overwrites(a) || !packs_b && self.product.overwrites(bt);
-        let is_long = self.plan.threads >= MANY_THREADS && cycles > COOPERATION_CYCLES;
-        let may_cooperate = is_long && !(stages_c || uses_dots || streams || needs_order);
+        let cooperates = self.plan.threads >= MANY_THREADS && cycles > COOPERATION_CYCLES && self.may_cooperate();
         if self.plan.threads > 1 {
-            self.choose_parts(self.parts_per_thread(share, may_cooperate), may_cooperate);
+            self.choose_parts(self.parts_per_thread(cycles / self.plan.threads as f32, cooperates), cooperates);
+            // A part uses its operands less often than the whole does. The cuts of a triangle may rely on its packing.
+            if self.product.triangle().is_none() {
+                self.choose_blocks(required, self.plan.largest_part(self.sides));
+            }
         }
-        // At each of many steps, threads would take the lines of C at their borders from one another.
-        self.plan.stages_c |= streams && self.plan.parts.rows > 1 && self.sides.depth > MANY_STEPS * STREAMS;
+        let streams = self.plan.streams_a;
+        // At each of many steps, threads and their prefetchers would take lines of C from one another.
+        self.plan.stages_c |=
+            streams && self.plan.threads > 1 && !self.plan.cuts_strips && self.plan.block.depth < self.sides.depth;
         if self.plan.stages_c || streams && !self.plan.cuts_strips {
             self.shrink_parts();
         }
 
         let (part, kernels) = (self.plan.largest_part(self.sides), self.product.kernels);
         self.plan.block.rows = even_run(part.rows, self.plan.block.rows, kernels.rows);
-        if may_cooperate && self.plan.threads > 1 && self.plan.parts.depth == 1 {
+        if cooperates && self.may_cooperate() && self.plan.threads > 1 {
             self.cooperate(part);
         } else {
             let columns = if self.plan.cuts_strips { self.sides.columns } else { part.columns };
@@ -176,10 +175,22 @@ impl<T: Field> Planner<'_, T> {
         Plan { strategy, ..self.plan }
     }
 
+    fn may_cooperate(&self) -> bool {
+        let (Self { product, .. }, Plan { packs_a, packs_b, streams_a, stages_c, uses_dots, .. }) = (self, self.plan);
+        let needs_order = !packs_a && product.overwrites(&product.a) || !packs_b && product.overwrites(&product.bt);
+        !(stages_c || uses_dots || streams_a || needs_order)
+    }
+
+    /// Chooses how to take parts of this size, afresh.
+    fn choose_blocks(&mut self, required: Plan, part: Sides) {
+        (self.plan.packs_a, self.plan.packs_b) = (required.packs_a, required.packs_b);
+        self.choose_packing(part);
+        self.choose_largest_block(part);
+    }
+
     /// Packs what pays, beside what must be.
-    fn choose_packing(&mut self) {
-        let (Product { kernels, a, bt, .. }, Sides { rows, columns, depth }) = (self.product, self.sides);
-        let plan = &mut self.plan;
+    fn choose_packing(&mut self, Sides { rows, columns, depth }: Sides) {
+        let (Product { kernels, a, bt, .. }, plan) = (self.product, &mut self.plan);
         if plan.uses_dots {
             plan.packs_a = a.scalar != T::TYPE || a.layout.column_stride != 1;
             return;
@@ -189,12 +200,12 @@ impl<T: Field> Planner<'_, T> {
             uses > if span <= NEAR_BYTES { MANY_USES } else { FEW_USES }
                 || kernels.is_crowded(x.layout.column_stride, depth.min(step), uses)
         };
-        let may_stream =
-            self.product.triangle().is_none() && rows * size_of::<T>() > STREAMED_BYTES && is_far::<T>(rows, depth);
+        let is_general = self.product.triangle().is_none();
+        let may_stream = is_general && self.sides.rows * size_of::<T>() > STREAMED_BYTES && is_far(a, rows, depth);
         // Dense columns of B are read in place at full speed.
         let is_b_strided =
             bt.layout.column_stride != 1 || self.product.has_second_pass() && a.layout.column_stride != 1;
-        plan.packs_a |= pays(a, columns, if may_stream { STREAMS } else { step_depth::<T>() });
+        plan.packs_a |= pays(a, columns, if may_stream { streamed_depth(self.sides.depth) } else { step_depth::<T>() });
         plan.packs_b |= is_b_strided && rows > kernels.rows && pays(bt, rows, step_depth::<T>());
         plan.streams_a = may_stream && !plan.packs_a;
     }
@@ -216,19 +227,19 @@ impl<T: Field> Planner<'_, T> {
     }
 
     /// A block of A takes half of the level-2 cache.
-    fn choose_largest_block(&mut self) {
+    fn choose_largest_block(&mut self, part: Sides) {
         let (kernels, plan, size) = (self.product.kernels, &mut self.plan, size_of::<T>());
         // AMX is through with one panel of B so soon that only the packing of A counts.
         let is_passing = kernels.round > 1 && self.sides.columns <= kernels.columns;
         let deepest = match kernels.round {
-            _ if plan.streams_a => STREAMS,
+            _ if plan.streams_a => streamed_depth(self.sides.depth),
             1 => step_depth::<T>(),
             _ if is_passing && has_dense_columns(&self.product.a.layout) => STEP_DEPTH,
             _ => 1024,
         };
         let deepest = if plan.uses_dots { deepest.max(DOTS_BYTES / size / self.sides.rows) } else { deepest };
         let deepest = deepest.min(self.room / (8 * kernels.rows)) * kernels.group;
-        let depth = even_run(self.sides.depth, deepest, plan.grain.depth);
+        let depth = even_run(part.depth, deepest, plan.grain.depth);
         let block = (if is_passing { PASSING_BYTES / size } else { cache::<T>() / 2 }).min(self.room / 8);
         let steps = kernels.steps(self.product.packed_depth(depth));
         let rows = if plan.streams_a { STREAMED_BYTES / size } else { block / steps };
@@ -257,19 +268,26 @@ impl<T: Field> Planner<'_, T> {
         // What a kernel reads in place arrives while it computes.
         let [a_cost, b_cost] =
             [plan.packs_a, plan.packs_b].map(|packs| fetch_cycles::<T>() * if packs { 1.0 } else { 0.5 });
+        let cuts = [&product.a, &product.bt].map(|x| {
+            if has_dense_columns(&x.layout) && is_far(x, x.layout.rows, sides.depth / threads) {
+                CUT_CYCLES
+            } else {
+                0.0
+            }
+        });
         let term = product.kernels.cycles_per_term * product.share_of_terms();
         // An operand that is overwritten is read across the borders too.
         let border = BORDER_CYCLES * if product.overwrites(&product.a) { 2.0 } else { 1.0 };
         let time = |parts: Sides| {
             let part = Plan { parts, ..plan }.largest_part(sides);
             let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);
-            let cuts = [(&product.a, parts.rows), (&product.bt, parts.columns)]
-                .map(|(x, parts)| if parts > 1 && has_dense_columns(&x.layout) { CUT_CYCLES } else { 0.0 });
-            let step = rows * columns * term + rows * a_cost + cuts[0] + blocks * (columns * b_cost + cuts[1]);
-            // A stage is written over lines that others have read, and as much is read from theirs.
-            let merging = 2.0 * rows * columns * fetch_cycles::<T>();
-            let merging =
-                if parts.depth > 1 { merging + FORK_CYCLES.min(merging * parts.volume() as f32) } else { 0.0 };
+            let [a_cut, b_cut] =
+                [(parts.rows, cuts[0]), (parts.columns, cuts[1])].map(|(parts, cut)| if parts > 1 { cut } else { 0.0 });
+            let step = rows * columns * term + rows * a_cost + a_cut + blocks * (columns * b_cost + b_cut);
+            // Each thread writes a stage. Then one reads them all, or else each reads as much again.
+            let stage = rows * columns * merge_cycles::<T>();
+            let reading = (stage * parts.volume() as f32).min(stage + 2.0 * FORK_CYCLES);
+            let merging = if parts.depth > 1 { stage + reading } else { 0.0 };
             let borders = if parts.rows > 1 { columns * border } else { 0.0 };
             parts.volume().div_ceil(threads) as f32 * (depth * step + borders)
                 + merging
@@ -283,10 +301,11 @@ impl<T: Field> Planner<'_, T> {
         let grids = |parts: usize, depth: usize| {
             (1..=most_rows.min(parts)).map(move |rows| Sides { rows, columns: most_columns.min(parts / rows), depth })
         };
-        // The stages of a cut depth stay in the cache.
+        // The stages of a cut depth must be equal work, and stay in the cache.
         let deep = successors(Some(most_layers), |layers| Some(layers / 2))
             .take_while(|&layers| layers > 1)
             .flat_map(|layers| grids(threads / layers, layers))
+            .filter(|parts| is_plain(&product.c.layout) || parts.rows * parts.columns == 1)
             .filter(|parts| sides.rows * sides.columns <= parts.rows * parts.columns * cache::<T>() / 4);
         let timed = grids(threads * per_thread, 1).chain(deep).map(|parts| (time(parts), parts));
         let (least, parts) = timed.min_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or((0.0, Sides::ONE));
@@ -337,6 +356,11 @@ impl<T: Field> Planner<'_, T> {
             if product.overwrites(&product.a) { usize::MAX } else { columns_worth_joining / unit_columns };
         plan.cooperation = Some(Cooperation { shares_b, unit_columns, units_worth_joining });
     }
+}
+
+/// One step spares a shallow product its passes over C, which would outweigh the better streams.
+fn streamed_depth(depth: usize) -> usize {
+    if depth <= STEP_DEPTH { depth } else { STREAMS }
 }
 
 /// Narrower types go deeper.

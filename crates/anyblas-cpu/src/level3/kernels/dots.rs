@@ -1,7 +1,9 @@
 //! The inner product for a C too narrow to fill a register: here registers run along the depth.
 
 use super::{Mode, Tile};
-use crate::simd::{Isa, Lanes, MAX_LANES, Mask, Multiplier, Parts, Product, first_bits, inlined, opaque, vectorize};
+use crate::simd::{
+    Isa, Lanes, MAX_LANES, Mask, Multiplier, Parts, Product, first_bits, inlined, opaque, sum_each, vectorize,
+};
 use crate::split::chunks;
 use anyblas_core::Field;
 use std::ops::Range;
@@ -120,10 +122,14 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
             step(whole, Some(Mask::first(isa, block.depth - whole)), false);
         }
         let ([conjugate_a, conjugate_b], mut sums) = (block.conjugate, [zero; MAX_LANES]);
+        for j in 0..WIDTH {
+            for i in 0..HEIGHT {
+                sums[j * HEIGHT + i] = products[j][i].value(isa, conjugate_a != conjugate_b).conj_if(conjugate_b);
+            }
+        }
         for register in 0..(HEIGHT * WIDTH).div_ceil(Self::LANES) {
-            let products = &products.as_flattened()[register * Self::LANES..];
-            let totals = Product::interleave(isa, products, Self::LANES, products.len(), conjugate_a != conjugate_b);
-            sums[register] = totals.conj_if(conjugate_b);
+            let sum = inlined!(|lane: usize| sums[register * Self::LANES + lane]);
+            sums[register] = sum_each::<S, T, false>(sum, Self::LANES, Self::LANES.min(HEIGHT * WIDTH));
         }
         // SAFETY: the caller's terms.
         unsafe { self.store::<HEIGHT>(sums, rows) }
