@@ -143,6 +143,18 @@ fn long_and_large_products_match_a_plain_loop() {
 }
 
 #[test]
+fn threads_that_share_the_depth_of_a_tall_product_add_all_their_sums() {
+    let strategies: BTreeSet<_> = cases(6)
+        .map(|(cpu, mut rng)| {
+            let cpu = cpu.with_threads(rng.choice([4, 6, 8]).unwrap().try_into().unwrap());
+            let shape = [rng.usize(900..1200), rng.usize(12..30), rng.usize(1500..2000)];
+            check_product(cpu, &mut rng, shape, false)
+        })
+        .collect();
+    assert!(strategies.contains("deep"), "{strategies:?}");
+}
+
+#[test]
 fn a_triangle_overwrites_an_operand_that_is_wider_than_a_panel() {
     for (cpu, mut rng) in cases(4) {
         let structure = Structure::random(&mut rng, Fill::Zero, true);
