@@ -151,7 +151,7 @@ impl<S: Isa, T: Field> Add for Product<S, T> {
 /// Otherwise neighbours are, which is cheaper, and an odd count reads one register more.
 #[inline(always)]
 pub fn sum_each<S: Isa, T: Field, const HALVES: bool>(
-    register: impl Fn(usize) -> Lanes<S, T>,
+    register: impl Fn(usize) -> Lanes<S, T> + Copy,
     width: usize,
     count: usize,
 ) -> Lanes<S, T> {
@@ -169,7 +169,7 @@ pub fn sum_each<S: Isa, T: Field, const HALVES: bool>(
         even
     }
 
-    let two = inlined!(|first| merge::<S, T, HALVES, 0>(inlined!(|index| register(index)), [first, width, count]));
+    let two = inlined!(|first| merge::<S, T, HALVES, 0>(register, [first, width, count]));
     let four = inlined!(|first| merge::<S, T, HALVES, 1>(two, [first, width, count]));
     let eight = inlined!(|first| merge::<S, T, HALVES, 2>(four, [first, width, count]));
     merge::<S, T, HALVES, 3>(eight, [0, width, count])
