@@ -20,8 +20,6 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use substitute::Lower;
 
-/// The side of the diagonal blocks between the panels of a large triangle.
-const SIDE: usize = 128;
 /// The bytes of sums that a lone thread takes at a time: the level-1 cache holds them.
 const BLOCK: usize = 16 << 10;
 /// The rows in a thread's block. Shorter ones stream badly, and longer ones keep the other threads waiting.
@@ -33,7 +31,7 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
     let (lower, len) = (Lower::of(&job.a), job.x.len);
     // SAFETY: the caller's terms.
     unsafe {
-        if !job.x.scalar.is_half() && (lower.is_narrow(len) || len <= side(&lower)) {
+        if !job.x.scalar.is_half() && lower.is_one_block(len) {
             lower.substitute(cpu, 0..len, job.x);
             return Ok("substitution");
         }
@@ -41,13 +39,6 @@ pub unsafe fn run(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
         std::hint::cold_path();
         run_other(cpu, &{ *job })
     }
-}
-
-/// The side of the diagonal blocks that are solved by substitution.
-#[inline(always)]
-fn side(lower: &Lower) -> usize {
-    let most = substitute::BLOCK / lower.scalar().sum().size();
-    if lower.reach() <= most { most } else { SIDE }
 }
 
 unsafe fn run_other(cpu: Cpu, job: &SolveVector) -> Result<Strategy> {
@@ -62,7 +53,7 @@ unsafe fn solve_as_array<E: Scalar>(cpu: Cpu, job: &SolveVector) -> Result<Strat
     // SAFETY: the caller's terms.
     with_scratch(if x.as_array().is_some() { 0 } else { len }, |buffer| unsafe {
         let array = Strided::array(x.stage(cpu, 0..len, buffer));
-        let strategy = if lower.is_narrow(len) || len <= side(&lower) {
+        let strategy = if lower.is_one_block(len) {
             lower.substitute(cpu, 0..len, array.block(0..len));
             "substitution"
         } else {
@@ -129,7 +120,7 @@ impl<T: Field, E: Scalar<Sum = T>> Solve<'_, E> {
 
     /// Solves a block, given the sums of what earlier blocks give to it. Either form reads along stored columns.
     unsafe fn solve_block(&self, block: Range<usize>, sums: *mut T) {
-        for steps in split::chunks(block.clone(), side(self.lower)) {
+        for steps in split::chunks(block.clone(), self.lower.side()) {
             // SAFETY: the job's terms.
             unsafe {
                 if self.a.form == Form::Dot {

@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// The most bytes of x in a block that goes by groups. As many are on the stack, in less than a page.
 pub const BLOCK: usize = 3 << 10;
+/// The side of the diagonal blocks between the panels of a large triangle.
+const SIDE: usize = 128;
 /// The real unknowns in a group. Their steps are the time that an unknown takes through memory and a vector product.
 pub const WIDEST_GROUP: usize = 4;
 
@@ -45,9 +47,22 @@ impl Lower {
         self.matrix.layout.lowest.unsigned_abs().min(self.matrix.layout.rows - 1)
     }
 
+    /// The side of the diagonal blocks that are solved by substitution.
+    #[inline(always)]
+    pub fn side(&self) -> usize {
+        let most = BLOCK / self.scalar().sum().size();
+        if self.reach() <= most { most } else { SIDE }
+    }
+
+    /// Whether one substitution takes this many steps. The first test spares a tiny call the others.
+    #[inline(always)]
+    pub fn is_one_block(&self, steps: usize) -> bool {
+        steps <= SIDE || self.is_narrow(steps) || steps <= self.side()
+    }
+
     /// Whether a block is a band that does not reach across two groups.
     #[inline(always)]
-    pub fn is_narrow(&self, steps: usize) -> bool {
+    fn is_narrow(&self, steps: usize) -> bool {
         let group = if self.scalar().is_complex() { WIDEST_GROUP / 2 } else { WIDEST_GROUP };
         self.matrix.layout.lowest.unsigned_abs() + 1 < steps.min(2 * group)
     }
