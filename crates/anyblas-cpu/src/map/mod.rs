@@ -4,6 +4,7 @@ mod combine;
 mod convert;
 mod elementwise;
 mod givens;
+mod stream;
 mod window;
 
 use crate::host::{number, pointer};
@@ -85,6 +86,8 @@ pub unsafe fn copy(cpu: Cpu, x: Vector, y: Vector) -> Strategy {
         } else if x.stride == 1 && y.stride == 1 && x.len <= split::SHORT {
             pointer::<u8>(y.address).copy_from(pointer(x.address), x.len * x.scalar.size());
             split::strategy(1)
+        } else if x.len > stream::LEAST / x.scalar.size() && x.stride == 1 && y.stride == 1 {
+            stream::copy(cpu, x.address, y.address, x.len * x.scalar.size())
         } else {
             spread(cpu, &elementwise::COPY, x, y, NO_FACTORS)
         }
@@ -150,10 +153,15 @@ unsafe fn spread(cpu: Cpu, loops: &Loops, x: Vector, y: Vector, factors: [c64; 2
 /// Gives each thread that pays a block of the vectors. A stride of 0 makes the order matter, so one thread does it all.
 unsafe fn spread_long(cpu: Cpu, loops: &Loops, x: &Vector, y: &Vector, factors: &[c64; 2]) -> Strategy {
     let parts = if x.stride == 0 || y.stride == 0 { 1 } else { split::parts(cpu, joint_footprint(x, y)) };
-    team::run(parts, parts, |part| {
-        let block = if parts == 1 { 0..x.len } else { team::share(x.len, split::GRAIN, parts, part) };
-        // SAFETY: the caller's terms, and the parts have no element in common.
-        unsafe { loops.run(cpu, &x.block(block.clone()), &y.block(block), *factors, ()) }
-    });
+    // SAFETY: the caller's terms, and the parts have no element in common.
+    let run = |x: &Vector, y: &Vector| unsafe { loops.run(cpu, x, y, *factors, ()) };
+    if parts == 1 {
+        run(x, y);
+    } else {
+        team::run(parts, parts, |part| {
+            let block = team::share(x.len, split::GRAIN, parts, part);
+            run(&x.block(block.clone()), &y.block(block))
+        });
+    }
     split::strategy(parts)
 }

@@ -455,6 +455,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
 }
 
 impl<S: Isa> Lanes<S, f32> {
+    /// See [`Isa::stream`].
+    #[inline(always)]
+    pub unsafe fn stream(self, to: *mut f32) {
+        // SAFETY: the caller's promise.
+        unsafe { self.isa.stream(to, self.bits) }
+    }
+
     /// The first and the second half of the lanes, as f64.
     #[inline(always)]
     pub fn to_f64(self) -> [Lanes<S, f64>; 2] {

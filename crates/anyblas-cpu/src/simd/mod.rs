@@ -91,6 +91,17 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Writes the chosen words, and touches no others.
     unsafe fn store_masked(self, mask: Self::Mask, to: *mut f32, bits: Bits<Self>);
 
+    /// Writes an aligned register, past the caches if it can. [`Self::end_streams`] must come before any other use of it.
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut f32, bits: Bits<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { to.cast::<Bits<Self>>().write_unaligned(bits) }
+    }
+
+    /// Orders what this thread has streamed before its later stores.
+    #[inline(always)]
+    fn end_streams(self) {}
+
     /// One step of a transposition: cuts both registers into blocks of `words`, and exchanges the odd blocks of `a`
     /// with the even blocks of `b`.
     #[inline(always)]

@@ -78,6 +78,16 @@ impl Isa for Avx2 {
     }
 
     #[inline(always)]
+    unsafe fn stream(self, to: *mut f32, bits: Bits<Self>) {
+        unsafe { _mm256_stream_ps(to, cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn end_streams(self) {
+        unsafe { _mm_sfence() }
+    }
+
+    #[inline(always)]
     fn exchange(self, words: usize, a: Bits<Self>, b: Bits<Self>) -> [Bits<Self>; 2] {
         let (a, b) = (cast(a), cast(b));
         cast(unsafe {
@@ -193,6 +203,16 @@ impl Isa for Avx512 {
     #[inline(always)]
     unsafe fn store_masked(self, mask: __mmask16, to: *mut f32, bits: Bits<Self>) {
         unsafe { _mm512_mask_storeu_ps(to, mask, cast(bits)) }
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut f32, bits: Bits<Self>) {
+        unsafe { _mm512_stream_ps(to, cast(bits)) }
+    }
+
+    #[inline(always)]
+    fn end_streams(self) {
+        unsafe { _mm_sfence() }
     }
 
     #[inline(always)]

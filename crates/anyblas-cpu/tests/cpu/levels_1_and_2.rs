@@ -3,7 +3,7 @@
 
 use crate::case::{Case, Operand, fraction, integer};
 use anyblas_core::primitives::{Destination, Map, Matvec, Primitives, RankUpdate, Reduce, Reduction, SolveVector};
-use anyblas_core::{Factor, Fill, Layout, Matrix, Scalar, ScalarType, Vector, c32, c64};
+use anyblas_core::{Factor, Field, Fill, Layout, Matrix, Scalar, ScalarType, Vector, c32, c64};
 use anyblas_cpu::{Cpu, InstructionSet};
 use std::num::NonZeroUsize;
 
@@ -86,6 +86,21 @@ fn a_huge_complex_element_may_meet_a_tiny_unknown() {
 }
 
 #[test]
+fn a_complex_quotient_is_accurate_over_the_whole_range() {
+    let sizes = (-125..=125).step_by(5).map(|exponent| 2f64.powi(exponent));
+    for (size, divisor_size) in sizes.clone().flat_map(|size| sizes.clone().map(move |other| (size, other))) {
+        for direction in [c64::new(1.3, -0.7), c64::new(-1e-3, 1.1), c64::new(1.7, 0.0)] {
+            let [x, divisor] = [c64::new(1.9, 1.2) * size, direction * divisor_size].map(c32::from_c64);
+            let expected = x.to_c64() / divisor.to_c64();
+            for [actual] in solutions([[divisor]], [x]).filter(|_| (1e-37..1e38).contains(&expected.norm())) {
+                let error = (actual.to_c64() / expected - 1.0).norm();
+                assert!(error < 2.0 * f64::from(f32::EPSILON), "{x:e} / {divisor:e} gave {actual:e}");
+            }
+        }
+    }
+}
+
+#[test]
 fn updates_with_integers_are_exact_in_every_layout() {
     for mut case in Case::all(500) {
         let layout = case.structured();
@@ -151,5 +166,24 @@ fn a_vector_longer_than_the_caches_has_each_element_updated_once() {
         unsafe { cpu.map(&job) }.unwrap();
         let wrong = (0..LEN).find(|&i| y[i] != x[i] * if (3..LEN - 3).contains(&i) { 2.0 } else { 1.0 });
         assert_eq!(wrong, None, "on {set}");
+    }
+}
+
+#[test]
+fn a_copy_longer_than_the_caches_keeps_every_bit_and_stays_in_its_output() {
+    const LEN: usize = (16 << 20) + 77;
+
+    // The halves take every pattern of bits, and their addresses split a word.
+    let x: Vec<_> = (0..LEN).map(|i| (i + i / 65521) as u16).collect();
+    for (index, set) in InstructionSet::available().into_iter().enumerate() {
+        let (cpu, mut y) = (Cpu::default().with_instruction_set(set), vec![1u16; LEN + 6]);
+        let vector = |start: *const u16| {
+            let address = start.expose_provenance() as u64;
+            Vector { address, scalar: ScalarType::F16, len: LEN, stride: 1, conjugate: false }
+        };
+        let job = Map::Copy { x: vector(x.as_ptr()), y: vector(y[3..].as_mut_ptr()) };
+        // SAFETY: both vectors lie within their arrays.
+        unsafe { cpu.with_threads(NonZeroUsize::MIN.saturating_add(index)).map(&job) }.unwrap();
+        assert!(y[3..LEN + 3] == x && y[..3] == [1; 3] && y[LEN + 3..] == [1; 3], "on {set}");
     }
 }
