@@ -26,7 +26,7 @@ pub static ABSOLUTE_SUM: Sums = loops!(absolute_sum, c64, bool);
 /// Σ x.
 pub static TOTAL: Sums = loops!(total, c64, bool);
 
-/// Independent sums, which hide the latency of a multiply-add.
+/// Independent sums, which hide the latency of a multiply-add. It takes twice as many where a step has only one load.
 const SUMS: usize = 4;
 
 #[inline(always)]
@@ -36,7 +36,7 @@ unsafe fn dot<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(
 ) -> c64 {
     let step = inlined!(|sum: &mut Product<S, X::Sum>, x, y| sum.accumulate(x, Parts::of(y)));
     // SAFETY: the caller's term.
-    let sum = unsafe { fold(isa, pair, is_cold, Product::zero(isa), step, inlined!(|a, b| a + b)) };
+    let sum = unsafe { fold(isa, pair, is_cold, [Product::zero(isa); SUMS], step, inlined!(|a, b| a + b)) };
     let sum = sum.value(isa, pair.x.conjugate != pair.y.conjugate).conj_if(pair.y.conjugate);
     // A product that underflows to −0 may or may not have met the +0 of an empty lane.
     (sum.sum() + X::Sum::zero()).to_c64()
@@ -57,7 +57,7 @@ unsafe fn wide_dot<S: Isa, X: Scalar, Y: Scalar>(
     let merge = inlined!(|a: [Lanes<S, f64>; 2], b: [Lanes<S, f64>; 2]| [a[0] + b[0], a[1] + b[1]]);
     let pair = Pair::<f32>::of(&pair.x.block(0..pair.len), &pair.y.block(0..pair.len));
     // SAFETY: the caller's term.
-    let sums = unsafe { fold(isa, pair, is_cold, [Lanes::zero(isa); 2], step, merge) };
+    let sums = unsafe { fold(isa, pair, is_cold, [[Lanes::zero(isa); 2]; SUMS], step, merge) };
     (sums[0] + sums[1]).sum().into()
 }
 
@@ -108,24 +108,24 @@ unsafe fn sum_terms<S: Isa, T: Field, E: Scalar<Sum = T>>(
 ) -> Lanes<S, T> {
     let step = inlined!(|sum: &mut Lanes<S, T>, x, _| *sum = add_term(*sum, x));
     // SAFETY: the caller's term.
-    unsafe { fold(isa, Pair { len, x, y: x }, is_cold, Lanes::zero(isa), step, inlined!(|a, b| a + b)) }
+    unsafe { fold(isa, Pair { len, x, y: x }, is_cold, [Lanes::zero(isa); 2 * SUMS], step, inlined!(|a, b| a + b)) }
 }
 
-/// Takes a `step` for each register of x and y, whose empty lanes are zero, and merges the sums.
+/// Takes a `step` for each register of x and y, whose empty lanes are zero, and merges the sums, which start empty.
 ///
 /// Loads are aligned, and yet the bits do not depend on the address. Each lane of each sum takes the elements of one
 /// residue class in order, so another alignment only rotates the lanes. Merging by halves, here and then in
 /// [`Lanes::sum`], pairs the same classes under any rotation.
 #[inline(always)]
-unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy>(
+unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy, const N: usize>(
     isa: S,
     pair: Pair<X, Y>,
     is_cold: bool,
-    empty: A,
+    mut sums: [A; N],
     step: impl Fn(&mut A, Lanes<S, T>, Lanes<S, T>),
     merge: impl Fn(A, A) -> A,
 ) -> A {
-    let (len, lanes, mut sums, mut i) = (pair.len, Lanes::<S, T>::LEN, [empty; SUMS], 0);
+    let (len, lanes, mut i) = (pair.len, Lanes::<S, T>::LEN, 0);
     // SAFETY: the caller's term, and every register or mask lies within `len`.
     unsafe {
         if let Some(pair) = pair.as_arrays() {
@@ -137,8 +137,8 @@ unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy
                 step(sum, Lanes::load_masked(isa, mask, x), Lanes::load_masked(isa, mask, y))
             });
             if len <= 2 * SUMS * lanes {
-                let mut sum = empty;
-                while len - i > lanes {
+                let (mut sum, last) = (sums[0], len.saturating_sub(lanes));
+                while i < last {
                     whole(&mut sum, i);
                     i = opaque(i + lanes);
                 }
@@ -148,28 +148,37 @@ unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy
             cold_path();
             let before = pair.misalignment::<S>();
             if before > 0 {
-                part(&mut sums[SUMS - 1], -(before as isize), before..lanes);
+                part(&mut sums[N - 1], -(before as isize), before..lanes);
                 i = lanes - before;
             }
-            // The sums take turns in first place. Indexed, they would leave the registers if a loop were not unrolled.
-            let rotate = inlined!(|[a, b, c, d]: [A; SUMS]| [b, c, d, a]);
-            while i + SUMS * lanes <= len {
+            let turn = inlined!(|sums: &mut [A; N], i: usize, count: usize| {
+                for sum in 0..count {
+                    whole(&mut sums[sum], i + sum * lanes);
+                }
+                i + count * lanes
+            });
+            while i + N * lanes <= len {
                 if is_cold {
-                    super::prefetch(isa, x.add(i), SUMS * lanes);
+                    cold_path();
+                    super::prefetch(isa, x.add(i), N * lanes);
                     if x.addr() != y.addr() {
-                        super::prefetch(isa, y.add(i), SUMS * lanes);
+                        super::prefetch(isa, y.add(i), N * lanes);
                     }
                 }
-                for _ in 0..SUMS {
-                    whole(&mut sums[0], i);
-                    (sums, i) = (rotate(sums), i + lanes);
-                }
+                i = turn(&mut sums, i, N);
+            }
+            if N > SUMS && i + SUMS * lanes <= len {
+                i = turn(&mut sums, i, SUMS);
+                sums = rotated(sums, SUMS);
             }
             for _ in 0..SUMS {
                 if i < len {
                     part(&mut sums[0], i as isize, 0..lanes.min(len - i));
                 }
-                (sums, i) = (rotate(sums), i + lanes);
+                (sums, i) = (rotated(sums, 1), i + lanes);
+            }
+            for sum in SUMS..N {
+                sums[sum - SUMS] = merge(sums[sum - SUMS], sums[sum]);
             }
         } else {
             cold_path();
@@ -181,4 +190,14 @@ unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy
         }
     }
     merge(merge(sums[0], sums[2]), merge(sums[1], sums[3]))
+}
+
+/// The sums take turns in first place. Indexed, they would leave the registers if a loop were not unrolled.
+#[inline(always)]
+fn rotated<A: Copy, const N: usize>(sums: [A; N], by: usize) -> [A; N] {
+    let mut rotated = sums;
+    for sum in 0..N {
+        rotated[sum] = sums[(sum + by) % N];
+    }
+    rotated
 }

@@ -60,7 +60,10 @@ pub unsafe fn run(cpu: Cpu, job: &Reduce) -> Strategy {
 unsafe fn sum(cpu: Cpu, reduction: Reduction, loops: &Sums, x: &Vector, y: &Vector) -> (c64, usize) {
     // SAFETY: the caller's terms.
     unsafe {
-        if is_few(x) && !matches!(reduction, Reduction::WideDot { .. }) {
+        if is_few(x) && matches!(reduction, Reduction::WideDot { .. }) {
+            let read = |vector, i| f64::from(Strided::<f32>::of(vector).read(i));
+            ((0..x.len).fold(0.0, |sum, i| sum + read(x, i) * read(y, i)).into(), 1)
+        } else if is_few(x) {
             (with_scalar!(x.scalar, E => sum_few::<<E as Scalar>::Sum>(reduction, x, y).to_c64()), 1)
         } else if x.len <= split::SHORT {
             (loops.run(cpu, x, y, NO_FACTORS, false), 1)
@@ -94,6 +97,10 @@ unsafe fn sum_few<T: Field>(reduction: Reduction, x: &Vector, y: &Vector) -> T {
 
 unsafe fn sum_long(cpu: Cpu, loops: &Sums, x: &Vector, y: &Vector) -> (c64, usize) {
     let (parts, is_cold) = parts(cpu, joint_footprint(x, y));
+    if parts == 1 && x.len <= RUN {
+        // SAFETY: the caller's terms.
+        return (unsafe { loops.run(cpu, x, y, NO_FACTORS, is_cold) }, 1);
+    }
     // SAFETY: the caller's terms.
     let of_run =
         |run: Range<usize>| unsafe { loops.run(cpu, &x.block(run.clone()), &y.block(run), NO_FACTORS, is_cold) };
@@ -103,7 +110,7 @@ unsafe fn sum_long(cpu: Cpu, loops: &Sums, x: &Vector, y: &Vector) -> (c64, usiz
 /// How many parts pay for reading this many bytes, and whether each is too long for the level-2 cache.
 fn parts(cpu: Cpu, bytes: usize) -> (usize, bool) {
     let parts = split::parts(cpu, bytes);
-    (parts, bytes / parts > LEVEL_2)
+    (parts, bytes > parts * LEVEL_2)
 }
 
 /// Starts to fetch as many elements from further on. The processor's own prefetcher does not keep enough lines in flight.

@@ -158,6 +158,17 @@ unsafe fn by_registers<S: Isa, T: Field, E: Scalar<Sum = T>>(isa: S, pair: Pair<
         if !search.locates {
             return (peak.as_(), 0);
         }
+        while pair.len >= 4 * PEAKS * lanes && i + PEAKS * lanes <= pair.len {
+            std::hint::cold_path();
+            let mut peaks = lowest;
+            for register in 0..PEAKS {
+                peaks = peaks.max_parts(keys(i + register * lanes));
+            }
+            if lane_of(peaks, peak).is_some() {
+                break;
+            }
+            i += PEAKS * lanes;
+        }
         while i < last {
             if let Some(lane) = lane_of(keys(i), peak) {
                 return (peak.as_(), i + lane);
