@@ -176,11 +176,18 @@ unsafe fn apply_few<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, co
     unsafe {
         let old = if const { ACCESS >= UPDATES_Y } { Lanes::load_few(isa, y, len) } else { Lanes::zero(isa) };
         let new = rule(Lanes::load_few(isa, x, len).conj_if(conjugate), old);
-        new[1].store_few(y, len);
+        store(new[1], y, len);
         if const { ACCESS == UPDATES_BOTH } {
-            new[0].store_few(x, len);
+            store(new[0], x, len);
         }
     }
+}
+
+/// Copied as bytes, a lone f32 would leave its register by a slower instruction.
+#[inline(always)]
+unsafe fn store<S: Isa, E: Scalar>(values: Lanes<S, E::Sum>, to: *mut E, len: usize) {
+    // SAFETY: the caller's term.
+    unsafe { if len == 1 && size_of::<E::Sum>() == 4 { *to = values.first() } else { values.store_few(to, len) } }
 }
 
 #[inline(always)]
@@ -221,7 +228,8 @@ unsafe fn apply_contiguous<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum =
                 }
                 i += rounds * 4 * lanes;
             }
-            while i + 4 * lanes <= pair.len {
+            let end = pair.len - (pair.len - i) % (4 * lanes);
+            while i != end {
                 four(i, 2 * lanes);
                 i += 4 * lanes;
             }

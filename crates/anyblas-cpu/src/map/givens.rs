@@ -8,14 +8,20 @@ use num_complex::Complex;
 pub unsafe fn real<R: Real>(a: *mut R, b: *mut R, cosine: *mut R, sine: *mut R) {
     // SAFETY: the caller's term.
     let (f, g, zero, one) = unsafe { (*a, *b, R::zero(), R::one()) };
-    let results = if g == zero {
-        (f, zero, one, zero)
-    } else if f == zero {
+    if g == zero {
+        // SAFETY: the caller's term.
+        return unsafe { (*b, *cosine, *sine) = (zero, one, zero) };
+    }
+    let results = if f == zero {
         (g, one, zero, one)
     } else {
-        let (scale, f_leads) = (safe_scale(f, g), f.abs() > g.abs());
-        let length = |f: R, g: R| (f * f + g * g).sqrt();
-        let r = if is_moderate(scale) { length(f, g) } else { scale * length(f / scale, g / scale) };
+        let (length, f_leads) = (|f: R, g: R| (f * f + g * g).sqrt(), f.abs() > g.abs());
+        let mut r = length(f, g);
+        if !is_moderate(r) {
+            std::hint::cold_path();
+            let scale = safe_scale(f, g);
+            r = scale * length(f / scale, g / scale);
+        }
         let r = r.copysign(if f_leads { f } else { g });
         let (c, s) = (f / r, g / r);
         let z = if f_leads {
@@ -23,7 +29,7 @@ pub unsafe fn real<R: Real>(a: *mut R, b: *mut R, cosine: *mut R, sine: *mut R) 
         } else if c == zero {
             one
         } else {
-            c.recip()
+            r / f
         };
         (r, z, c, s)
     };
