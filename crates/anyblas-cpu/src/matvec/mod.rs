@@ -15,7 +15,7 @@ use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, map, split, team};
 use anyblas_core::primitives::{Matvec, Strategy};
-use anyblas_core::{Batch, Factor, Field, Layout, Matrix, Result, Scalar, c64, with_scalar};
+use anyblas_core::{Address, Batch, Factor, Field, Layout, Matrix, Result, Scalar, c64, with_scalar};
 use std::ops::Range;
 
 /// The bytes of sums that a lone thread takes in a round, and of x in a sweep: the level-1 cache holds them.
@@ -44,8 +44,8 @@ pub unsafe fn run(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
 
 /// In place, an output is written after those that read it, so a lower triangle is taken from its last row up.
 #[inline(always)]
-pub fn runs_backwards(job: &Matvec) -> bool {
-    job.x.address == job.y.address && job.a.layout.lowest < 0
+fn runs_backwards([x, y]: [Address; 2], lowest: isize) -> bool {
+    x == y && lowest < 0
 }
 
 unsafe fn run_large(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
@@ -156,9 +156,8 @@ impl<T: Field, E: Scalar<Sum = T>> Product<'_, E> {
             Form::Both => Range::len(&outputs),
             _ => self.a.stored.count(&self.a.tile(outputs, 0..self.inputs)),
         };
-        for round in split::chunks(0..self.outputs, round) {
-            let round =
-                if runs_backwards(self.job) { self.outputs - round.end..self.outputs - round.start } else { round };
+        let backwards = runs_backwards([self.job.x.address, self.job.y.address], self.job.a.layout.lowest);
+        for round in split::chunks(0..self.outputs, round).backwards_if(backwards) {
             let pass = |sum: bool, store: bool| {
                 team::run(parts, parts, |part| {
                     let own = split::balance(round.clone(), WIDEST, parts, part, &work);

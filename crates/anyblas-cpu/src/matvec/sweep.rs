@@ -164,7 +164,7 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
     unsafe {
         for column in 0..if AXPY { width } else { 0 } {
             if column < panel.count {
-                factors[column] = Parts::splat(isa, *x.wrapping_add(first + column));
+                factors[column] = Parts::splat(isa, *x.wrapping_add(first + column)).signed(conjugate);
             }
         }
         let plain = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize, count: usize| {
@@ -182,7 +182,7 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
                 }
             }
             if const { AXPY } {
-                add_to(isa, sums.wrapping_offset(row), sum.value(isa, conjugate));
+                add_to(isa, sums.wrapping_offset(row), sum.signed_value());
             }
         });
         let masked = inlined!(|dots: &mut [Product<S, T>; WIDEST], row: isize, rows: Mask<S, T>| {
@@ -207,7 +207,7 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
                 }
             }
             if const { AXPY } {
-                add_to(isa, sums.wrapping_offset(row), sum.value(isa, conjugate));
+                add_to(isa, sums.wrapping_offset(row), sum.signed_value());
             }
         });
         panel.walk(a.phase(), &mut dots, plain, masked);

@@ -5,8 +5,8 @@
 mod direct;
 
 use crate::host::{Shared, number, value};
-use crate::panel::{AHEAD, LEVEL_1, LEVEL_2, LONGEST, SHORT_COLUMN, Stored, Tile, WIDEST};
-use crate::simd::{Isa, Lanes, Mask, Multiplier, inlined, opaque, vectorize, with_isa};
+use crate::panel::{AHEAD, LEVEL_1, LONGEST, SHORT_COLUMN, Stored, Tile, WIDEST};
+use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, split, team};
@@ -133,17 +133,21 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, X: Scalar<Sum = T>, const N: usize> C
     #[inline(always)]
     unsafe fn update(&self, mut rows: Range<usize>, ahead: Option<*mut E>) {
         let lanes = Lanes::<S, T>::LEN;
-        let piece = inlined!(|row: usize, len| {
-            if let Some(ahead) = ahead.filter(|_| len == lanes) {
-                self.isa.prefetch(ahead.wrapping_add(row));
-            }
-            // SAFETY: the caller's term.
-            unsafe { self.update_few(row, len) }
-        });
+        // SAFETY: the caller's term.
+        let piece = inlined!(|row: usize, len| unsafe { self.update_few(row, len) });
         if rows.end - rows.start >= LONG * lanes {
             let head = self.top.wrapping_add(rows.start).addr().wrapping_neg() / size_of::<E>() % lanes;
             Lanes::<S, T>::in_pieces(rows.start..rows.start + head, piece);
             rows.start += head;
+        }
+        while let Some(ahead) = ahead
+            && rows.end - rows.start >= LINE / size_of::<T>()
+        {
+            self.isa.prefetch(ahead.wrapping_add(rows.start));
+            for register in 0..LINE / S::BYTES {
+                piece(rows.start + register * lanes, lanes);
+            }
+            rows.start = opaque(rows.start + LINE / size_of::<T>());
         }
         Lanes::<S, T>::in_pieces(rows, piece);
     }
@@ -195,7 +199,7 @@ unsafe fn update_tile<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(
     x: &[*mut T; N],
 ) {
     // What is fetched is the same row of a later column, since what lies below a column may not be stored.
-    let later = if a.exceeds(LEVEL_2) { (AHEAD / 2 / size_of::<E>()).div_ceil(tile.rows.len().max(1)) } else { 0 };
+    let later = (AHEAD / 2 / size_of::<E>()).div_ceil(tile.rows.len().max(1));
     vectorize!(isa, {
         let (a, terms, x, mut index) = (*a, *terms, *x, tile.columns.start);
         while index < tile.columns.end {

@@ -77,6 +77,12 @@ impl<S: Isa, T: Field> Parts<S, T> {
         Self(if const { T::TYPE.is_complex() } { x.repeat_parts() } else { [x; 2] })
     }
 
+    /// With the signs that [`Product::value`] would give the sums, for [`Product::signed_value`].
+    #[inline(always)]
+    pub fn signed(self, conjugate: bool) -> Self {
+        Self([self.0[0].conj_if(conjugate), self.0[1].conj_if(!conjugate)])
+    }
+
     /// Zero wherever the mask does not pick, so that an infinity cannot make NaN with the zeros of a masked load.
     #[inline(always)]
     pub fn keep(self, mask: Mask<S, T>) -> Self {
@@ -124,6 +130,12 @@ impl<S: Isa, T: Field> Product<S, T> {
         } else {
             by_re
         }
+    }
+
+    /// The sums, if every x was [signed](Parts::signed). That pays where one x serves many sums.
+    #[inline(always)]
+    pub fn signed_value(self) -> Lanes<S, T> {
+        if const { T::TYPE.is_complex() } { self.0[0] + self.0[1].swap_parts() } else { self.0[0] }
     }
 
     /// The sums of `width` products, a power of two, in one register. Each block of that many lanes gets a part of each

@@ -6,6 +6,7 @@ use super::output::Output;
 use super::pass::Pass;
 use crate::host::pointer;
 use crate::loops::{Kernel, afresh};
+use crate::matvec::runs_backwards;
 use crate::panel::Stored;
 use crate::simd::{Isa, Lanes, inlined, opaque, vectorize};
 use crate::strided::Strided;
@@ -60,7 +61,7 @@ impl<const AXPY: bool, const DOT: bool, const BANDED: bool> Multiply<AXPY, DOT, 
             let done = unsafe { dots::run::<S, T, E>(isa, job) };
             (first, left) = (first + done, left - done / lanes);
         }
-        if Self::MAY_BE_TRIANGULAR && job.runs_backwards() {
+        if Self::MAY_BE_TRIANGULAR && runs_backwards([job.x, job.y], job.lowest) {
             (first, step) = (first + left.saturating_sub(1) * lanes, lanes.wrapping_neg());
         }
         while left > 0 {

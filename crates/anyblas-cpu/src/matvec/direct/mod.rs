@@ -9,6 +9,7 @@ mod output;
 mod pass;
 mod triangle;
 
+use super::runs_backwards;
 use super::sweep::{Form, Operator};
 use crate::host::number;
 use crate::loops::Kernels;
@@ -135,7 +136,7 @@ pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: Range<usize>, is_cold: bool) 
             alpha: number(job.alpha),
             beta: number(job.beta),
             growth: stored.layout.column_growth,
-            ahead: if super::runs_backwards(job) { -ahead } else { ahead },
+            ahead: if runs_backwards([job.x.address, job.y.address], operand.lowest) { -ahead } else { ahead },
             outputs,
             conjugate: stored.layout.conjugate,
             is_hermitian: operand.fill == Fill::ConjugateMirror,
@@ -154,7 +155,7 @@ pub unsafe fn run(cpu: Cpu, job: &Matvec, outputs: Range<usize>, is_cold: bool) 
 unsafe fn run_on_copies(cpu: Cpu, kernels: &Kernels<Job>, job: &mut Job, x: Vector, (lowest, highest): (isize, isize)) {
     let (mut buffer, len) =
         (OnStack::<{ COPIED * size_of::<c64>() }>::new(), if x.len <= COPIED { usize::MAX } else { COPIED / 2 });
-    for outputs in chunks(job.outputs.clone(), len).backwards_if(job.runs_backwards()) {
+    for outputs in chunks(job.outputs.clone(), len).backwards_if(runs_backwards([job.x, job.y], job.lowest)) {
         let end = x.len.min(outputs.end.max(LONGEST) + highest as usize);
         let inputs = outputs.start.saturating_add_signed(lowest).min(end)..end;
         let start = buffer.start::<u8>().wrapping_sub(inputs.start * x.scalar.size());
@@ -208,11 +209,5 @@ impl Job {
     #[inline(always)]
     fn stores_lower<const ADDED: bool>(&self) -> bool {
         if ADDED { self.highest == 0 } else { self.lowest == 0 }
-    }
-
-    /// See [`super::runs_backwards`].
-    #[inline(always)]
-    fn runs_backwards(&self) -> bool {
-        self.x == self.y && self.lowest < 0
     }
 }
