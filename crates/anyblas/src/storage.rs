@@ -5,6 +5,8 @@ use anyblas_core::{Layout, Result, ensure};
 /// The longest side, and the most matrices in a batch. With `MAX_STRIDE` it keeps extents within 128 bits.
 const MAX_SIDE: usize = 1 << 48;
 const MAX_STRIDE: usize = 1 << 56;
+/// Sides and strides below this span fewer than 2^63 bytes of any type.
+pub(crate) const SURELY_IN_RANGE: usize = 1 << 29;
 
 /// One side of a square matrix, with the diagonal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,11 +96,26 @@ impl Storage {
     }
 
     #[inline(always)]
+    pub(crate) fn is_strided(&self) -> bool {
+        matches!(self.format, Format::Strided { .. })
+    }
+
+    #[inline(always)]
     pub(crate) fn place(&self) -> Result<Placement> {
-        let Self { rows, columns, count, batch_stride, .. } = *self;
+        let Self { rows, columns, count, batch_stride, offset, .. } = *self;
+        // Most matrices are too small to pass any limit, and one comparison spares a tiny call the exact checks.
+        if let (Format::Strided { row_stride, column_stride }, 1) = (self.format, count)
+            && let [down, across] = [rows.wrapping_sub(1), columns.wrapping_sub(1)]
+            && (down | across | row_stride as usize | column_stride as usize | offset) < SURELY_IN_RANGE
+        {
+            let last = offset as u64 + down as u64 * row_stride as u64 + across as u64 * column_stride as u64;
+            let layout = Layout::strided(rows, columns, row_stride, column_stride);
+            return Ok(Placement { layout, first: offset as u128, end: (last + 1).into() });
+        }
         check_axis(count, batch_stride)?;
         let (layout, first, extent) = match self.format {
             Format::Strided { row_stride, column_stride } => {
+                std::hint::cold_path();
                 let (down, across) = (check_axis(rows, row_stride)?, check_axis(columns, column_stride)?);
                 let layout = Layout::strided(rows, columns, row_stride, column_stride);
                 (layout, down.first + across.first, down.span + across.span + 1)
@@ -125,7 +142,7 @@ impl Storage {
                 (layout, 0, rows as u128 * (rows as u128 + 1) / 2)
             }
         };
-        let offset = self.offset as u128;
+        let offset = offset as u128;
         if rows == 0 || columns == 0 || count == 0 {
             let layout = Layout { row_stride: 0, column_stride: 0, row_growth: 0, column_growth: 0, ..layout };
             return Ok(Placement { layout, first: offset, end: offset });
@@ -143,8 +160,11 @@ impl Storage {
             _ if rows == 0 || columns == 0 || count == 0 => return Ok(()),
             Format::Strided { row_stride, column_stride } => {
                 let [down, across] = [row_stride, column_stride].map(isize::unsigned_abs);
+                let nests =
+                    |inner: usize, len: usize, outer: usize| inner > 0 && outer as u128 >= len as u128 * inner as u128;
                 ensure!(
-                    across as u128 >= rows as u128 * down as u128 && down > 0
+                    nests(down, rows, across)
+                        || nests(across, columns, down)
                         || !collide((down, rows), (across, columns)),
                     "the elements of a writable {rows} x {columns} matrix with strides {row_stride} and {column_stride} overlap"
                 );

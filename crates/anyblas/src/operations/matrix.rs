@@ -102,25 +102,22 @@ impl Device {
         conjugate: bool,
     ) -> Result {
         let operation = self.operation::<T>("rearrange");
-        let (alpha, stride) = (operation.factor("alpha", alpha)?, elements.raw().stride);
+        let (factor, stride) = (operation.factor("alpha", alpha)?, elements.raw().stride);
         ensure!(stride == 1, "rearrange: elements has stride {stride}, but must have stride 1");
+        ensure!(to.is_strided(), "rearrange: to must be a full matrix with no structure");
+        ensure!(from.is_strided(), "rearrange: from must be a full matrix with no structure");
         let target = MatrixMut::<T>::new(elements.region(), to)?;
         operation.matrix("to", &target)?;
         to.check_distinct()?;
-        let (is_same, to) = (from == to, operation.plain_output("to", &target)?);
-        let shape = ([target.rows(), target.columns()], "to");
-        let from = if is_same {
-            to
-        } else {
-            operation.plain("from", &Matrix::<T>::new(elements.region(), from)?, 1, shape)?
-        };
+        let (to, shape) = (operation.plain_output("to", &target)?, ([target.rows(), target.columns()], "to"));
+        let from = operation.plain("from", &Matrix::<T>::new(elements.region(), from)?, 1, shape)?;
         let a = if conjugate { from.conj() } else { from };
-        if is_same && alpha.is(1.0) && !a.layout.conjugate {
+        if a == to && factor.is(1.0) {
             Ok(())
-        } else if is_same || from == to.transpose() || from == to || alpha.is(0.0) {
-            operation.combine(scaled_copy(alpha, a, to))
+        } else if from == to || from == to.transpose() || factor.is(0.0) {
+            operation.combine(scaled_copy(factor, a, to))
         } else {
-            operation.copy_through_temporary::<T>(&scaled_copy(alpha, a, to))
+            Operation::copy_through_temporary::<T>(&{ operation }, alpha, &{ a }, &{ to })
         }
     }
 }
@@ -137,14 +134,14 @@ impl Operation<'_> {
         if rows == 0 || columns == 0 || job.count == 0 {
             Ok(())
         } else if job.alpha.is(0.0) {
-            self.combine_without_a(&{ job })
+            Self::combine_without_a(&{ self }, &{ job })
         } else {
             run!(self, map(Map::Combine(job)), [rows, columns])
         }
     }
 
     #[cold]
-    fn combine_without_a(self, job: &Combine) -> Result {
+    fn combine_without_a(&self, job: &Combine) -> Result {
         if job.beta.is(1.0) && job.b == job.to {
             return Ok(());
         }
@@ -154,16 +151,23 @@ impl Operation<'_> {
 
     /// Runs a scaled copy whose input overlaps its output.
     #[inline(never)]
-    fn copy_through_temporary<T: Scalar>(self, job: &Combine) -> Result {
+    fn copy_through_temporary<T: Scalar>(
+        &self,
+        alpha: impl Factor<T::Sum>,
+        a: &raw::Matrix,
+        to: &raw::Matrix,
+    ) -> Result {
         /// Room for a matrix that the CPU copies in less time than an allocation takes.
         type Small = [c64; 512];
 
-        let (len, mut on_stack) = (job.to.layout.rows * job.to.layout.columns, MaybeUninit::<Small>::uninit());
+        let (len, mut on_stack) = (to.layout.rows * to.layout.columns, MaybeUninit::<Small>::uninit());
         let is_small = self.device.plain_cpu().is_some() && len <= size_of::<Small>() / size_of::<T>();
         let temporary = if is_small { None } else { Some(self.device.allocate::<T>(len, true)?) };
         let address = temporary.as_ref().map_or(on_stack.as_mut_ptr().expose_provenance() as u64, Buffer::address);
-        let between = job.to.dense_at(address, T::TYPE);
-        self.combine(scaled_copy(job.alpha, job.a, between))?;
-        self.combine(scaled_copy(raw::Factor::ONE, between, job.to))
+        let [a, to] =
+            [raw::Matrix::new(a.address, T::TYPE, a.layout), raw::Matrix::new(to.address, T::TYPE, to.layout)];
+        let between = to.dense_at(address, T::TYPE);
+        self.combine(scaled_copy(self.factor("alpha", alpha)?, a, between))?;
+        self.combine(scaled_copy(raw::Factor::ONE, between, to))
     }
 }

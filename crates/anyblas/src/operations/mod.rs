@@ -108,7 +108,7 @@ impl Operation<'_> {
         let (name, matrix) = (self.name, view.raw());
         let raw::Layout { rows, columns, lowest, highest, fill, unit, .. } = matrix.layout;
         self.owns(argument, view.owner)?;
-        if view.triangular || unit || fill != Fill::Zero {
+        if !view.is_plain() && (view.triangular || unit || fill != Fill::Zero) {
             ensure!(rows == columns, "{name}: {argument} is {rows} x {columns}, but a triangle must be square");
             ensure!(
                 lowest == 0 || highest == 0,

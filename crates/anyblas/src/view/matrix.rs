@@ -16,6 +16,8 @@ pub struct MatrixView<R> {
     count: usize,
     /// Whether a triangle was asked for, which a band with nothing on one side is not.
     pub(crate) triangular: bool,
+    /// See [`Self::is_plain`]. A tiny call has no time to work it out from the layout.
+    plain: bool,
     pub(crate) owner: DeviceName,
     borrow: PhantomData<R>,
 }
@@ -32,7 +34,8 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
         let address = region.locate::<T>(place.first, place.end)?;
         let batch = Batch::Stride(storage.batch_stride);
         let raw = raw::Matrix { address, scalar: T::TYPE, layout: place.layout, batch };
-        Ok(Self { raw, count: storage.count, triangular: false, owner: region.owner, borrow: PhantomData })
+        let plain = storage.is_strided() || place.layout.is_general();
+        Ok(Self { raw, count: storage.count, triangular: false, plain, owner: region.owner, borrow: PhantomData })
     }
 
     /// A view of memory that anyblas did not allocate, such as a C array or a PyTorch tensor.
@@ -66,7 +69,8 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
 
     #[inline(always)]
     fn with<S>(&self, raw: raw::Matrix) -> MatrixView<S> {
-        MatrixView { raw, count: self.count, triangular: self.triangular, owner: self.owner, borrow: PhantomData }
+        let Self { count, triangular, plain, owner, .. } = *self;
+        MatrixView { raw, count, triangular, plain, owner, borrow: PhantomData }
     }
 
     /// The number of rows.
@@ -101,8 +105,7 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
             Triangle::Lower => self.raw.layout.highest = 0,
             Triangle::Upper => self.raw.layout.lowest = 0,
         }
-        self.triangular = true;
-        self
+        Self { triangular: true, plain: false, ..self }
     }
 
     /// The lower [`triangle`](Self::triangle).
@@ -121,21 +124,20 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
     #[inline(always)]
     pub fn symmetric(mut self) -> Self {
         self.raw.layout.fill = Fill::Mirror;
-        self
+        Self { plain: false, ..self }
     }
 
     /// The Hermitian matrix of which this triangle is one half. The imaginary parts of its diagonal are not read.
     #[inline(always)]
     pub fn hermitian(mut self) -> Self {
         self.raw.layout.fill = if T::TYPE.is_complex() { Fill::ConjugateMirror } else { Fill::Mirror };
-        self
+        Self { plain: false, ..self }
     }
 
     /// Whether the matrix is in full storage and has been given no structure.
     #[inline(always)]
     pub(crate) fn is_plain(&self) -> bool {
-        let layout = &self.raw.layout;
-        !self.triangular && layout.fill == Fill::Zero && !layout.unit && layout.is_general()
+        self.plain
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Self> {
@@ -216,7 +218,7 @@ impl<T: Storable> Matrix<'_, T> {
     #[inline(always)]
     pub fn unit(mut self) -> Self {
         self.raw.layout.unit = true;
-        self
+        Self { plain: false, ..self }
     }
 }
 

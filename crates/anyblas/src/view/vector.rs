@@ -2,13 +2,10 @@
 
 use crate::ElementView;
 use crate::memory::Region;
-use crate::storage::check_axis;
+use crate::storage::{SURELY_IN_RANGE, check_axis};
 use anyblas_core::{self as raw, Address, DeviceName, Result, Storable, ensure};
 use std::marker::PhantomData;
 use std::ops::Deref;
-
-/// A length and a stride below this span fewer than 2^63 bytes of any type.
-const SURELY_IN_RANGE: usize = 1 << 29;
 
 /// A vector in a device's memory. Use it as [`Vector`] or [`VectorMut`].
 #[derive(Clone, Copy, Debug)]

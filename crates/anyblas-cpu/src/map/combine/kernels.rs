@@ -226,17 +226,40 @@ impl<S: Isa, E: Scalar> Terms<S, E> {
     /// For columns whose stride is 1, or 0 if `REPEATS` allows it.
     #[inline(always)]
     unsafe fn by_registers<const REPEATS: bool>(&self) {
+        let lanes = Lanes::<S, E::Sum>::LEN;
+        // SAFETY: the caller's term.
+        let by_pieces = inlined!(|len| unsafe { self.by_pieces::<REPEATS>(len) });
+        match self.rows {
+            rows if rows >= lanes => by_pieces(lanes),
+            8.. if const { Lanes::<S, E::Sum>::LEN > 8 } => by_pieces(8),
+            4.. if const { Lanes::<S, E::Sum>::LEN > 4 } => by_pieces(4),
+            2.. if const { Lanes::<S, E::Sum>::LEN > 2 } => by_pieces(2),
+            1.. => by_pieces(1),
+            0 => {}
+        }
+    }
+
+    /// Takes each column in pieces of one length, which is a register or more than half of the column. The last overlaps the
+    /// one before, so it is found before any is stored.
+    #[inline(always)]
+    unsafe fn by_pieces<const REPEATS: bool>(&self, len: usize) {
         for column in (0..self.columns).map(opaque) {
             let at = inlined!(|grid: Grid, row| grid.at::<E>(0, column).wrapping_add(row));
             // SAFETY: the caller's term, and every piece lies within the column.
-            let piece = inlined!(|row: usize, len| unsafe {
-                let load = inlined!(|grid: Grid| match grid.row_stride {
-                    0 if REPEATS => Lanes::splat(self.isa, Lanes::load_first(self.isa, at(grid, 0)).first()),
-                    _ => Lanes::load_few(self.isa, at(grid, row), len),
+            unsafe {
+                let piece = inlined!(|row: usize| {
+                    self.evaluate(inlined!(|grid: Grid| match grid.row_stride {
+                        0 if REPEATS => Lanes::splat(self.isa, Lanes::load_first(self.isa, at(grid, 0)).first()),
+                        _ => Lanes::load_few(self.isa, at(grid, row), len),
+                    }))
                 });
-                self.evaluate(load).store_few(at(self.to, row), len)
-            });
-            Lanes::<S, E::Sum>::in_pieces(0..self.rows, piece);
+                let (last, mut row) = (piece(self.rows - len), 0);
+                while row < self.rows - len {
+                    piece(row).store_few(at(self.to, row), len);
+                    row = if len < Lanes::<S, E::Sum>::LEN { self.rows } else { opaque(row + len) };
+                }
+                last.store_few(at(self.to, self.rows - len), len);
+            }
         }
     }
 

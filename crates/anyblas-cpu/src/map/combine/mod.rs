@@ -4,9 +4,9 @@
 mod kernels;
 
 use crate::host::{address_in_batch, number, pointer};
-use crate::loops::Kernels;
+use crate::loops::{Kernels, afresh};
 use crate::panel::{LEVEL_1, LEVEL_3};
-use crate::simd::MAX_LANES;
+use crate::simd::{MAX_LANES, opaque};
 use crate::split::{self, chunks};
 use crate::{Cpu, team};
 use anyblas_core::primitives::{Combine, Strategy};
@@ -24,16 +24,27 @@ const CROWDED: usize = 512;
 pub unsafe fn run(cpu: Cpu, job: &Combine) -> Strategy {
     // SAFETY: the caller's terms.
     unsafe {
-        let (sum, size) = (Sum::of(job), job.to.scalar.size());
-        if job.count != 1 || !is_even(job) || sum.alpha == c64::ZERO || sum.rows * sum.columns > LEVEL_1 / 2 / size {
+        let (Layout { rows, columns, .. }, scalar) = (job.to.layout, job.to.scalar);
+        if job.count != 1
+            || !is_even(job)
+            || rows * columns > LEVEL_1 / 2 / scalar.size()
+            || number(job.alpha) == c64::ZERO
+        {
             // Only this copy is in memory.
             std::hint::cold_path();
             return run_large(cpu, &{ *job });
         }
-        let (kernels, sum) = sum.lengthened().with_kernels();
-        kernels.run(cpu, job.to.scalar, &sum);
+        run_small(cpu, scalar, &mut Sum::of(job));
         split::strategy(1)
     }
+}
+
+/// A sum has more words than there are registers, so it is quickest to rearrange where it lies.
+#[inline(never)]
+unsafe fn run_small(cpu: Cpu, scalar: ScalarType, sum: &mut Sum) {
+    sum.lengthen();
+    // SAFETY: the caller's terms.
+    unsafe { sum.choose_kernels().run(cpu, scalar, sum) }
 }
 
 /// Whether the members of each batch are evenly spaced.
@@ -66,7 +77,8 @@ unsafe fn run_large(cpu: Cpu, job: &Combine) -> Strategy {
     // SAFETY: the caller's terms.
     let job = &unsafe { without_zero_terms(job) };
     // SAFETY: the caller's terms.
-    let (sum, scalar) = (unsafe { Sum::of(job) }.lengthened(), job.to.scalar);
+    let (mut sum, scalar) = (unsafe { Sum::of(job) }, job.to.scalar);
+    sum.lengthen();
     if sum.alpha == c64::ONE && !sum.multiplies && !sum.adds && job.a == job.to {
         return "none";
     }
@@ -98,9 +110,6 @@ struct Grid {
 unsafe impl Sync for Grid {}
 
 impl Grid {
-    /// What stands for a term that is absent: the same element everywhere, which no layout objects to.
-    const ABSENT: Self = Self { start: std::ptr::null_mut(), row_stride: 0, column_stride: 0, conjugate: false };
-
     #[inline(always)]
     fn of(&Matrix { address, layout: Layout { row_stride, column_stride, conjugate, .. }, .. }: &Matrix) -> Self {
         Self { start: pointer(address), row_stride, column_stride, conjugate }
@@ -128,7 +137,8 @@ impl Grid {
     }
 }
 
-/// `to` = α·`a`∘`times` + β·`b`, where `times` counts only if it `multiplies`, and `b` only if it `adds`.
+/// `to` = α·`a`∘`times` + β·`b`, where `times` counts only if it `multiplies`, and `b` only if it `adds`. An
+/// absent `times` is `a` again, which no layout objects to.
 #[derive(Clone, Copy)]
 struct Sum {
     rows: usize,
@@ -153,40 +163,37 @@ impl Sum {
         let (Layout { rows, columns, .. }, alpha, beta) =
             unsafe { (job.to.layout, number(job.alpha), number(job.beta)) };
         let (a, to, multiplies, adds) = (Grid::of(&job.a), Grid::of(&job.to), job.times.is_some(), beta != c64::ZERO);
-        let times = job.times.as_ref().map_or(Grid::ABSENT, Grid::of);
-        let b = if adds { Grid::of(&job.b) } else { Grid::ABSENT };
-        Self { rows, columns, alpha, a, times, beta, b, to, multiplies, adds, is_cold: false }
+        let times = Grid::of(job.times.as_ref().unwrap_or(&job.a));
+        Self { rows, columns, alpha, a, times, beta, b: Grid::of(&job.b), to, multiplies, adds, is_cold: false }
     }
 
     /// The same sum for one matrix of each operand's batch.
     #[inline(always)]
     unsafe fn member(&self, job: &Combine, index: usize) -> Self {
         let find = |grid, matrix: &Matrix| Grid { start: pointer(unsafe { address_in_batch(matrix, index) }), ..grid };
-        let times = job.times.as_ref().map_or(self.times, |times| find(self.times, times));
-        let b = if self.adds { find(self.b, &job.b) } else { self.b };
-        Self { a: find(self.a, &job.a), times, b, to: find(self.to, &job.to), ..*self }
+        let times = find(self.times, job.times.as_ref().unwrap_or(&job.a));
+        Self { a: find(self.a, &job.a), times, b: find(self.b, &job.b), to: find(self.to, &job.to), ..*self }
     }
 
+    /// Makes the output dense down its columns, and joins them if each carries on from the one before.
     #[inline(always)]
-    fn with_grids(&self, rows: usize, columns: usize, each: impl Fn(Grid) -> Grid) -> Self {
-        Self { rows, columns, a: each(self.a), times: each(self.times), b: each(self.b), to: each(self.to), ..*self }
-    }
-
-    /// The same sum with the output dense down its columns, which are joined if each carries on from the one before.
-    #[inline(always)]
-    fn lengthened(&self) -> Self {
-        let (mut sum, Self { rows, columns, to, .. }) = (*self, *self);
+    fn lengthen(&mut self) {
+        let Self { rows, columns, to, .. } = *self;
         if to.row_stride != 1 || rows == 1 {
             std::hint::cold_path();
             if columns > 1 && (rows == 1 || to.column_stride.abs() < to.row_stride.abs()) {
-                sum = self.with_grids(columns, rows, Grid::transpose);
+                (self.rows, self.columns) = (columns, rows);
+                for grid in [&mut self.a, &mut self.times, &mut self.b, &mut self.to] {
+                    // One load of both would have to wait for the stores that made the sum.
+                    (grid.row_stride, grid.column_stride) = (opaque(grid.column_stride), grid.row_stride);
+                }
             }
         }
-        let carries_on = |grid: Grid| grid.column_stride == sum.rows as isize * grid.row_stride;
-        if carries_on(sum.a) && carries_on(sum.to) && carries_on(sum.b) && carries_on(sum.times) {
-            return Self { rows: rows * columns, columns: 1, ..sum };
+        let sum = afresh(self);
+        let carries_on = |grid: &Grid| grid.column_stride == sum.rows as isize * grid.row_stride;
+        if [&sum.a, &sum.to, &sum.b, &sum.times].into_iter().all(carries_on) {
+            (self.rows, self.columns) = (self.rows * self.columns, 1);
         }
-        sum
     }
 
     /// A batch of single columns as one matrix. They are evenly spaced, and this is the first.
@@ -196,16 +203,20 @@ impl Sum {
             Grid { column_stride: bytes / scalar.size() as isize, ..first }
         };
         let (a, times) = (join(self.a, second.a), join(self.times, second.times));
-        Self { columns, a, times, b: join(self.b, second.b), to: join(self.to, second.to), ..*self }.lengthened()
+        let mut sum = Self { columns, a, times, b: join(self.b, second.b), to: join(self.to, second.to), ..*self };
+        sum.lengthen();
+        sum
     }
 
     /// The same sum, of blocks of these.
     #[inline(always)]
     fn block(&self, rows: Range<usize>, columns: Range<usize>, scalar: ScalarType) -> Self {
-        self.with_grids(rows.end - rows.start, columns.end - columns.start, |grid| Grid {
+        let skip = |grid: Grid| Grid {
             start: grid.start.wrapping_offset(grid.offset(rows.start, columns.start) * scalar.size() as isize),
             ..grid
-        })
+        };
+        let (a, times, b, to) = (skip(self.a), skip(self.times), skip(self.b), skip(self.to));
+        Self { rows: rows.end - rows.start, columns: columns.end - columns.start, a, times, b, to, ..*self }
     }
 
     #[inline(always)]
@@ -213,26 +224,30 @@ impl Sum {
         self.a.start == self.to.start && self.a.row_stride != self.to.row_stride && self.rows > 1 && self.columns > 1
     }
 
-    /// The kernels for these layouts, and the same sum with its terms in the order that they take.
+    /// The kernels for these layouts. It puts the terms in the order that they take.
     #[inline(always)]
-    fn with_kernels(self) -> (&'static Kernels<Self>, Self) {
-        let Self { alpha, a, beta, b, to, adds, .. } = self;
-        match (a.row_stride == 1, !adds || b.row_stride == 1) {
-            _ if self.is_transposed_in_place() => (&IN_PLACE, self),
-            _ if self.multiplies || to.row_stride != 1 => (&GENERAL, self),
-            (true, true) => (&COLUMNS[usize::from(adds)], self),
-            (true, false) if b.lies_by_rows() => (&CROSSED[1], Self { alpha: beta, a: b, beta: alpha, b: a, ..self }),
-            (false, is_dense) if a.lies_by_rows() && (is_dense || b.lies_by_rows()) => {
-                (&CROSSED[usize::from(adds)], self)
+    fn choose_kernels(&mut self) -> &'static Kernels<Self> {
+        let is_plain = |sum: &Self| sum.to.row_stride == 1 && !sum.multiplies;
+        let suits_b = |sum: &Self| !sum.adds || sum.b.row_stride == 1;
+        match () {
+            _ if is_plain(self) && self.a.row_stride == 1 && suits_b(self) => &COLUMNS[usize::from(self.adds)],
+            _ if self.is_transposed_in_place() => &IN_PLACE,
+            _ if is_plain(self) && self.a.lies_by_rows() && (suits_b(self) || self.b.lies_by_rows()) => {
+                &CROSSED[usize::from(self.adds)]
             }
-            _ => (&GENERAL, self),
+            _ if is_plain(self) && self.a.row_stride == 1 && self.b.lies_by_rows() => {
+                std::mem::swap(&mut self.alpha, &mut self.beta);
+                std::mem::swap(&mut self.a, &mut self.b);
+                &CROSSED[1]
+            }
+            _ => &GENERAL,
         }
     }
 
     /// Computes one of so many shares.
-    unsafe fn compute(&self, cpu: Cpu, scalar: ScalarType, shares: usize, share: usize) {
-        let ((kernels, sum), Self { rows, columns, .. }) = (self.with_kernels(), *self);
-        let run = |rows, columns| unsafe { kernels.run(cpu, scalar, &sum.block(rows, columns, scalar)) };
+    unsafe fn compute(mut self, cpu: Cpu, scalar: ScalarType, shares: usize, share: usize) {
+        let (kernels, Self { rows, columns, .. }) = (self.choose_kernels(), self);
+        let run = |rows, columns| unsafe { kernels.run(cpu, scalar, &self.block(rows, columns, scalar)) };
         let is_crowded = (self.to.column_stride.unsigned_abs() * scalar.size()).is_multiple_of(CROWDED);
         let width = if is_crowded { CROWDED_STRIP } else { STRIP } / scalar.size();
         if self.is_transposed_in_place() {
