@@ -5,8 +5,8 @@ use crate::array::Array;
 use crate::routines::slot::{A, A_SCALES, ADDEND, B, B_SCALES, BIAS, C, X, Y, Z};
 use crate::routines::{Argument, Case, Formula, Operand, Product, View};
 use anyblas::{
-    Address, AnyFactor, Epilogue, Group, Matrix, MatrixMut, Result, Scalar, ScalarType, Storable, Storage, VectorMut,
-    Window, bf16, e4m3, e5m2, f16, with_mix, with_scalar,
+    Address, AnyFactor, Epilogue, Factor, Field, Group, Matrix, MatrixMut, Result, Scalar, ScalarType, Storable,
+    Storage, VectorMut, Window, bf16, e4m3, e5m2, f16, with_mix, with_scalar,
 };
 
 /// A type that α and β can have.
@@ -109,10 +109,11 @@ impl<'a> Caller<'a> {
         let mut to: MatrixMut<T> = self.matrix(self.case.outputs()[0])?;
         match self.case.routine.formula() {
             Formula::SolveMatrix => self.matmul_in_place::<T>(alpha),
-            Formula::Add => self.repeat(|device| device.add_matrix(alpha, b, beta, to.as_mut())),
-            Formula::CopyMatrix => self.repeat(|device| device.add_matrix(alpha, a, beta, to.as_mut())),
-            Formula::AddMatrices => self.repeat(|device| device.add_matrices(alpha, a, beta, b, to.as_mut())),
-            Formula::Rearrange => self.rearrange::<T>(alpha),
+            Formula::Add | Formula::CopyMatrix | Formula::AddMatrices | Formula::Rearrange => match self.case {
+                Case { scalars_on_device: true, .. } => self.combine([alpha, beta], [a, b], to),
+                // Plain numbers are what programs pass, and cost a tiny call less.
+                case => self.combine([case.alpha, case.beta].map(T::Sum::from_c64), [a, b], to),
+            },
             Formula::Convert => self.repeat(|device| device.copy_matrix(a, to.as_mut())),
             Formula::Unfold => self.repeat(|device| device.unfold(&window, a, to.as_mut())),
             Formula::Fold => self.repeat(|device| device.fold(&window, a, to.as_mut())),
@@ -124,6 +125,22 @@ impl<'a> Caller<'a> {
             _ => {
                 let (x, y, mut z): (_, _, VectorMut<T>) = (self.vector(X)?, self.vector(Y)?, self.vector(Z)?);
                 self.repeat(|device| device.multiply_elements(alpha, x, y, beta, z.as_mut()))
+            }
+        }
+    }
+
+    fn combine<T: Scalar>(
+        &self,
+        [alpha, beta]: [impl Factor<T::Sum>; 2],
+        [a, b]: [Matrix<T>; 2],
+        mut to: MatrixMut<T>,
+    ) -> Result {
+        match self.case.routine.formula() {
+            Formula::AddMatrices => self.repeat(|device| device.add_matrices(alpha, a, beta, b, to.as_mut())),
+            Formula::Rearrange => self.rearrange::<T>(alpha),
+            formula => {
+                let from = if formula == Formula::Add { b } else { a };
+                self.repeat(|device| device.add_matrix(alpha, from, beta, to.as_mut()))
             }
         }
     }
@@ -141,7 +158,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn rearrange<T: Scalar>(&self, alpha: AnyFactor<T::Sum>) -> Result {
+    fn rearrange<T: Scalar>(&self, alpha: impl Factor<T::Sum>) -> Result {
         let (from, view) = (self.case.source(A), View::of(A, self.case.transposes[0]));
         let to = if view.transposed { self.operands[A].transpose() } else { self.operands[A] };
         let storages = [from, to].map(|operand @ Operand { rows, columns, row_major, .. }| {

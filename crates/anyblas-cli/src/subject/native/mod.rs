@@ -9,8 +9,8 @@ use crate::array::Array;
 use crate::routines::slot::{A, X};
 use crate::routines::{Argument, Case, Form, Format, Members, Operand, Slots, View};
 use anyblas::{
-    Address, Buffer, Device, Element, ElementView, Matrix, MatrixView, Result, Scalar, ScalarType, Storable, Storage,
-    Triangle, Vector, VectorView, c64,
+    Address, Buffer, Device, Element, Matrix, MatrixView, Result, Scalar, ScalarType, Storable, Storage, Triangle,
+    Vector, VectorView, c64,
 };
 use std::cell::{Cell, RefCell};
 use std::hint::black_box;
@@ -95,11 +95,10 @@ impl<'a> Caller<'a> {
         self.vector(view.slot).map(|vector: Vector<T>| if view.conjugated { vector.conj() } else { vector })
     }
 
-    /// Element `index` of x, seen as a `V`, which may be its real part.
-    fn cell<V, R: Deref<Target = V>>(&self, index: usize) -> ElementView<R> {
-        let position = self.operands[X].position(0, index, 0) * self.operands[X].scalar.size();
-        // SAFETY: the terms of `Subject::call`.
-        unsafe { ElementView::from_raw(self.device.name(), self.arrays[X] + position as Address) }
+    /// Where the first four elements of x are.
+    fn cells(&self) -> [Address; 4] {
+        let x = &self.operands[X];
+        [0, 1, 2, 3].map(|index| self.arrays[X] + (x.position(0, index, 0) * x.scalar.size()) as Address)
     }
 
     /// An array as a matrix or a batch. A vector has one column.

@@ -4,10 +4,11 @@ use super::Caller;
 use crate::routines::slot::{A, B, C, X, Y};
 use crate::routines::{Argument, Case, Formula, Product};
 use anyblas::{
-    Device, Element, ElementView, Extreme, Factor, Field, Index, MatrixMut, Real, Result, Scalar, ScalarType, Vector,
-    VectorMut, bf16, c32, c64, f16, with_scalar,
+    Address, Device, Element, ElementView, Extreme, Factor, Field, Index, MatrixMut, Real, Result, Scalar, ScalarType,
+    Vector, VectorMut, bf16, c32, c64, f16, with_scalar,
 };
 use bytemuck::Pod;
+use std::ops::Deref;
 
 impl Caller<'_> {
     /// Makes the call, and gives the result of a reduction.
@@ -207,13 +208,21 @@ impl Caller<'_> {
     }
 
     fn givens<T: Field>(&self) -> Result {
-        self.repeat(|device| device.givens::<T>(self.cell(0), self.cell(1), self.cell(2), self.cell(3)))
+        let [a, b, c, s] = self.cells();
+        self.repeat(|device| device.givens::<T>(cell(device, a), cell(device, b), cell(device, c), cell(device, s)))
     }
 
     fn modified_givens<T: Real>(&self) -> Result {
-        let (_, mut parameters) = self.vector::<T, &mut T>(X)?.split(4)?;
+        let ([d1, d2, x1, y1], (_, mut parameters)) = (self.cells(), self.vector::<T, &mut T>(X)?.split(4)?);
         self.repeat(|device| {
-            device.modified_givens([0, 1, 2].map(|index| self.cell(index)), self.cell(3), parameters.as_mut())
+            let state = [cell(device, d1), cell(device, d2), cell(device, x1)];
+            device.modified_givens(state, cell(device, y1), parameters.as_mut())
         })
     }
+}
+
+/// One of [`Caller::cells`], seen as a `V`, which may be its real part.
+fn cell<V, R: Deref<Target = V>>(device: &Device, address: Address) -> ElementView<R> {
+    // SAFETY: the terms of `Subject::call`.
+    unsafe { ElementView::from_raw(device.name(), address) }
 }
