@@ -6,7 +6,7 @@ mod direct;
 
 use crate::host::{Shared, number, value};
 use crate::panel::{AHEAD, LEVEL_1, LONGEST, SHORT_COLUMN, Stored, Tile, WIDEST};
-use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, inlined, opaque, vectorize, with_isa};
+use crate::simd::{Isa, LINE, Lanes, Mask, Multiplier, first_bits, inlined, opaque, vectorize, with_isa};
 use crate::strided::Strided;
 use crate::workspace::with_scratch;
 use crate::{Cpu, split, team};
@@ -125,8 +125,10 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, X: Scalar<Sum = T>, const N: usize> C
     /// Updates a Hermitian matrix's diagonal element, and leaves it real.
     #[inline(always)]
     unsafe fn update_diagonal(&self, row: usize) {
+        // A constant mask becomes a form of `vmovq` that older versions of valgrind cannot run.
+        let real_part = Mask::of_words(self.isa, opaque(first_bits(Mask::<S, T>::WORDS / 2) as usize) as u64);
         // SAFETY: the caller's term.
-        unsafe { self.updated(row, 1).keep(Mask::real_parts(self.isa)).store_few(self.top.wrapping_add(row), 1) }
+        unsafe { self.updated(row, 1).keep(real_part).store_few(self.top.wrapping_add(row), 1) }
     }
 
     /// Updates rows that are adjacent, and fetches the same rows of the column whose top is `ahead`.
