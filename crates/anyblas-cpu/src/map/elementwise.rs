@@ -103,7 +103,9 @@ unsafe fn multiply<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(isa: S, operands:
     let (alpha, by_parts) = (Field::from_c64(operands.factors[0]), operands.factors[1].re != 0.0);
     let alpha = if by_parts { Multiplier::factor(isa, alpha) } else { Multiplier::new(isa, alpha) };
     // SAFETY: the caller's term.
-    unsafe { apply::<S, _, X, Y, OVERWRITES_Y>(isa, operands.pair, inlined!(|x, _| [x, alpha.mul(x)])) }
+    alpha.for_loop(inlined!(|alpha: Multiplier<S, X::Sum>| unsafe {
+        apply::<S, _, X, Y, OVERWRITES_Y>(isa, operands.pair, inlined!(|x, _| [x, alpha.mul(x)]))
+    }))
 }
 
 #[inline(always)]
@@ -118,7 +120,9 @@ unsafe fn add<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(isa: S, operands: Oper
 unsafe fn accumulate<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(isa: S, operands: Operands<X, Y>) {
     let alpha = Multiplier::factor(isa, Field::from_c64(operands.factors[0]));
     // SAFETY: the caller's term.
-    unsafe { apply::<S, _, X, Y, UPDATES_Y>(isa, operands.pair, inlined!(|x, y| [x, alpha.mul_add(x, y)])) }
+    alpha.for_loop(inlined!(|alpha: Multiplier<S, X::Sum>| unsafe {
+        apply::<S, _, X, Y, UPDATES_Y>(isa, operands.pair, inlined!(|x, y| [x, alpha.mul_add(x, y)]))
+    }))
 }
 
 #[inline(always)]

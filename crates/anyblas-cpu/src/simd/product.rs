@@ -40,6 +40,16 @@ impl<S: Isa, T: Field> Multiplier<S, T> {
         Self { counts_as_real: is_real(value), ..Self::new(isa, value) }
     }
 
+    /// Runs a loop in one copy for a factor that counts as real and in another for the rest, so that no step has to ask.
+    #[inline(always)]
+    pub fn for_loop(self, run: impl Fn(Self)) {
+        if const { T::TYPE.is_complex() } && !self.counts_as_real {
+            run(Self { counts_as_real: false, ..self })
+        } else {
+            run(Self { counts_as_real: true, ..self })
+        }
+    }
+
     /// `self · x`.
     #[inline(always)]
     pub fn mul(self, x: Lanes<S, T>) -> Lanes<S, T> {
