@@ -2,14 +2,14 @@
 //! its recent choices.
 
 use super::direct::{dots, shallow, thin};
-use super::panels::{Method, Panel};
-use super::turned::Turned;
-use super::{Machine, hopper, lines, moving_time, portable, small, suits_matrix_cores, unfolded};
+use super::panels::{Method, Methods, Panel, boxed};
+use super::turned::turned_if;
+use super::{Machine, copied, hopper, lines, moving_time, portable, small, suits_matrix_cores};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
-use anyblas_core::{Batch, Factor, Matrix, Result};
+use anyblas_core::{Batch, Factor, Matrix, Result, c64};
 use anyblas_kernel::Architecture;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -21,8 +21,8 @@ const SLOTS: usize = 1024;
 /// From this depth on it matters little that a turned product stores its elements one by one.
 const TURNING_DEPTH: usize = 2048;
 
-fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
-    Box::new(method)
+fn is_narrow(method: &impl Method) -> bool {
+    method.tile().columns < method.tile().rows
 }
 
 fn uses_hopper(device: &Accelerator, job: &Matmul) -> bool {
@@ -30,61 +30,55 @@ fn uses_hopper(device: &Accelerator, job: &Matmul) -> bool {
 }
 
 /// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
-pub fn methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
-    let mut methods: Vec<_> = shallow::Plan::candidates(&device.gpu, job).map(boxed).collect();
-    methods.extend(dots::Plan::candidates(&device.gpu, job).map(boxed));
-    if job.symmetrize && uses_hopper(device, job) {
-        methods.extend(lines::Plan::candidates(job, multiprocessors(&device.gpu)).map(boxed));
+pub fn methods(device: &Accelerator, job: &Matmul) -> Methods {
+    let (gpu, (rows, columns, _), in_place) = (&device.gpu, job.shape(), job.c == job.a || job.c == job.b);
+    let mut methods: Vec<_> = shallow::Plan::candidates(gpu, job).map(boxed).collect();
+    methods.extend(dots::Plan::candidates(gpu, job));
+    if uses_hopper(device, job) {
+        methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
+        if rows < columns || in_place {
+            let narrow = |job: &Matmul| lines::Plan::candidates(job, multiprocessors(gpu)).filter(is_narrow).collect();
+            methods.extend(turned_if(true, job, narrow));
+        }
     }
-    if !job.symmetrize && job.c != job.a && job.c != job.b {
+    if !in_place {
+        methods.extend(copied::Plan::new(job, |general| self::methods(device, general).into_iter().next()).map(boxed));
+    }
+    if !job.symmetrize && !in_place {
         methods.extend(plain_methods(device, job));
     } else if !methods.is_empty() {
         // These must beat a plain product after a copy, or one for each term: in half precision, on a copy in f32.
-        let plain = plain_methods(device, &Matmul { symmetrize: false, ..*job });
-        let term = plain.iter().map(|method| method.time()).fold(f64::INFINITY, f64::min);
-        let rest = match (job.symmetrize, job.c.scalar.is_half()) {
-            (false, _) => Machine::LAUNCH + moving_time(job, 1.0),
-            (true, false) => term + Machine::LAUNCH,
-            (true, true) => term + 3.0 * Machine::LAUNCH,
-        };
+        let plain = Matmul { symmetrize: false, c: Matrix { address: job.c.address + 64, ..job.c }, ..*job };
+        let term = self::methods(device, &plain).first().map_or(f64::INFINITY, |method| method.time());
+        let second = if job.symmetrize { term } else { 0.0 };
+        let launches = if job.symmetrize && job.c.scalar.is_half() { 3.0 } else { 1.0 };
+        let rest = second + launches * Machine::LAUNCH + moving_time(job, 1.0);
         methods.retain(|method| method.time() < term + rest);
     }
     methods.sort_by(|a, b| a.time().total_cmp(&b.time()));
     methods
 }
 
-/// The methods that can neither overwrite an input nor add a mirror image.
-fn plain_methods(device: &Accelerator, job: &Matmul) -> Vec<Box<dyn Method>> {
+/// The kernels that can neither overwrite an input nor add a mirror image.
+fn plain_methods(device: &Accelerator, job: &Matmul) -> Methods {
     let (gpu, whole) = (&device.gpu, Panel::whole(job));
     let mut methods: Vec<_> = small::Plan::best(gpu, job).into_iter().map(boxed).collect();
-    let ((rows, columns, depth), turned) = (job.shape(), job.transpose());
-    match rows < columns {
-        true => methods.extend(thin::Plan::candidates(gpu, &turned).map(Turned).map(boxed)),
-        false => methods.extend(thin::Plan::candidates(gpu, job).map(boxed)),
-    }
+    let (rows, columns, depth) = job.shape();
+    methods.extend(turned_if(rows < columns, job, |job| thin::Plan::candidates(gpu, job).collect()));
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if uses_hopper(device, job) {
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
-        methods.extend(lines::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
-        if rows < columns {
-            let is_narrow = |method: &dyn Method| method.tile().columns < method.tile().rows;
-            let lines = lines::Plan::candidates(&turned, multiprocessors(gpu));
-            methods.extend(lines.filter(|plan| is_narrow(plan)).map(Turned).map(boxed));
-            let hopper = hopper::Plan::candidates(&turned, multiprocessors(gpu));
-            methods.extend(
-                hopper
-                    .filter(|plan| is_narrow(plan) && depth >= TURNING_DEPTH && rows <= plan.tile().columns as usize)
-                    .map(Turned)
-                    .map(boxed),
-            );
+        if rows < columns && depth >= TURNING_DEPTH {
+            let covers = |plan: &hopper::Plan| is_narrow(plan) && rows <= plan.tile().columns as usize;
+            let narrow = |job: &Matmul| hopper::Plan::candidates(job, multiprocessors(gpu)).filter(covers).collect();
+            methods.extend(turned_if(true, job, narrow));
         }
     }
-    methods.extend(unfolded::Plan::new(job, |general| self::methods(device, general).into_iter().next()).map(boxed));
     methods
 }
 
-/// A job with all that sets it apart from others that have the same methods taken out: the values of its factors, and
-/// its addresses but for their alignment and which operands share one.
+/// A job with all that sets it apart from others that have the same methods taken out: its factors but for whether β is
+/// 0 and a mirror image has the same α, and its addresses but for their alignment and which operands share one.
 pub fn likeness(job: &Matmul) -> Matmul {
     let moved = |matrix: Matrix, start: u64| Matrix {
         address: start + matrix.address % 16,
@@ -100,7 +94,7 @@ pub fn likeness(job: &Matmul) -> Matmul {
     let place = |matrix: &Matrix| (matrix.address, matrix.batch);
     let start = |matrix| 16 + 16 * [&job.a, &job.b].iter().take_while(|it| place(it) != place(matrix)).count() as u64;
     Matmul {
-        alpha: Factor::ONE,
+        alpha: if job.symmetrize && job.alpha.conj() != job.alpha { Factor::Host(c64::I) } else { Factor::ONE },
         a: moved(job.a, start(&job.a)),
         b: moved(job.b, start(&job.b)),
         beta: if job.beta == Factor::ZERO { Factor::ZERO } else { Factor::ONE },

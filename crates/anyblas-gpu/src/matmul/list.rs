@@ -107,8 +107,11 @@ fn list_lines(catalogue: &mut Catalogue, types: Types) {
     for kernel in ORIENTATIONS.into_iter().flat_map(|along_depth| Lines::variants(types, along_depth)) {
         let name = describe_tiled(types, kernel.tile());
         let kind = if kernel.symmetrize { "-symmetrized" } else { "" };
+        let kind = kernel.triangle.map_or(kind, |side| ["-left_triangle", "-right_triangle"][side]);
         catalogue.add(format!("lines-{name}-{}{kind}", orientation(kernel.along_depth)), kernel);
-        catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
+        if kernel.may_gather() {
+            catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `matmul` primitive: reduces every job to a plain product, and gives that to the quickest kernel.
 
 mod choice;
+mod copied;
 mod direct;
 mod fusion;
 mod gather;
@@ -17,7 +18,6 @@ mod small;
 #[cfg(test)]
 mod tests;
 mod turned;
-mod unfolded;
 
 use crate::Accelerator;
 use crate::convert::convert;
@@ -63,10 +63,14 @@ fn suits_matrix_cores(job: &Matmul) -> bool {
     job.shape().2 >= if job.a.scalar.is_half() || job.a.scalar.is_fp8() { 16 } else { 1 }
 }
 
+/// Whether some of an input's elements are absent.
+fn is_triangular(input: &Matrix) -> bool {
+    !input.layout.is_general() && input.layout.fill == Fill::Zero
+}
+
 /// The share of a general product's work that a job has.
 fn work_share(job: &Matmul) -> f64 {
-    let is_triangle = |input: &Matrix| !input.layout.is_general() && input.layout.fill == Fill::Zero;
-    if is_triangle(&job.a) || is_triangle(&job.b) || !job.c.layout.is_general() { 0.5 } else { 1.0 }
+    if is_triangular(&job.a) || is_triangular(&job.b) || !job.c.layout.is_general() { 0.5 } else { 1.0 }
 }
 
 /// The time that a job's operands take to move, if writing C costs as much as moving it `writes` times.

@@ -149,6 +149,12 @@ pub trait Method: Debug + Send + Sync {
     }
 }
 
+pub type Methods = Vec<Box<dyn Method>>;
+
+pub fn boxed(method: impl Method + 'static) -> Box<dyn Method> {
+    Box::new(method)
+}
+
 /// Cuts the batch first, then the depth, since neither packs a matrix twice, and then the larger input's rows.
 pub fn cut(method: &(impl Method + ?Sized), job: &Matmul, budget: u64) -> Option<Vec<Panel>> {
     let (tile, (rows, columns, depth)) = (method.tile(), job.shape());

@@ -2,6 +2,7 @@
 
 use super::fusion::Fusion;
 use super::panels::Panel;
+use super::schedule::Tile;
 use crate::coefficient::Coefficient;
 use crate::number::*;
 use crate::operand::{Form, Operand};
@@ -56,6 +57,16 @@ impl Types {
     /// Whether some tiles have less work than others.
     pub fn has_triangle(self) -> bool {
         matches!(self.structure, Structure::Input | Structure::Output)
+    }
+
+    /// The same once no input's structure matters any more.
+    pub fn with_general_inputs(self) -> Self {
+        if self.structure == Structure::Input { Self { structure: Structure::None, ..self } } else { self }
+    }
+
+    /// Whether some tiles may [only be scaled](Product::only_scales).
+    pub fn may_only_scale(self) -> bool {
+        matches!(self.structure, Structure::None | Structure::Output)
     }
 
     pub fn input_form(self) -> Form {
@@ -113,6 +124,22 @@ impl Product {
         (select(none, 0u32, start), select(none, 0u32, end))
     }
 
+    /// The first and the last diagonal of the output that a tile touches.
+    pub fn diagonals_of(&self, row: u32, column: u32, #[comptime] tile: Tile) -> (i32, i32) {
+        let first = self.output.diagonal(row + comptime!(tile.rows - 1), column);
+        (first, first + comptime!((tile.rows + tile.columns - 2) as i32))
+    }
+
+    /// Whether a tile of C is just α times its sums, in contiguous rows that are clear of a triangle's diagonal.
+    pub fn only_scales(&self, row: u32, column: u32, #[comptime] tile: Tile, #[comptime] types: Types) -> bool {
+        let mut is_plain = self.output.column_stride == comptime!(i64::from(bytes(types.output)));
+        if comptime!(types.structure == Structure::Output) {
+            let (first, last) = self.diagonals_of(row, column, tile);
+            is_plain &= self.output.stores_diagonals(first - 1, last + 1);
+        }
+        is_plain & equals(self.factors(types).1, 0i64)
+    }
+
     /// Whether α = 0 and β = 1, so that nothing may be written.
     pub fn is_idle(&self, #[comptime] types: Types) -> bool {
         let (alpha, beta) = self.factors(types);
@@ -123,16 +150,23 @@ impl Product {
         idle
     }
 
-    /// One element's sum, over exactly the terms that are not absent.
+    /// One element's sum over a range of the depth, with exactly the terms that are not absent.
     ///
     /// Tiles pad a triangle with zeros, which make NaN of an infinity in the other operand. Testing for that in the
     /// inner loop would slow every product, so a sum that comes out as NaN is computed again here.
-    fn sum_exactly(&self, member: u32, row: u32, column: u32, #[comptime] types: Types) -> Number {
+    pub fn sum_exactly(
+        &self,
+        member: u32,
+        row: u32,
+        column: u32,
+        depth: (u32, u32),
+        #[comptime] types: Types,
+    ) -> Number {
         let form = comptime!(types.input_form());
         let (left, right) = (self.left.member(member), self.right.member(member));
         let (start, end) = self.depth_of(row, 1u32, column, 1u32, types);
         let mut sum = zero();
-        for k in start..end {
+        for k in max(start, depth.0)..min(end, depth.1) {
             sum = multiply_add(self.left.read(left, row, k, form), self.right.read(right, column, k, form), sum);
         }
         sum
@@ -210,8 +244,8 @@ impl Product {
         if broken != 0 && !self.left.is_mirrored() && !self.right.is_mirrored() {
             for index in 0..comptime!(run.len as u32).runtime() {
                 if (broken >> index) & 1 != 0 {
-                    let sum =
-                        self.sum_exactly(run.member, run.row + index * comptime!(run.row_step), run.column, types);
+                    let row = run.row + index * comptime!(run.row_step);
+                    let sum = self.sum_exactly(run.member, row, run.column, (0u32, self.left.columns), types);
                     #[unroll]
                     for i in 0..comptime!(run.len) {
                         sums[i] = select(index == comptime!(i as u32), sum, sums[i]);

@@ -8,8 +8,7 @@ use super::Machine;
 use super::gather::IN_FLIGHT;
 use super::panels::Panel;
 use super::product::{Product, Run, Structure, Types};
-use crate::number::Number;
-use crate::operand::Operand;
+use crate::number::{Number, equals};
 use crate::radix::Radix;
 use anyblas_core::Layout;
 use anyblas_kernel::prelude::*;
@@ -166,6 +165,8 @@ arguments! {
         list: Pointer<u32>,
         /// 1 if [only a whole triangle's tiles](Self::triangular) are visited, else 0.
         triangular: u32,
+        /// 1 if the grid is that of [C's transpose](Self::by_columns), else 0.
+        turned: u32,
         /// The sums of each slice in turn, as a row-major tile of [`Number`]s.
         partials: u64,
         /// The number of tiles that are not cut.
@@ -176,8 +177,7 @@ arguments! {
 }
 
 impl Grid {
-    fn new(output: &Operand, tile: Tile) -> Self {
-        let (rows, columns) = (output.rows.div_ceil(tile.rows), output.columns.div_ceil(tile.columns));
+    fn new(rows: u32, columns: u32, tile: Tile) -> Self {
         let [tiles, band, last_band] =
             [rows * columns, tile.band().min(rows) * columns, (rows - 1) % tile.band() + 1].map(Radix::new);
         Self { rows, columns, tiles, band, last_band }
@@ -187,18 +187,26 @@ impl Grid {
 impl Schedule {
     /// `partials` has [`Slicing::bytes`] bytes.
     pub fn new(product: &Product, tile: Tile, slicing: Slicing, partials: u64) -> Self {
-        let (grid, Slicing { tiles, slices }) = (Grid::new(&product.output, tile), slicing);
+        let (output, Slicing { tiles, slices }) = (&product.output, slicing);
+        let grid = Grid::new(output.rows.div_ceil(tile.rows), output.columns.div_ceil(tile.columns), tile);
         let whole = grid.tiles.value * product.count - tiles;
         Self {
             guard: Guard::none(),
             grid,
             list: Pointer::new(0),
             triangular: 0,
+            turned: 0,
             partials,
             whole,
             slices: Radix::new(slices),
             units: whole + tiles * slices,
         }
+    }
+
+    /// The same schedule in bands of columns, for a left input that is triangular. The tiles in flight together then have
+    /// about the same depth, so they stay in step and share their inputs in L2.
+    pub fn by_columns(self, tile: Tile) -> Self {
+        Self { turned: 1, grid: Grid::new(self.grid.columns, self.grid.rows, tile), ..self }
     }
 
     /// The same schedule for `count` members, over only the `tiles` tiles of each that stand in a list.
@@ -284,9 +292,12 @@ impl Schedule {
         let mut row_tile = bands * band + select(is_last, in_last.1, in_band % band);
         let mut column_tile = select(is_last, in_last.0, in_band / band);
         if comptime!(types.structure == Structure::Input) {
+            let turned = self.turned != 0;
+            let (row, rows) = (select(turned, column_tile, row_tile), select(turned, grid.columns, grid.rows));
+            let (column, columns) = (select(turned, row_tile, column_tile), select(turned, grid.rows, grid.columns));
             // The last rows of a lower triangle are its longest, and long units should start first.
-            row_tile = select(product.left.highest == 0, grid.rows - 1 - row_tile, row_tile);
-            column_tile = select(product.right.highest == 0, grid.columns - 1 - column_tile, column_tile);
+            row_tile = select(product.left.highest == 0, rows - 1 - row, row);
+            column_tile = select(product.right.highest == 0, columns - 1 - column, column);
         }
         if comptime!(types.structure == Structure::Output) {
             if self.triangular != 0 {
@@ -299,8 +310,7 @@ impl Schedule {
 
         let mut wanted = !product.is_idle(types) && self.guard.admits(member, row, column);
         if comptime!(types.structure == Structure::Output) {
-            let first = product.output.diagonal(row + comptime!(tile.rows - 1), column);
-            let last = product.output.diagonal(row, column + comptime!(tile.columns - 1));
+            let (first, last) = product.diagonals_of(row, column, tile);
             wanted = wanted
                 && column < product.output.columns
                 && first <= product.output.highest
@@ -308,6 +318,9 @@ impl Schedule {
         }
 
         let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);
+        if comptime!(types.structure == Structure::Input) {
+            wanted = wanted && (start < end || !equals(product.factors(types).1, 1i64));
+        }
         let (first, last) = (start / tile.depth, (end + comptime!(tile.depth - 1)) / tile.depth);
         let shares = self.slices.split(last - first);
         let (share, longer) = (select(sliced, shares.0, last - first), select(sliced, shares.1, 0u32));

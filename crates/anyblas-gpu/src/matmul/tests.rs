@@ -3,10 +3,10 @@
 
 use super::direct::{dots, shallow, thin};
 use super::list::all_types;
-use super::panels::{Method, Panel};
+use super::panels::{Method, Methods, Panel, boxed};
 use super::product::{Structure, Types};
 use super::turned::Turned;
-use super::{choice, hopper, lines, portable, small, unfolded};
+use super::{choice, copied, hopper, lines, portable, small};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches};
 use anyblas_core::{
@@ -191,7 +191,7 @@ impl Case {
             }
             Batched::new(gpu, scalar, layout, &mut random)
         });
-        let alpha = c64::new(2.0, if types.input.is_complex() { -1.0 } else { 0.0 });
+        let alpha = c64::new(2.0, if types.input.is_complex() && seed % 4 != 2 { -1.0 } else { 0.0 });
         let beta = c64::from(if random.bool() { -3.0 } else { 0.0 });
         let [a, b, c] = &operands;
         let has_epilogue = types.structure == Structure::Fused && !types.input.is_integer();
@@ -314,10 +314,9 @@ fn every_direct_variant_is_exact() {
             return;
         }
         let case = Case::new(gpu, types, if has_thin && seed % 2 == 1 { 70 } else { 20 }, seed);
-        let mut plans: Vec<Box<dyn Method>> = Vec::new();
-        plans.extend(shallow::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
-        plans.extend(thin::Plan::candidates(gpu, &case.job).map(|plan| Box::new(plan) as _));
-        plans.extend(thin::Plan::candidates(gpu, &case.job.transpose()).map(|plan| Box::new(Turned(plan)) as _));
+        let mut plans: Methods = shallow::Plan::candidates(gpu, &case.job).map(boxed).collect();
+        plans.extend(thin::Plan::candidates(gpu, &case.job).map(boxed));
+        plans.extend(thin::Plan::candidates(gpu, &case.job.transpose()).map(Turned).map(boxed));
         for plan in sample(gpu, &plans, seed) {
             case.check_with_budgets(gpu, &case.job, &**plan, 0);
         }
@@ -330,7 +329,7 @@ fn a_product_on_an_unfolded_input_is_exact() {
     let plans = iproduct!([ScalarType::F16, ScalarType::C32], 0..8).filter_map(|(scalar, seed)| {
         let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Input };
         let case = Case::new(&device.gpu, types, 30, seed);
-        let plan = unfolded::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
+        let plan = copied::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
         case.check_with_budgets(&device.gpu, &case.job, &plan, 1 << 20);
         Some(plan)
     });
@@ -338,26 +337,41 @@ fn a_product_on_an_unfolded_input_is_exact() {
 }
 
 #[test]
+fn a_product_on_joined_inputs_is_exact() {
+    let device = crate::Accelerator::open(gpu().properties().name).unwrap();
+    let plans = iproduct!([ScalarType::F16, ScalarType::C32], 0..8).filter_map(|(scalar, seed)| {
+        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Output };
+        let case = Case::symmetrized_if(true, &device.gpu, types, 30, seed);
+        let plan = copied::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
+        case.check_with_budgets(&device.gpu, &case.job, &plan, 1 << 20);
+        Some(plan)
+    });
+    assert!((9..16).contains(&plans.count()), "only a Hermitian job with a complex α is not joined");
+}
+
+#[test]
 fn dot_products_are_exact_with_any_number_of_lanes() {
     for_all_types(|gpu, types, seed| {
         for kernel in dots::Dots::variants(types) {
             let case = Case::symmetrized_if(kernel.symmetrize, gpu, types, 21, seed);
-            let plans: Vec<_> = dots::Plan::candidates(gpu, &case.job).collect();
+            let plans = dots::Plan::candidates(gpu, &case.job);
             assert_eq!(plans.len(), 6);
-            plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, plan, 0));
+            plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, &**plan, 0));
         }
     });
 }
 
-#[test]
-fn dot_products_in_place_read_only_old_values() {
-    let (gpu, scalar, random) = (&gpu(), ScalarType::F32, &mut fastrand::Rng::with_seed(0));
-    for (side, transposed) in iproduct!([5, 24, 70], [false, true]) {
-        let a = Batched::new(gpu, scalar, Layout { highest: 0, ..Layout::strided(side, side, 1, 80) }, random);
-        let b = Batched::new(gpu, scalar, Layout::strided(side, 37, 1, 80), random);
+/// Checks each of the plans for B = AB with a triangular A, and for its transpose. B has an infinity, which must reach
+/// only the rows that have its term.
+fn check_in_place(gpu: &Gpu, scalar: ScalarType, side: usize, plans: impl Fn(&Matmul) -> Methods) {
+    let random = &mut fastrand::Rng::with_seed(0);
+    for transposed in [false, true] {
+        let a = Batched::new(gpu, scalar, Layout { highest: 0, ..Layout::strided(side, side, 1, 81) }, random);
+        let mut b = Batched::new(gpu, scalar, Layout::strided(side, 37, 1, 81), random);
+        b.values[side / 2 + 81] = f64::INFINITY.into();
         let job = Matmul::new(Factor::ONE, a.matrix, b.matrix, Factor::ZERO, b.matrix);
         let job = if transposed { job.transpose() } else { job };
-        let plans: Vec<_> = dots::Plan::candidates(gpu, &job).collect();
+        let plans = plans(&job);
         assert!(plans.len() >= 2);
         for plan in plans {
             // SAFETY: `a` and `b` own the job's memory, and the bytes are as many as that of `b` was made from.
@@ -367,11 +381,31 @@ fn dot_products_in_place_read_only_old_values() {
             }
             let actual = from_bytes(&gpu.download(&b.memory).unwrap(), scalar);
             for (row, column) in iproduct!(0..side, 0..37) {
-                let expected: c64 = (0..side).map(|k| a.get(0, row, k) * b.get(0, k, column)).sum();
-                assert_eq!(actual[row + 80 * column], expected, "{plan:?}");
+                let expected: f64 = (0..=row).map(|k| a.get(0, row, k).re * b.get(0, k, column).re).sum();
+                let actual = actual[row + 81 * column].re;
+                assert!(actual == expected || actual.is_nan() && expected.is_nan(), "{actual} {expected} {plan:?}");
             }
         }
     }
+}
+
+#[test]
+fn dot_products_in_place_read_only_old_values() {
+    let gpu = &gpu();
+    for side in [5, 24, 70] {
+        check_in_place(gpu, ScalarType::F32, side, |job| dots::Plan::candidates(gpu, job));
+    }
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn products_on_lines_in_place_read_only_old_values() {
+    in_parallel(iproduct!([ScalarType::F16, ScalarType::F32, ScalarType::F64], [5, 24, 47]), |(scalar, side)| {
+        check_in_place(&gpu().new_stream().unwrap(), scalar, side, |job| {
+            let sliced = |plan: lines::Plan| [1, 3].map(|slices| plan.sliced(slices));
+            lines::Plan::candidates(job, 132).flat_map(sliced).map(boxed).collect()
+        })
+    });
 }
 
 #[test]
@@ -405,10 +439,13 @@ fn every_variant_on_lines_is_exact() {
             let case = Case::symmetrized_if(symmetrize, gpu, types, side, seed);
             let plans: Vec<_> = lines::Plan::candidates(&case.job, crate::threads::multiprocessors(gpu)).collect();
             assert_eq!(plans.is_empty(), lines::Lines::variants(types, [true; 2]).next().is_none());
-            for mut plan in plans {
-                for slices in if symmetrize { [1, 3, 4] } else { [1, 2 + seed as u32 % 7, 11] } {
-                    plan.slices = slices;
-                    case.check_with_budgets(gpu, &case.job, &plan, 0);
+            for plan in plans {
+                for slices in if symmetrize || types.structure == Structure::Input {
+                    [1, 3, 4]
+                } else {
+                    [1, 2 + seed as u32 % 7, 11]
+                } {
+                    case.check_with_budgets(gpu, &case.job, &plan.sliced(slices), 0);
                 }
             }
         }

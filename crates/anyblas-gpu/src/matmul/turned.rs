@@ -1,6 +1,6 @@
 //! Runs a job as its transpose, so that a kernel whose tiles have few columns can take one with few rows.
 
-use super::panels::{Limits, Method, Panel};
+use super::panels::{Limits, Method, Methods, Panel, boxed};
 use super::schedule::Tile;
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Result};
@@ -9,6 +9,14 @@ use anyblas_kernel::Gpu;
 /// It holds a method for the transposed job.
 #[derive(Debug)]
 pub struct Turned<M>(pub M);
+
+/// The methods that `plans` gives for a job, or if `turn` is set for its transpose.
+pub fn turned_if<M: Method + 'static>(turn: bool, job: &Matmul, plans: impl FnOnce(&Matmul) -> Vec<M>) -> Methods {
+    match turn {
+        true => plans(&job.transpose()).into_iter().map(Turned).map(boxed).collect(),
+        false => plans(job).into_iter().map(boxed).collect(),
+    }
+}
 
 impl<M: Method> Method for Turned<M> {
     fn name(&self) -> Strategy {

@@ -5,9 +5,10 @@
 
 use super::block_time;
 use crate::matmul::Machine;
-use crate::matmul::panels::{Method, Panel, is_along_depth};
+use crate::matmul::panels::{Method, Methods, Panel, is_along_depth};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::Tile;
+use crate::matmul::turned::turned_if;
 use crate::number::*;
 use crate::operand::Form;
 use crate::radix::Radix;
@@ -56,23 +57,21 @@ arguments! {
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Dots,
-    /// Whether it runs the transposed job. The kernel's left input has no structure, and is the one that is overwritten.
-    turned: bool,
     order: Order,
     blocks: u32,
     time: f64,
 }
 
 impl Plan {
-    /// A plan for each number of threads that may share an element.
-    pub fn candidates<'a>(gpu: &'a Gpu, job: &'a Matmul) -> impl Iterator<Item = Self> + 'a {
-        (0..=5).filter_map(|bits| Self::new(gpu, job, 1 << bits))
+    /// A plan for each number of threads that may share an element. The kernel's left input has no structure, and is the
+    /// one that is overwritten.
+    pub fn candidates(gpu: &Gpu, job: &Matmul) -> Methods {
+        let turn = !job.a.layout.is_general() || job.c == job.b;
+        turned_if(turn, job, |job| (0..=5).filter_map(|bits| Self::new(gpu, job, 1 << bits)).collect())
     }
 
     fn new(gpu: &Gpu, job: &Matmul, lanes: usize) -> Option<Self> {
         let kernel = Dots::variants(Types::of(job)).find(|kernel| kernel.symmetrize == job.symmetrize)?;
-        let turned = !job.a.layout.is_general() || job.c == job.b;
-        let job = &if turned { job.transpose() } else { *job };
         let ((rows, columns, depth), in_place) = (job.shape(), job.c == job.a);
         let columns = if in_place { columns.next_power_of_two() } else { columns };
         let threads = [job.count, rows, columns].into_iter().try_fold(lanes, usize::checked_mul)?;
@@ -88,11 +87,11 @@ impl Plan {
         let each = addressing.max(4 * lines as u32 * parts(job.a.scalar));
         let terms = (rounds as u32 * IN_FLIGHT) << u32::from(job.symmetrize);
         let turns = blocks.div_ceil(multiprocessors(gpu) as usize);
-        let busy = turns as f64 * block_time(job.a.scalar, terms, 150 + terms * each);
+        let busy = 0.75 * turns as f64 * block_time(job.a.scalar, terms, 150 + terms * each);
         let waiting = turns.div_ceil(RESIDENT[1] as usize) as f64 * 0.4 * (1 + rounds) as f64 * Machine::LATENCY;
-        let time = Machine::LAUNCH + 1.5 * Machine::LATENCY + waiting.max(busy) + 0.4 * waiting.min(busy);
+        let time = Machine::LAUNCH + Machine::LATENCY + waiting.max(busy) + 0.4 * waiting.min(busy);
         let [lanes, columns, rows] = [lanes, columns, rows].map(|len| Radix::new(len as u32));
-        Some(Self { kernel, turned, order: Order { lanes, columns, rows }, blocks: blocks as u32, time })
+        Some(Self { kernel, order: Order { lanes, columns, rows }, blocks: blocks as u32, time })
     }
 }
 
@@ -111,8 +110,7 @@ impl Method for Plan {
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, _: u64) -> Result {
-        let product =
-            if self.turned { Product::new(&job.transpose(), &panel.transpose()) } else { Product::new(job, panel) }?;
+        let product = Product::new(job, panel)?;
         // SAFETY: the kernel touches only what the operands store. In place, a block reads only rows that it writes.
         unsafe { gpu.launch(&self.kernel, [self.blocks, 1, 1], &(self.order, product)) }
     }

@@ -12,8 +12,8 @@ use crate::matmul::{Machine, SECTOR_BYTES, moving_time, work_share};
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use crate::threads::{THREADS, block_index, grid, multiprocessors, overlapping, prefetch, wait_for_previous_kernel};
-use anyblas_core::Result;
 use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::{Factor, Result};
 use anyblas_kernel::prelude::*;
 
 /// The threads that take neighbouring columns.
@@ -96,7 +96,8 @@ impl Plan {
         }
         let (sums, steps) = (kernel.patch().0 * kernel.patch().1, whole.steps(tile));
         let terms = sums * (depth as u32).next_multiple_of(UNROLLED);
-        let mut others = 100 + 8 * sums + terms / 5 + 16 * steps * (slabs[0].share() + slabs[1].share());
+        let storing = if types.may_only_scale() && job.beta == Factor::ZERO { 5 } else { 8 };
+        let mut others = 100 + storing * sums + terms / 5 + 16 * steps * (slabs[0].share() + slabs[1].share());
         if types.structure == Structure::Input {
             others *= 2;
         }
@@ -184,23 +185,88 @@ fn shallow(product: &Product, schedule: &Schedule, mirror: &Term, #[comptime] ke
             }
             alpha = number(real(1.0f32), real(0.0f32));
         }
-        let mut columns = Sequence::<Array<Number>>::new();
-        #[unroll]
-        for j in 0..width {
-            let mut values = part(&sums, comptime!(j * run), run);
-            product.repair(&mut values, &run_of(&unit, shift, j, kernel), types);
-            columns.push(values);
-        }
-        if comptime!(types.structure == Structure::Input) {
-            // In place, nothing may be written until every repair has read its terms.
-            sync_cube();
-        }
-        #[unroll]
-        for j in 0..width {
-            let run = run_of(&unit, shift, j, kernel);
-            if run.column < product.output.columns {
-                product.write(columns.index_mut(comptime!(j as usize)), &run, (alpha, beta), types);
+        let mut is_stored = false;
+        if comptime!(types.may_only_scale()) {
+            let tile = comptime!(kernel.tile());
+            if is_whole(&product.output, &unit, kernel) & product.only_scales(unit.row, unit.column, tile, types) {
+                store_scaled(&product.output, &unit, shift, &sums, alpha, kernel);
+                is_stored = true;
             }
+        }
+        if !is_stored {
+            finish(product, &unit, shift, &sums, (alpha, beta), kernel);
+        }
+    }
+}
+
+/// Whether C has all of a tile, and a complex element's parts can be stored together.
+#[cube]
+fn is_whole(output: &Operand, unit: &Unit, #[comptime] kernel: Shallow) -> bool {
+    let (tile, room) = (comptime!(kernel.tile()), output.room(unit.row, unit.column));
+    let is_aligned = u32::cast_from(output.member(unit.member)) % comptime!(bytes(kernel.types.output)) == 0;
+    (room.0 >= comptime!(tile.rows as i32)) & (room.1 >= comptime!(tile.columns as i32)) & is_aligned
+}
+
+/// Stores α times the sums of a whole tile with contiguous, aligned rows, in a quarter of the instructions that [`finish`] takes.
+#[cube]
+fn store_scaled(
+    output: &Operand,
+    unit: &Unit,
+    shift: u32,
+    sums: &Array<Number>,
+    alpha: Number,
+    #[comptime] kernel: Shallow,
+) {
+    let (form, (run, width)) = comptime!((kernel.types.output_form(), kernel.patch()));
+    let (size, step) =
+        (comptime!(u64::from(bytes(form.scalar))), u64::cast_from(output.row_stride) * comptime!(u64::from(DOWN)));
+    let edge = output.at(output.member(unit.member), unit.row + UNIT_POS / ACROSS, unit.column, form);
+    // Only the last of a thread's columns can wrap round.
+    let mut first = edge + u64::cast_from(column_of(shift, 0u32, kernel)) * size;
+    let mut last = edge + u64::cast_from(column_of(shift, comptime!(width - 1), kernel)) * size;
+    #[unroll]
+    for i in 0..run {
+        #[unroll]
+        for j in 0..width {
+            let address = select(j + 1 < width, first + comptime!(u64::from(j * ACROSS) * size), last);
+            let value = scale(alpha, sums[comptime!((j * run + i) as usize)]);
+            if comptime!(form.scalar.is_complex()) {
+                Pointer::<Number>::new(address).store(value);
+            } else {
+                store(address, value, form.scalar);
+            }
+        }
+        first += step;
+        last += step;
+    }
+}
+
+#[cube]
+fn finish(
+    product: &Product,
+    unit: &Unit,
+    shift: u32,
+    sums: &Array<Number>,
+    factors: (Number, Number),
+    #[comptime] kernel: Shallow,
+) {
+    let (types, (run, width)) = comptime!((kernel.types, kernel.patch()));
+    let mut columns = Sequence::<Array<Number>>::new();
+    #[unroll]
+    for j in 0..width {
+        let mut values = part(sums, comptime!(j * run), run);
+        product.repair(&mut values, &run_of(unit, shift, j, kernel), types);
+        columns.push(values);
+    }
+    if comptime!(types.structure == Structure::Input) {
+        // In place, nothing may be written until every repair has read its terms.
+        sync_cube();
+    }
+    #[unroll]
+    for j in 0..width {
+        let run = run_of(unit, shift, j, kernel);
+        if run.column < product.output.columns {
+            product.write(columns.index_mut(comptime!(j as usize)), &run, factors, types);
         }
     }
 }

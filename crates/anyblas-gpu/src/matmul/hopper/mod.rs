@@ -22,9 +22,9 @@ mod variant;
 
 use super::gather::Gather;
 use super::panels::{Method, Panel, inputs};
-use super::portable;
 use super::product::{Product, Structure, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile, tiles_of_triangle};
+use super::{is_triangular, portable};
 use crate::number::{bytes, parts};
 use crate::operand::{Form, Operand};
 use anyblas_core::primitives::{Matmul, Strategy};
@@ -42,6 +42,8 @@ pub use variant::{Fetch, Pipeline};
 
 /// What a panel keeps in the workspace, as offsets. The guard's words come first, and end where the scales start.
 struct Regions {
+    /// Whether the second word keeps the pace. The first says whether any flag is set.
+    paced: bool,
     flags: [u64; 2],
     scales: [u64; 2],
     planes: [u64; 2],
@@ -60,8 +62,8 @@ impl Plan {
 
     fn regions(&self, job: &Matmul, panel: &Panel) -> Regions {
         let (packed, scheme) = (self.packed(job, panel), self.kernel.scheme);
-        // The first word says whether any flag is set, and the second keeps the pace.
-        let mut end = 8 * u64::from(self.kernel.is_guarded() || self.is_paced(panel));
+        let paced = self.is_paced(panel);
+        let mut end = 8 * u64::from(self.kernel.is_guarded() || paced);
         let mut take = |bytes: u64| {
             let start = end.next_multiple_of(ROW_BYTES.into());
             end = start + bytes;
@@ -75,7 +77,7 @@ impl Plan {
         let listed = self.listed(job, panel);
         let (list, slicing) = (listed.map(|tiles| take(4 * tiles)), self.slicing(panel, listed).0);
         let partials = (take(slicing.bytes(self.kernel.tile(), self.kernel.types)), slicing);
-        Regions { flags, scales, planes, list, partials, end }
+        Regions { paced, flags, scales, planes, list, partials, end }
     }
 
     fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
@@ -170,10 +172,12 @@ impl Method for Plan {
             unsafe { gpu.queue_write(workspace + offset, &list)? };
             schedule = schedule.listing(Pointer::new(workspace + offset), list.len() as u32, product.count);
         }
+        if is_triangular(&job.a) {
+            schedule = schedule.by_columns(tile);
+        }
         let mut planes = self.planes(job, panel, &regions, workspace);
-        let paced = self.is_paced(panel);
-        let pace = Pace { count: Pointer::new(workspace + 4), end: if paced { schedule.whole } else { 0 } };
-        if kernel.is_guarded() || paced {
+        let pace = Pace { count: Pointer::new(workspace + 4), end: if regions.paced { schedule.whole } else { 0 } };
+        if kernel.is_guarded() || regions.paced {
             // SAFETY: the guard's words and the pace's are in the workspace.
             unsafe { gpu.zero(workspace, regions.scales[0])? };
         }

@@ -6,7 +6,7 @@ use super::variant::{BLOCK_ROWS, Fetch, Pipeline};
 use crate::matmul::panels::{Panel, has_lines, inputs};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::{Slicing, stored_tiles};
-use crate::matmul::{Machine, moving_time, overlap, work_share, writes_of};
+use crate::matmul::{Machine, is_triangular, moving_time, overlap, work_share, writes_of};
 use anyblas_core::primitives::{Epilogue, Matmul};
 use anyblas_core::{Batch, Factor, Matrix, ScalarType};
 use itertools::Itertools;
@@ -22,6 +22,10 @@ const HUNGRY_SHARE: f64 = 0.7;
 
 /// What [skewed](super::skewed) stores cost, in times that C moves. They write parts of sectors only at a tile's edges.
 const SKEWED_WRITES: f64 = 1.15;
+
+/// From this depth on the copy engine keeps memory busier than threads do, and takes this share of their time.
+const STREAMING_DEPTH: usize = 2048;
+const STREAMING: f64 = 0.9;
 
 /// The bytes of C that a multiprocessor stores in a nanosecond.
 const STORING_BANDWIDTH: f64 = 40.0;
@@ -100,6 +104,8 @@ impl Plan {
     /// Every variant of the kernel for a job.
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
         let (types, inputs) = (Types::of(job), inputs(job));
+        // Packing writes out a mirrored input in full.
+        let types = if inputs.iter().any(is_triangular) { types } else { types.with_general_inputs() };
         let scheme = Scheme::choose(job.a.scalar, job.precision).filter(|_| job.patches.is_none());
         let boxes = scheme.into_iter().flat_map(move |scheme| {
             let lines = inputs
@@ -210,16 +216,12 @@ impl Plan {
         let written: u64 = self.packed(job, &whole).iter().map(|packed| packed.plane_bytes(scheme)).sum();
         let passes = usize::from(written > 0) + 2 * usize::from(self.kernel.is_guarded());
         let packing = 1.6 * written as f64 / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
-        let skewed = job.beta == Factor::ZERO
-            && job.c.layout.column_stride == 1
-            && self.kernel.types.structure == Structure::None;
+        let skewed = job.beta == Factor::ZERO && job.c.layout.column_stride == 1 && self.kernel.types.may_only_scale();
         let writes = if skewed { writes_of(job).min(SKEWED_WRITES) } else { writes_of(job) };
-        // Over a long depth the copy engine keeps memory busier than threads do.
-        let pace =
-            if written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= 2048 { 0.9 } else { 1.0 };
+        let streams = written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= STREAMING_DEPTH;
+        let moving = moving_time(job, writes) * if streams { STREAMING } else { 1.0 };
         let launches = passes + 1 + usize::from(slicing != Slicing::NONE);
-        (overlap(multiplying, pace * moving_time(job, writes)) + packing)
-            .max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
+        (overlap(multiplying, moving) + packing).max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
     }
 
     /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.

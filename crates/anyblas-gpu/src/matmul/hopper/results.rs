@@ -7,7 +7,7 @@ use super::scheme::ROW_BYTES;
 use super::skewed;
 use super::variant::Pipeline;
 use crate::matmul::instructions::*;
-use crate::matmul::product::{Product, Run, Structure};
+use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::Unit;
 use crate::number::*;
 use anyblas_core::ScalarType;
@@ -47,9 +47,8 @@ pub fn store(
         );
     } else {
         let mut by_element = true;
-        if comptime!(variant.types.structure == Structure::None) {
-            let contiguous = product.output.column_stride == comptime!(i64::from(bytes(variant.types.output)));
-            if contiguous & equals(product.factors(comptime!(variant.types)).1, 0i64) {
+        if comptime!(variant.types.may_only_scale()) {
+            if product.only_scales(unit.row, unit.column, comptime!(variant.tile()), comptime!(variant.types)) {
                 skewed::store(product, unit, (row, column), sums, staging, variant);
                 by_element = false;
             }

@@ -3,22 +3,28 @@
 use super::variant::Lines;
 use crate::matmul::panels::{Panel, inputs};
 use crate::matmul::schedule::Slicing;
-use crate::matmul::{Machine, is_by_columns, moving_time, overlap, writes_of};
+use crate::matmul::{Machine, is_by_columns, is_triangular, moving_time, overlap, writes_of};
 use crate::number::{bytes, is_double, parts};
 use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::Matmul;
 
 /// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a skewed line, a warp's load
-/// of a word from shared memory, a byte of sums, and a sum that is stored alone.
+/// of a word from shared memory, a byte of sums, and a store to a sector of its own.
 const BLOCK_TIME: f64 = 430.0;
 const COPY_TIME: f64 = 0.0033;
 const SKEW_TIME: f64 = 1.2;
 const LOAD_TIME: f64 = 0.9;
 const SUM_TIME: f64 = 0.015;
 const SCATTER_TIME: f64 = 0.8;
+/// Memory is quicker in long runs: the share of the usual time that they take, and the bytes that starting one costs.
+const LONG_RUNS: f64 = 0.82;
+const RUN_BYTES: f64 = 19.0;
 /// What each step adds where no other block hides it, and what the blocks of a cluster take to meet.
 const STEP_LATENCY: f64 = 280.0;
 const CLUSTER_LATENCY: f64 = 600.0;
+/// What a thread's element of a triangle's diagonal takes, and the wait for several of them.
+const ELEMENT_TIME: f64 = 55.0;
+const ELEMENT_LATENCY: f64 = 400.0;
 
 pub struct Costs {
     kernel: Lines,
@@ -28,6 +34,10 @@ pub struct Costs {
     steps: f64,
     step_time: f64,
     scatter_time: f64,
+    /// The steps of a tile that cross a triangle's diagonal, and what each adds: to a multiprocessor's work, and in waits.
+    crossing: [f64; 3],
+    /// The share of the steps that a tile has, in the mean.
+    share: f64,
     moving_time: f64,
 }
 
@@ -49,17 +59,26 @@ impl Costs {
         let rate = if input.is_half() { Machine::HALF_RATE / 2.0 } else { Machine::PLAIN_RATE };
         // About half of the multiplying hides behind the rest.
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
-        // Memory is quicker in long runs, and a matrix of one tile is read whole.
+        // A matrix of one tile is read whole.
         let run = if whole.grid(tile) == [1; 2] { 256 } else { kernel.staging(0).line_bytes() };
-        let pace = 0.82 + 19.0 / f64::from(run);
+        let crossing = kernel.triangle.map_or([0.0; 3], |side| {
+            let ((each, in_flight), rows) = (kernel.staging(side).elements(), kernel.staging(side).rows);
+            let steps = rows.min(whole.depth.len() as u32).div_ceil(tile.depth);
+            [steps.into(), f64::from(each) * ELEMENT_TIME, f64::from(each.div_ceil(in_flight)) * ELEMENT_LATENCY]
+        });
+        let triangular = kernel.triangle.filter(|&side| is_triangular(&inputs(job)[side]));
+        let share = triangular.map_or(1.0, |side| 0.5 + 0.5 / whole.grid(tile)[side] as f64);
+        let scattered = if is_by_columns(&job.c) { tile.rows * tile.columns / kernel.storing_rows().min(4) } else { 0 };
         Self {
+            crossing,
+            share,
             kernel,
             multiprocessors: multiprocessors.into(),
             tiles: super::tiles(kernel, &whole).0,
             steps: whole.depth.len().next_multiple_of(kernel.slice() as usize) as f64 / f64::from(tile.depth),
             step_time: copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying,
-            scatter_time: if is_by_columns(&job.c) { f64::from(tile.rows * tile.columns) * SCATTER_TIME } else { 0.0 },
-            moving_time: moving_time(job, writes_of(job)) * pace,
+            scatter_time: f64::from(scattered) * SCATTER_TIME,
+            moving_time: moving_time(job, writes_of(job)) * (LONG_RUNS + RUN_BYTES / f64::from(run)),
         }
     }
 
@@ -71,7 +90,7 @@ impl Costs {
         let slices = [2, 3, 4, 5, 6, 8].into_iter().chain(gathered.into_iter().filter(|&slices| slices > MAX_CLUSTER));
         let slices = slices
             .filter(|&slices| f64::from(slices) <= self.steps.ceil() && self.tiles * u64::from(slices) <= 4 * wave);
-        let slices = slices.filter(|&slices| !self.kernel.symmetrize || 2 * slices <= MAX_CLUSTER);
+        let slices = slices.filter(|&slices| self.kernel.may_gather() || self.kernel.terms() * slices <= MAX_CLUSTER);
         slices.map(|slices| (slices, self.time(slices))).fold((1, self.time(1)), |a, b| if b.1 < a.1 { b } else { a })
     }
 
@@ -87,8 +106,12 @@ impl Costs {
         );
         let sum_bytes = self.kernel.tile().sum_bytes(self.kernel.types) as f64;
         let storing = sum_bytes * SUM_TIME * if clustered { 2.0 } else { 1.0 } + self.scatter_time / f64::from(slices);
-        let block = BLOCK_TIME + steps * self.step_time + storing;
-        let waiting = (turns / f64::from(self.kernel.resident())).ceil() * (block + steps * STEP_LATENCY);
+        let [crossing, crossing_time, crossing_latency] = self.crossing;
+        let fixed = BLOCK_TIME + storing;
+        let block = fixed + self.share * steps * self.step_time + crossing * crossing_time / f64::from(slices);
+        let longest =
+            fixed + steps * (self.step_time + STEP_LATENCY) + crossing.min(steps) * (crossing_time + crossing_latency);
+        let waiting = ((turns / f64::from(self.kernel.resident())).ceil() * self.share).max(1.0) * longest;
         let adding = match (clustered, gathered) {
             (true, _) => CLUSTER_LATENCY,
             (_, true) => Slicing { tiles: self.tiles as u32, slices }.gathering_time(sum_bytes as u64),

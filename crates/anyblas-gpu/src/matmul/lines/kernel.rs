@@ -1,11 +1,13 @@
 //! The kernel: a ring of steps in shared memory, from which each warp loads its fragments an element at a time.
 
 use super::stage::Stager;
+use super::triangle;
 use super::variant::{GROUP_COLUMNS, Lines, STAGES, STRIP_ROWS, THREADS};
 use crate::matmul::instructions::*;
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::{Schedule, Unit};
 use crate::number::*;
+use crate::operand::Operand;
 use crate::threads::{MAX_CLUSTER, overlapping, sync_cluster, wait_for_previous_kernel};
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
@@ -39,7 +41,14 @@ fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[
         let sums = sum_tile::<Factor, Sum>(product, &unit, generic_to_shared::<Number>(shared.as_ptr()), kernel);
         sync_cube();
         spill::<Sum>(&sums, &mut shared, kernel);
-        sync_cube();
+        if comptime!(kernel.triangle.is_some()) {
+            if is_spoilt::<Sum>(product, &sums, kernel) {
+                repair(product, &unit, &mut shared, kernel);
+                sync_cube();
+            }
+        } else {
+            sync_cube();
+        }
         if CUBE_COUNT_Y == 1 && comptime!(!kernel.symmetrize) {
             store_sums(product, &unit, &mut shared, false, kernel);
         } else {
@@ -155,12 +164,59 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
     ring: u32,
     #[comptime] kernel: Lines,
 ) -> Array<Quad<Sum>> {
+    let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
+    let mut sums = Array::<Quad<Sum>>::new(len);
+    #[unroll]
+    for i in 0..len {
+        sums[i] = Vector::new(Sum::from_int(0));
+    }
+    #[unroll]
+    for pass in 0..comptime!(kernel.passes().len()) {
+        if comptime!(pass > 0) {
+            sync_cube();
+        }
+        add_pass::<Factor, Sum>(&mut sums, product, unit, ring, comptime!(kernel.passes()[pass]));
+    }
+    sums
+}
+
+/// The general matrix that has a pass's lines of one input.
+#[cube]
+fn lines_of(input: &Operand, other: &Operand, #[comptime] side: usize, #[comptime] kernel: Lines) -> Operand {
+    if comptime!(kernel.triangle == Some(side)) {
+        triangle::lines_of(input, comptime!(kernel.staging(side)))
+    } else {
+        input.or(other, is_mirror(kernel))
+    }
+}
+
+/// The first and the end of the steps that a pass takes.
+#[cube]
+fn steps_of(product: &Product, unit: &Unit, #[comptime] kernel: Lines) -> (u32, u32) {
+    if comptime!(kernel.triangle == Some(0)) {
+        triangle::steps_of(&product.left, unit.row, unit, comptime!(kernel.staging(0)))
+    } else if comptime!(kernel.triangle == Some(1)) {
+        triangle::steps_of(&product.right, unit.column, unit, comptime!(kernel.staging(1)))
+    } else {
+        (unit.first_step, unit.end_step)
+    }
+}
+
+#[cube]
+fn add_pass<Factor: Numeric, Sum: Float>(
+    sums: &mut Array<Quad<Sum>>,
+    product: &Product,
+    unit: &Unit,
+    ring: u32,
+    #[comptime] kernel: Lines,
+) {
     let (stages, stage_bytes, depth) = comptime!((STAGES, kernel.stage_bytes(), kernel.tile().depth));
-    let (first, second) =
-        (product.left.or(&product.right, is_mirror(kernel)), product.right.or(&product.left, is_mirror(kernel)));
+    let (first_step, end_step) = steps_of(product, unit, kernel);
+    let first = lines_of(&product.left, &product.right, 0usize, kernel);
+    let second = lines_of(&product.right, &product.left, 1usize, kernel);
     let bases = (first.member(unit.member), second.member(unit.member));
-    let mut left = Stager::new(&first, bases.0, unit.row, unit.first_step, comptime!(kernel.staging(0)));
-    let mut right = Stager::new(&second, bases.1, unit.column, unit.first_step, comptime!(kernel.staging(1)));
+    let mut left = Stager::new(&first, bases.0, unit.row, first_step, comptime!(kernel.staging(0)));
+    let mut right = Stager::new(&second, bases.1, unit.column, first_step, comptime!(kernel.staging(1)));
     let flip = is_mirror(kernel) & product.output.is_hermitian();
     let flips = (
         u32::cast_from(first.is_conjugated()) ^ u32::cast_from(flip),
@@ -168,25 +224,31 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
     );
     let sign = complex_sign(flips.0, flips.1);
     let reader = Reader::new(&left, &right, sign, kernel);
-    let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
-    let mut sums = Array::<Quad<Sum>>::new(len);
-    #[unroll]
-    for i in 0..len {
-        sums[i] = Vector::new(Sum::from_int(0));
-    }
     // Each turn asks for one step and multiplies an earlier one, so that the code for copying is there once.
     let ahead = comptime!(stages - 1);
     let mut stage = 0u32;
-    for next in unit.first_step..unit.end_step + ahead {
-        let multiplies = next >= unit.first_step + ahead;
+    for next in first_step..select(first_step < end_step, end_step + ahead, end_step) {
+        let multiplies = next >= first_step + ahead;
         if multiplies {
             let pending = comptime!(ahead - 1);
             gpu_asm!("cp.async.wait_group {pending};");
             sync_cube();
         }
-        if next < unit.end_step {
-            left.copy_step(ring + stage);
-            right.copy_step(ring + stage + comptime!(kernel.staging(0).bytes()));
+        if next < end_step {
+            let tiles = (ring + stage, ring + stage + comptime!(kernel.staging(0).bytes()));
+            // A triangle goes last, since its elements are waited for.
+            if comptime!(kernel.triangle == Some(0)) {
+                right.copy_step(tiles.1);
+                let staging = comptime!(kernel.staging(0));
+                triangle::copy_step(&mut left, &product.left, unit, unit.row, next, tiles.0, staging);
+            } else if comptime!(kernel.triangle == Some(1)) {
+                left.copy_step(tiles.0);
+                let staging = comptime!(kernel.staging(1));
+                triangle::copy_step(&mut right, &product.right, unit, unit.column, next, tiles.1, staging);
+            } else {
+                left.copy_step(tiles.0);
+                right.copy_step(tiles.1);
+            }
         }
         gpu_asm!("cp.async.commit_group;");
         stage = select(stage == comptime!(ahead * stage_bytes), 0u32, stage + stage_bytes);
@@ -195,17 +257,16 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
             if rest >= depth {
                 #[unroll]
                 for slice in 0..comptime!(kernel.slices()) {
-                    reader.multiply::<Factor, Sum>(&mut sums, ring + stage, slice);
+                    reader.multiply::<Factor, Sum>(sums, ring + stage, slice);
                 }
             } else {
                 let together = comptime!(depth / kernel.slices());
                 for slice in 0..(rest + comptime!(together - 1)) / together {
-                    reader.multiply::<Factor, Sum>(&mut sums, ring + stage, slice);
+                    reader.multiply::<Factor, Sum>(sums, ring + stage, slice);
                 }
             }
         }
     }
-    sums
 }
 
 /// Writes a warp's sums to shared memory, where each share of the depth has a tile.
@@ -260,6 +321,36 @@ fn add_shares_in_place(product: &Product, shared: &mut [Number], #[comptime] ker
     }
 }
 
+/// Whether a triangle's padding may have spoilt any of the block's sums. It waits for every thread.
+#[cube]
+fn is_spoilt<Sum: Float>(product: &Product, sums: &Array<Quad<Sum>>, #[comptime] kernel: Lines) -> bool {
+    let mut total = sums[0];
+    #[unroll]
+    for i in 1..comptime!((kernel.fragments().0 * kernel.fragments().1) as usize) {
+        total += sums[i];
+    }
+    let total = total.extract(0usize) + total.extract(1usize) + total.extract(2usize) + total.extract(3usize);
+    any_of(is_nan(Real::cast_from(total)) & !product.left.is_mirrored() & !product.right.is_mirrored(), THREADS)
+}
+
+/// Computes again the block's totals that are NaN, over its own steps. So all is read before anything is written.
+#[cube]
+fn repair(product: &Product, unit: &Unit, shared: &mut [Number], #[comptime] kernel: Lines) {
+    let (tile, pitch, types) = comptime!((kernel.tile(), kernel.sums_pitch(), kernel.types));
+    let depth = (unit.first_step * tile.depth, unit.end_step * tile.depth);
+    for at in range_stepped(UNIT_POS, comptime!(tile.rows * pitch), THREADS + CUBE_POS_Z) {
+        let (total, row, column) = (block_total(&*shared, at, kernel), unit.row + at / pitch, unit.column + at % pitch);
+        let inside = (at % pitch < tile.columns) & product.output.stores(row, column, comptime!(types.output_form()));
+        if inside & (is_nan(re(total)) | is_nan(im(total))) {
+            shared[at as usize] = product.sum_exactly(unit.member, row, column, depth, types);
+            #[unroll]
+            for share in 1..comptime!(kernel.shape.warps[2]) {
+                shared[(at + comptime!(share * tile.rows * pitch)) as usize] = zero();
+            }
+        }
+    }
+}
+
 /// The sum of the totals that a cluster's blocks have of one element.
 #[cube]
 fn cluster_total(shared: &mut [Number], at: u32, #[comptime] kernel: Lines) -> Number {
@@ -297,15 +388,17 @@ fn store_sums(
     #[comptime] kernel: Lines,
 ) {
     let (tile, pitch, size) = comptime!((kernel.tile(), kernel.sums_pitch(), bytes(kernel.types.input.sum())));
-    let across = comptime!(tile.columns.next_power_of_two());
-    let row_step = comptime!(THREADS / across);
+    let (row_step, across) = comptime!((kernel.storing_rows(), THREADS / kernel.storing_rows()));
     let len = comptime!(match clustered {
         true => (tile.rows / row_step / MAX_CLUSTER).clamp(1, 32 / size),
         false => (tile.rows / row_step).clamp(1, 64 / size),
     });
-    let (column, turn) = (UNIT_POS % across, comptime!(len * row_step));
+    // Neighbouring threads go the way that C is contiguous.
+    let along_rows = product.output.is_along_columns();
+    let first = select(along_rows, UNIT_POS / across, UNIT_POS % row_step);
+    let (column, turn) = (select(along_rows, UNIT_POS % across, UNIT_POS / row_step), comptime!(len * row_step));
     let end = select(column < tile.columns, min(product.output.rows - unit.row, tile.rows), 0u32);
-    for row in range_stepped(CUBE_POS_Y * turn + UNIT_POS / across, end, CUBE_COUNT_Y * turn) {
+    for row in range_stepped(CUBE_POS_Y * turn + first, end, CUBE_COUNT_Y * turn) {
         let mut totals = zeros(len);
         #[unroll]
         for i in 0..len {
@@ -321,7 +414,7 @@ fn store_sums(
             product.write(&mut totals, &run, (alpha, beta), comptime!(kernel.types));
         } else {
             let run = Run { member: unit.member, row, column, row_step, len };
-            unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types));
+            unit.deliver(product, &mut totals, &run, tile, comptime!(kernel.types.with_general_inputs()));
         }
     }
 }

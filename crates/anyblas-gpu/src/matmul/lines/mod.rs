@@ -6,6 +6,7 @@
 mod cost;
 mod kernel;
 mod stage;
+mod triangle;
 mod variant;
 
 use super::gather::Gather;
@@ -17,6 +18,7 @@ use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
 use cost::Costs;
+use triangle::is_triangle;
 pub use variant::Lines;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,24 +26,37 @@ pub struct Plan {
     kernel: Lines,
     /// The blocks that share each term's depth. Those of a tile are one cluster, or if there is one term may be more,
     /// whose sums a second launch adds up.
-    pub slices: u32,
+    slices: u32,
     time: f64,
 }
 
 impl Plan {
-    /// A plan for each variant of the kernel, if both inputs have contiguous lines.
+    /// A plan for each variant of the kernel, if both inputs have contiguous lines. In place, a tile must take all the
+    /// depth, so that its blocks read only what they write.
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
+        let (inputs, depth) = (inputs(job), job.shape().2);
+        let triangle = inputs.iter().position(is_triangle);
         let forbidden = job.a.scalar.part() == ScalarType::F32 && job.precision == Precision::Native;
-        let takes = inputs(job).iter().all(has_lines) && !forbidden;
-        let kernels = Lines::variants(Types::of(job), inputs(job).map(|input| input.layout.column_stride == 1));
-        kernels.filter(move |kernel| takes && kernel.symmetrize == job.symmetrize).map(move |kernel| {
+        let takes = (0..2).all(|side| triangle == Some(side) || has_lines(&inputs[side])) && !forbidden;
+        let along_depth = [0, 1].map(|side| triangle == Some(side) || inputs[side].layout.column_stride == 1);
+        let suits = move |kernel: &Lines| {
+            let Tile { rows, columns, .. } = kernel.tile();
+            let is_safe = (job.c != job.a || depth <= columns as usize) && (job.c != job.b || depth <= rows as usize);
+            takes && is_safe && (kernel.symmetrize, kernel.triangle) == (job.symmetrize, triangle)
+        };
+        Lines::variants(Types::of(job), along_depth).filter(suits).map(move |kernel| {
             let (slices, time) = Costs::new(job, kernel, multiprocessors).best();
             Self { kernel, slices, time }
         })
     }
 
-    fn slicing(&self, panel: &Panel) -> Slicing {
-        Slicing { tiles: tiles(self.kernel, panel).0 as u32, slices: self.slices }
+    #[cfg(test)]
+    pub fn sliced(self, slices: u32) -> Self {
+        Self { slices, ..self }
+    }
+
+    fn slicing(&self, tiles: u64) -> Slicing {
+        if self.slices > 1 { Slicing { tiles: tiles as u32, slices: self.slices } } else { Slicing::NONE }
     }
 }
 
@@ -66,15 +81,17 @@ impl Method for Plan {
     }
 
     fn workspace_bytes(&self, _: &Matmul, panel: &Panel) -> u64 {
-        if self.slices > MAX_CLUSTER { self.slicing(panel).bytes(self.tile(), self.kernel.types) } else { 0 }
+        match self.slices {
+            ..=MAX_CLUSTER => 0,
+            _ => self.slicing(tiles(self.kernel, panel).0).bytes(self.tile(), self.kernel.types),
+        }
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: u64) -> Result {
         let product = Product::new(job, panel)?;
-        let (tile, types) = (self.kernel.tile(), self.kernel.types);
-        let slicing = if self.slices > 1 { self.slicing(panel) } else { Slicing::NONE };
-        let mut schedule = Schedule::new(&product, tile, slicing, workspace);
-        if let Some(each) = tiles(self.kernel, panel).1 {
+        let (tile, types, (tiles, triangle)) = (self.kernel.tile(), self.kernel.types, tiles(self.kernel, panel));
+        let mut schedule = Schedule::new(&product, tile, self.slicing(tiles), workspace);
+        if let Some(each) = triangle {
             schedule = schedule.triangular(each, product.count);
         }
         // SAFETY: the kernels touch only what the operands store, and the workspace.

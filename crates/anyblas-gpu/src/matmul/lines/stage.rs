@@ -126,13 +126,20 @@ impl Stager {
         if (self.line(UNIT_POS).1 != 0) & (UNIT_POS < lines) {
             self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len);
         }
-        if along_depth {
-            self.moved += comptime!(u64::from(staging.line_bytes()));
-            self.at_edge = false;
-        } else {
+        if comptime!(!along_depth) {
             if lines < staging.depth {
                 clear(tile + lines * comptime!(staging.pitch()), tile + comptime!(staging.bytes()));
             }
+        }
+        self.advance();
+    }
+
+    pub fn advance(&mut self) {
+        let staging = comptime!(self.staging);
+        if comptime!(staging.along_depth) {
+            self.moved += comptime!(u64::from(staging.line_bytes()));
+            self.at_edge = false;
+        } else {
             self.moved += u64::cast_from(self.stride * comptime!(i64::from(staging.depth)));
         }
         self.depth -= staging.depth;

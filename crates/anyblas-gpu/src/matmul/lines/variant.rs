@@ -55,23 +55,43 @@ pub struct Lines {
     pub along_depth: [bool; 2],
     /// Whether every other block of a cluster takes the mirror image.
     pub symmetrize: bool,
+    /// The input that is stored as a [triangle](super::triangle), if one is.
+    pub triangle: Option<usize>,
 }
 
 impl Lines {
+    /// A triangle has lines both ways, and counts as having them along the depth.
     pub fn variants(types: Types, along_depth: [bool; 2]) -> impl Iterator<Item = Self> {
-        let takes = types.input.size() > 1 && !matches!(types.structure, Structure::Input | Structure::Patches(_));
-        let mirrors = types.structure == Structure::Output && along_depth[0] == along_depth[1];
-        let all = iproduct!(SHAPES, [false, true]).map(move |(shape, symmetrize)| Self {
+        let kinds: &[(bool, Option<usize>)] = match types.structure {
+            _ if types.input.size() == 1 => &[],
+            Structure::Patches(_) => &[],
+            Structure::Input => &[(false, Some(0)), (false, Some(1))],
+            Structure::Output if along_depth[0] == along_depth[1] => &[(false, None), (true, None)],
+            _ => &[(false, None)],
+        };
+        let all = iproduct!(SHAPES, kinds).map(move |(shape, &(symmetrize, triangle))| Self {
             types,
             shape,
             along_depth,
             symmetrize,
+            triangle,
         });
         all.filter(move |kernel| {
             let covers =
                 types.structure != Structure::Output || kernel.tile().rows.is_multiple_of(kernel.tile().columns);
-            takes && covers && (mirrors || !kernel.symmetrize)
+            covers && kernel.triangle.is_none_or(|side| along_depth[side])
         })
+    }
+
+    /// The kernel as it is in each pass over the depth.
+    pub fn passes(self) -> Vec<Self> {
+        let across = |side| Self { along_depth: [0, 1].map(|own| own != side && self.along_depth[own]), ..self };
+        [self].into_iter().chain(self.triangle.map(across)).collect()
+    }
+
+    /// Whether a second launch may add up a tile's slices, so that they can be more than a cluster.
+    pub fn may_gather(self) -> bool {
+        !self.symmetrize && self.triangle.is_none()
     }
 
     /// The products that are added up: with the mirror image, two.
@@ -118,10 +138,16 @@ impl Lines {
         self.tile().columns | (GROUP_COLUMNS / parts(self.types.input))
     }
 
+    /// The rows of the tile that the threads store at a time.
+    pub fn storing_rows(self) -> u32 {
+        THREADS / self.tile().columns.next_power_of_two()
+    }
+
     /// The ring of stages, whose place the warps' sums take afterwards.
     fn needed_bytes(self) -> u32 {
         let sums = self.shape.warps[2] * self.tile().rows * self.sums_pitch();
-        (STAGES * self.stage_bytes()).max(sums * bytes(self.types.input.sum()))
+        let rings = self.passes().into_iter().map(|pass| STAGES * pass.stage_bytes());
+        rings.fold(sums * bytes(self.types.input.sum()), u32::max)
     }
 
     /// The blocks that a multiprocessor's registers hold.

@@ -1,0 +1,136 @@
+//! Copies small inputs into a form in which one product of general matrices does the whole job.
+
+use super::Machine;
+use super::panels::{Limits, Method, Panel};
+use super::schedule::Tile;
+use crate::convert::convert;
+use anyblas_core::primitives::{Matmul, Strategy};
+use anyblas_core::{Address, Batch, Fill, Layout, Matrix, Result};
+use anyblas_kernel::Gpu;
+
+/// The most bytes of the copy. They fit in the workspace beside the planes and the slices.
+const MAX_BYTES: u64 = 32 << 20;
+/// The copy's lines start at multiples of this many elements, and what follows it at a multiple of this many bytes.
+const ALIGNMENT: (usize, u64) = (8, 1024);
+
+/// A job on a copy.
+struct Rewritten {
+    job: Matmul,
+    copy: Matrix,
+    /// The matrices that stand side by side in the copy.
+    parts: Vec<Matrix>,
+}
+
+impl Rewritten {
+    fn new(job: &Matmul, address: Address) -> Self {
+        if job.symmetrize { Self::joined(job, address) } else { Self::unfolded(job, address) }
+    }
+
+    /// Writes out the mirrored input in full.
+    fn unfolded(job: &Matmul, address: Address) -> Self {
+        let mut job = *job;
+        let input = if is_mirrored(&job.a) { &mut job.a } else { &mut job.b };
+        let parts = vec![*input];
+        let copy = side_by_side(&parts, address);
+        *input = copy;
+        Self { job, copy, parts }
+    }
+
+    /// ABᵀ + BAᵀ is [A B][B A]ᵀ, which passes over C once. Both factors are windows onto [A B A].
+    fn joined(job: &Matmul, address: Address) -> Self {
+        let (parts, (rows, _, depth)) = (vec![job.a, job.mirror_image().a, job.a], job.shape());
+        let copy = side_by_side(&parts, address);
+        let [a, b] = [0, depth].map(|first| copy.block(0..rows, first..first + 2 * depth));
+        let b = if job.c.layout.fill == Fill::ConjugateMirror { b.conj() } else { b };
+        Self { job: Matmul { a, b: b.transpose(), symmetrize: false, ..*job }, copy, parts }
+    }
+
+    fn members(&self) -> usize {
+        Panel::whole(&self.job).members_of(&self.copy)
+    }
+}
+
+fn is_mirrored(input: &Matrix) -> bool {
+    !input.layout.is_general() && input.layout.fill != Fill::Zero
+}
+
+/// A general matrix at `address` with room for parts of one shape.
+fn side_by_side(parts: &[Matrix], address: Address) -> Matrix {
+    let (rows, columns) = (parts[0].layout.rows, parts.len() * parts[0].layout.columns);
+    let pitch = rows.next_multiple_of(ALIGNMENT.0);
+    let is_shared = parts.iter().all(|part| part.batch == Batch::Stride(0));
+    let batch = Batch::Stride(if is_shared { 0 } else { (pitch * columns) as isize });
+    Matrix { batch, ..Matrix::new(address, parts[0].scalar, Layout::strided(rows, columns, 1, pitch as isize)) }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    /// The method for the job on the copy.
+    general: Box<dyn Method>,
+    parts: usize,
+    bytes: u64,
+}
+
+impl Plan {
+    /// The plan for a job with a mirrored input, or with a mirror image that has the same α, if the copy is small and
+    /// `quickest` has a method for the job on it.
+    pub fn new(job: &Matmul, quickest: impl FnOnce(&Matmul) -> Option<Box<dyn Method>>) -> Option<Self> {
+        let suits = match job.symmetrize {
+            true => job.mirror_image().alpha == job.alpha,
+            false => is_mirrored(&job.a) || is_mirrored(&job.b),
+        };
+        let rewritten = suits.then(|| Rewritten::new(job, 0))?;
+        let Layout { columns, column_stride, .. } = rewritten.copy.layout;
+        let sizes = [rewritten.members(), columns, column_stride as usize];
+        let bytes = sizes.into_iter().fold(job.a.scalar.size() as u64, |bytes, len| bytes.saturating_mul(len as u64));
+        let general = (1..=MAX_BYTES).contains(&bytes).then(|| quickest(&rewritten.job))??;
+        let is_whole = rewritten.job.shape().2 <= general.limits().depth;
+        is_whole.then(|| Self { general, parts: rewritten.parts.len(), bytes: bytes.next_multiple_of(ALIGNMENT.1) })
+    }
+}
+
+impl Method for Plan {
+    fn name(&self) -> Strategy {
+        if self.parts == 1 { "unfolded" } else { "joined" }
+    }
+
+    fn time(&self) -> f64 {
+        let copying = 1.5 * self.bytes as f64 / Machine::MEMORY_BANDWIDTH;
+        self.general.time() + (1 + self.parts) as f64 * Machine::LAUNCH + copying
+    }
+
+    fn tile(&self) -> Tile {
+        self.general.tile()
+    }
+
+    fn limits(&self) -> Limits {
+        self.general.limits()
+    }
+
+    fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {
+        self.general.packed_bytes(&Rewritten::new(job, 0).job, &deepened(job, panel))
+    }
+
+    fn workspace_bytes(&self, job: &Matmul, panel: &Panel) -> u64 {
+        self.bytes + self.general.workspace_bytes(&Rewritten::new(job, 0).job, &deepened(job, panel))
+    }
+
+    unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: Address) -> Result {
+        let rewritten = Rewritten::new(job, workspace);
+        // SAFETY: the copy is at the start of the workspace, and the general method has the rest.
+        unsafe {
+            for (index, part) in rewritten.parts.iter().enumerate() {
+                let Layout { rows, columns, .. } = part.layout;
+                let to = rewritten.copy.block(0..rows, index * columns..(index + 1) * columns);
+                convert(gpu, part, &to, rewritten.members())?;
+            }
+            self.general.run_panel(gpu, &rewritten.job, &deepened(job, panel), workspace + self.bytes)
+        }
+    }
+}
+
+/// The same share of the job on the copy.
+fn deepened(job: &Matmul, panel: &Panel) -> Panel {
+    let terms = 1 + usize::from(job.symmetrize);
+    Panel { depth: terms * panel.depth.start..terms * panel.depth.end, ..panel.clone() }
+}
