@@ -4,7 +4,9 @@
 use super::direct::{dots, shallow, thin};
 use super::panels::{Method, Methods, Panel, boxed};
 use super::turned::turned_if;
-use super::{Machine, copied, hopper, lines, moving_time, portable, small, suits_matrix_cores};
+use super::{
+    Machine, copied, has_two_alphas, hopper, lines, moving_time, overwrites_input, portable, small, suits_matrix_cores,
+};
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
@@ -31,7 +33,7 @@ fn uses_hopper(device: &Accelerator, job: &Matmul) -> bool {
 
 /// Every method for a job, the quickest first. One that overwrites an input or adds a mirror image may have none.
 pub fn methods(device: &Accelerator, job: &Matmul) -> Methods {
-    let (gpu, (rows, columns, _), in_place) = (&device.gpu, job.shape(), job.c == job.a || job.c == job.b);
+    let (gpu, (rows, columns, _), in_place) = (&device.gpu, job.shape(), overwrites_input(job));
     let mut methods: Vec<_> = shallow::Plan::candidates(gpu, job).map(boxed).collect();
     methods.extend(dots::Plan::candidates(gpu, job));
     if uses_hopper(device, job) {
@@ -48,6 +50,7 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Methods {
         methods.extend(plain_methods(device, job));
     } else if !methods.is_empty() {
         // These must beat a plain product after a copy, or one for each term: in half precision, on a copy in f32.
+        // Any other address for C stands for the copy.
         let plain = Matmul { symmetrize: false, c: Matrix { address: job.c.address + 64, ..job.c }, ..*job };
         let term = self::methods(device, &plain).first().map_or(f64::INFINITY, |method| method.time());
         let second = if job.symmetrize { term } else { 0.0 };
@@ -77,8 +80,8 @@ fn plain_methods(device: &Accelerator, job: &Matmul) -> Methods {
     methods
 }
 
-/// A job with all that sets it apart from others that have the same methods taken out: its factors but for whether β is
-/// 0 and a mirror image has the same α, and its addresses but for their alignment and which operands share one.
+/// A job with only what decides its methods. Of its factors that is whether β is 0, and whether it has two αs. Of its
+/// addresses it is their alignment, and which operands share one.
 pub fn likeness(job: &Matmul) -> Matmul {
     let moved = |matrix: Matrix, start: u64| Matrix {
         address: start + matrix.address % 16,
@@ -94,7 +97,7 @@ pub fn likeness(job: &Matmul) -> Matmul {
     let place = |matrix: &Matrix| (matrix.address, matrix.batch);
     let start = |matrix| 16 + 16 * [&job.a, &job.b].iter().take_while(|it| place(it) != place(matrix)).count() as u64;
     Matmul {
-        alpha: if job.symmetrize && job.alpha.conj() != job.alpha { Factor::Host(c64::I) } else { Factor::ONE },
+        alpha: if has_two_alphas(job) { Factor::Host(c64::I) } else { Factor::ONE },
         a: moved(job.a, start(&job.a)),
         b: moved(job.b, start(&job.b)),
         beta: if job.beta == Factor::ZERO { Factor::ZERO } else { Factor::ONE },
@@ -121,7 +124,8 @@ fn quickest(device: &Accelerator, job: &Matmul) -> Result<Option<Arc<dyn Method>
     let operands =
         [&like.a, &like.b, &like.c].map(|Matrix { address, scalar, layout, batch }| (address, scalar, layout, batch));
     let fusion = job.epilogue.map(|epilogue| (epilogue.activation, epilogue.bias.map(|bias| bias.layout.row_stride)));
-    let traits = (operands, job.count, job.beta == Factor::ZERO, job.precision, job.symmetrize, fusion);
+    let traits =
+        (operands, job.count, job.beta == Factor::ZERO, has_two_alphas(job), job.precision, job.symmetrize, fusion);
     let slot = &device.choices.0[FxBuildHasher.hash_one(traits) as usize % SLOTS];
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if slot.as_ref().is_none_or(|choice| choice.0 != like) {

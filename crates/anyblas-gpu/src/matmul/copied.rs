@@ -1,8 +1,8 @@
 //! Copies small inputs into a form in which one product of general matrices does the whole job.
 
-use super::Machine;
 use super::panels::{Limits, Method, Panel};
 use super::schedule::Tile;
+use super::{Machine, has_two_alphas, suits_matrix_cores};
 use crate::convert::convert;
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Batch, Fill, Layout, Matrix, Result};
@@ -73,10 +73,10 @@ pub struct Plan {
 
 impl Plan {
     /// The plan for a job with a mirrored input, or with a mirror image that has the same α, if the copy is small and
-    /// `quickest` has a method for the job on it.
+    /// `quickest` has a method for the job on it. Twice the depth must not let matrix cores take too short a sum.
     pub fn new(job: &Matmul, quickest: impl FnOnce(&Matmul) -> Option<Box<dyn Method>>) -> Option<Self> {
         let suits = match job.symmetrize {
-            true => job.mirror_image().alpha == job.alpha,
+            true => !has_two_alphas(job) && suits_matrix_cores(job),
             false => is_mirrored(&job.a) || is_mirrored(&job.b),
         };
         let rewritten = suits.then(|| Rewritten::new(job, 0))?;

@@ -68,6 +68,15 @@ fn is_triangular(input: &Matrix) -> bool {
     !input.layout.is_general() && input.layout.fill == Fill::Zero
 }
 
+fn overwrites_input(job: &Matmul) -> bool {
+    job.c == job.a || job.c == job.b
+}
+
+/// Whether a job adds a mirror image whose α may differ from its own.
+fn has_two_alphas(job: &Matmul) -> bool {
+    job.symmetrize && job.c.layout.fill == Fill::ConjugateMirror && job.alpha.conj() != job.alpha
+}
+
 /// The share of a general product's work that a job has.
 fn work_share(job: &Matmul) -> f64 {
     if is_triangular(&job.a) || is_triangular(&job.b) || !job.c.layout.is_general() { 0.5 } else { 1.0 }

@@ -166,7 +166,7 @@ arguments! {
         /// 1 if [only a whole triangle's tiles](Self::triangular) are visited, else 0.
         triangular: u32,
         /// 1 if the grid is that of [C's transpose](Self::by_columns), else 0.
-        turned: u32,
+        by_columns: u32,
         /// The sums of each slice in turn, as a row-major tile of [`Number`]s.
         partials: u64,
         /// The number of tiles that are not cut.
@@ -195,7 +195,7 @@ impl Schedule {
             grid,
             list: Pointer::new(0),
             triangular: 0,
-            turned: 0,
+            by_columns: 0,
             partials,
             whole,
             slices: Radix::new(slices),
@@ -203,10 +203,10 @@ impl Schedule {
         }
     }
 
-    /// The same schedule in bands of columns, for a left input that is triangular. The tiles in flight together then have
-    /// about the same depth, so they stay in step and share their inputs in L2.
+    /// The same schedule in bands of columns, for a left input that is triangular. The tiles in flight together then
+    /// have about the same depth, so they stay in step and share their inputs in L2.
     pub fn by_columns(self, tile: Tile) -> Self {
-        Self { turned: 1, grid: Grid::new(self.grid.columns, self.grid.rows, tile), ..self }
+        Self { by_columns: 1, grid: Grid::new(self.grid.columns, self.grid.rows, tile), ..self }
     }
 
     /// The same schedule for `count` members, over only the `tiles` tiles of each that stand in a list.
@@ -292,9 +292,10 @@ impl Schedule {
         let mut row_tile = bands * band + select(is_last, in_last.1, in_band % band);
         let mut column_tile = select(is_last, in_last.0, in_band / band);
         if comptime!(types.structure == Structure::Input) {
-            let turned = self.turned != 0;
-            let (row, rows) = (select(turned, column_tile, row_tile), select(turned, grid.columns, grid.rows));
-            let (column, columns) = (select(turned, row_tile, column_tile), select(turned, grid.rows, grid.columns));
+            let by_columns = self.by_columns != 0;
+            let (row, rows) = (select(by_columns, column_tile, row_tile), select(by_columns, grid.columns, grid.rows));
+            let (column, columns) =
+                (select(by_columns, row_tile, column_tile), select(by_columns, grid.rows, grid.columns));
             // The last rows of a lower triangle are its longest, and long units should start first.
             row_tile = select(product.left.highest == 0, rows - 1 - row, row);
             column_tile = select(product.right.highest == 0, columns - 1 - column, column);
@@ -319,6 +320,7 @@ impl Schedule {
 
         let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);
         if comptime!(types.structure == Structure::Input) {
+            // In later panels of the depth, many tiles have nothing to add.
             wanted = wanted && (start < end || !equals(product.factors(types).1, 1i64));
         }
         let (first, last) = (start / tile.depth, (end + comptime!(tile.depth - 1)) / tile.depth);

@@ -63,8 +63,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// A plan for each number of threads that may share an element. The kernel's left input has no structure, and is the
-    /// one that is overwritten.
+    /// A plan for each number of threads that may share an element. The kernel's left input has no structure, and is
+    /// the one that is overwritten.
     pub fn candidates(gpu: &Gpu, job: &Matmul) -> Methods {
         let turn = !job.a.layout.is_general() || job.c == job.b;
         turned_if(turn, job, |job| (0..=5).filter_map(|bits| Self::new(gpu, job, 1 << bits)).collect())

@@ -8,7 +8,7 @@ use crate::coefficient::Coefficient;
 use crate::matmul::panels::{Limits, Method, Panel};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::{Schedule, Slicing, Tile, Unit};
-use crate::matmul::{Machine, SECTOR_BYTES, moving_time, work_share};
+use crate::matmul::{Machine, SECTOR_BYTES, moving_time, overwrites_input, work_share};
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use crate::threads::{THREADS, block_index, grid, multiprocessors, overlapping, prefetch, wait_for_previous_kernel};
@@ -89,7 +89,7 @@ impl Plan {
         let (types, depth) = (kernel.types, job.shape().2);
         let (tile, whole, slabs) = (kernel.tile(), Panel::whole(job), [kernel.slab(0), kernel.slab(1)]);
         let shared_bytes = (slabs[0].len() + slabs[1].len()) * bytes(types.input.sum());
-        let in_place = job.c == job.a || job.c == job.b;
+        let in_place = overwrites_input(job);
         let deepest = if in_place { tile.rows as usize } else { MAX_DEPTH << u32::from(job.symmetrize) };
         if depth > deepest || shared_bytes > gpu.target().shared_bytes {
             return None;
@@ -207,7 +207,7 @@ fn is_whole(output: &Operand, unit: &Unit, #[comptime] kernel: Shallow) -> bool 
     (room.0 >= comptime!(tile.rows as i32)) & (room.1 >= comptime!(tile.columns as i32)) & is_aligned
 }
 
-/// Stores α times the sums of a whole tile with contiguous, aligned rows, in a quarter of the instructions that [`finish`] takes.
+/// Stores α times the sums of a [whole](is_whole) tile, in a quarter of the instructions that [`finish`] takes.
 #[cube]
 fn store_scaled(
     output: &Operand,

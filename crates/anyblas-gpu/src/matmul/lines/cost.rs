@@ -8,8 +8,8 @@ use crate::number::{bytes, is_double, parts};
 use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::Matmul;
 
-/// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a skewed line, a warp's load
-/// of a word from shared memory, a byte of sums, and a store to a sector of its own.
+/// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a
+/// skewed line, a warp's load of a word from shared memory, a byte of sums, and a store to a sector of its own.
 const BLOCK_TIME: f64 = 430.0;
 const COPY_TIME: f64 = 0.0033;
 const SKEW_TIME: f64 = 1.2;
@@ -26,6 +26,14 @@ const CLUSTER_LATENCY: f64 = 600.0;
 const ELEMENT_TIME: f64 = 55.0;
 const ELEMENT_LATENCY: f64 = 400.0;
 
+/// The steps of a tile that cross a triangle's diagonal, and what each adds to a multiprocessor's work and in waits.
+#[derive(Default)]
+struct Crossing {
+    steps: f64,
+    time: f64,
+    latency: f64,
+}
+
 pub struct Costs {
     kernel: Lines,
     multiprocessors: u64,
@@ -34,8 +42,7 @@ pub struct Costs {
     steps: f64,
     step_time: f64,
     scatter_time: f64,
-    /// The steps of a tile that cross a triangle's diagonal, and what each adds: to a multiprocessor's work, and in waits.
-    crossing: [f64; 3],
+    crossing: Crossing,
     /// The share of the steps that a tile has, in the mean.
     share: f64,
     moving_time: f64,
@@ -47,8 +54,8 @@ impl Costs {
         let copying = inputs(job).into_iter().enumerate().map(|(side, input)| {
             let (staging, layout) = (kernel.staging(side), input.layout);
             let rows = staging.rows.min(layout.rows as u32);
-            let (lines, stride) =
-                if staging.along_depth { (rows, layout.row_stride) } else { (tile.depth, layout.column_stride) };
+            let lines = if staging.along_depth { rows } else { tile.depth };
+            let stride = if layout.column_stride == 1 { layout.row_stride } else { layout.column_stride };
             let skewed = (input.address | (stride * input.scalar.size() as isize) as u64) % 16 != 0;
             f64::from(rows * tile.depth * bytes(input.scalar)) * COPY_TIME
                 + if skewed { f64::from(lines) * SKEW_TIME } else { 0.0 }
@@ -61,10 +68,11 @@ impl Costs {
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
         // A matrix of one tile is read whole.
         let run = if whole.grid(tile) == [1; 2] { 256 } else { kernel.staging(0).line_bytes() };
-        let crossing = kernel.triangle.map_or([0.0; 3], |side| {
+        let crossing = kernel.triangle.map_or_else(Crossing::default, |side| {
             let ((each, in_flight), rows) = (kernel.staging(side).elements(), kernel.staging(side).rows);
             let steps = rows.min(whole.depth.len() as u32).div_ceil(tile.depth);
-            [steps.into(), f64::from(each) * ELEMENT_TIME, f64::from(each.div_ceil(in_flight)) * ELEMENT_LATENCY]
+            let latency = f64::from(each.div_ceil(in_flight)) * ELEMENT_LATENCY;
+            Crossing { steps: steps.into(), time: f64::from(each) * ELEMENT_TIME, latency }
         });
         let triangular = kernel.triangle.filter(|&side| is_triangular(&inputs(job)[side]));
         let share = triangular.map_or(1.0, |side| 0.5 + 0.5 / whole.grid(tile)[side] as f64);
@@ -106,11 +114,11 @@ impl Costs {
         );
         let sum_bytes = self.kernel.tile().sum_bytes(self.kernel.types) as f64;
         let storing = sum_bytes * SUM_TIME * if clustered { 2.0 } else { 1.0 } + self.scatter_time / f64::from(slices);
-        let [crossing, crossing_time, crossing_latency] = self.crossing;
-        let fixed = BLOCK_TIME + storing;
-        let block = fixed + self.share * steps * self.step_time + crossing * crossing_time / f64::from(slices);
-        let longest =
-            fixed + steps * (self.step_time + STEP_LATENCY) + crossing.min(steps) * (crossing_time + crossing_latency);
+        let (fixed, crossing) = (BLOCK_TIME + storing, &self.crossing);
+        let block = fixed + self.share * steps * self.step_time + crossing.steps * crossing.time / f64::from(slices);
+        let longest = fixed
+            + steps * (self.step_time + STEP_LATENCY)
+            + crossing.steps.min(steps) * (crossing.time + crossing.latency);
         let waiting = ((turns / f64::from(self.kernel.resident())).ceil() * self.share).max(1.0) * longest;
         let adding = match (clustered, gathered) {
             (true, _) => CLUSTER_LATENCY,

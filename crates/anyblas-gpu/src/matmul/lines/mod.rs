@@ -5,6 +5,7 @@
 
 mod cost;
 mod kernel;
+mod results;
 mod stage;
 mod triangle;
 mod variant;
@@ -18,14 +19,14 @@ use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
 use cost::Costs;
-use triangle::is_triangle;
+use triangle::has_triangle_of_lines;
 pub use variant::Lines;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     kernel: Lines,
-    /// The blocks that share each term's depth. Those of a tile are one cluster, or if there is one term may be more,
-    /// whose sums a second launch adds up.
+    /// The blocks that share each term's depth. Those of a tile are one cluster, unless the kernel
+    /// [may gather](Lines::may_gather).
     slices: u32,
     time: f64,
 }
@@ -35,7 +36,7 @@ impl Plan {
     /// depth, so that its blocks read only what they write.
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
         let (inputs, depth) = (inputs(job), job.shape().2);
-        let triangle = inputs.iter().position(is_triangle);
+        let triangle = inputs.iter().position(has_triangle_of_lines);
         let forbidden = job.a.scalar.part() == ScalarType::F32 && job.precision == Precision::Native;
         let takes = (0..2).all(|side| triangle == Some(side) || has_lines(&inputs[side])) && !forbidden;
         let along_depth = [0, 1].map(|side| triangle == Some(side) || inputs[side].layout.column_stride == 1);

@@ -116,15 +116,17 @@ impl Stager {
     }
 
     /// Starts the copies of the next step to the shared address `tile`. What is past the depth becomes zero. Rows past the
-    /// edge may hold anything, since their sums are not stored.
-    pub fn copy_step(&mut self, tile: u32) {
+    /// edge may hold anything, since their sums are not stored. `at_diagonal` says that the bytes before the lines may be
+    /// outside a triangle.
+    pub fn copy_step(&mut self, tile: u32, at_diagonal: bool) {
         let staging = comptime!(self.staging);
         let (along_depth, size) = comptime!((staging.along_depth, staging.size()));
         let lines = min(select(along_depth, self.rows, self.depth), comptime!(size.0));
         let len = min(select(along_depth, self.depth, self.rows), comptime!(size.1)) * comptime!(bytes(staging.scalar));
-        self.copy_pieces(tile, lines, len);
+        let at_edge = self.at_edge | at_diagonal;
+        self.copy_pieces(tile, lines, len, at_edge);
         if (self.line(UNIT_POS).1 != 0) & (UNIT_POS < lines) {
-            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len);
+            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len, at_edge);
         }
         if comptime!(!along_depth) {
             if lines < staging.depth {
@@ -146,12 +148,12 @@ impl Stager {
     }
 
     /// Copies all but the ends of `lines` lines of `len` bytes.
-    fn copy_pieces(&self, tile: u32, lines: u32, len: u32) {
+    fn copy_pieces(&self, tile: u32, lines: u32, len: u32, at_edge: bool) {
         let staging = comptime!(self.staging);
         let (sharers, together) = comptime!((staging.sharers(), THREADS / staging.sharers()));
         let (first, offset) = (UNIT_POS / sharers, UNIT_POS % sharers * PIECE);
         let (start, skew) = self.line(first);
-        let is_idle = (self.at_edge & (offset == 0) & (skew != 0)) | (offset >= comptime!(staging.line_bytes()));
+        let is_idle = (at_edge & (offset == 0) & (skew != 0)) | (offset >= comptime!(staging.line_bytes()));
         let (own, len) = (select(is_idle, 0i32, i32::cast_from(lines - first)), i32::cast_from(len + skew - offset));
         let to = tile + (first * comptime!(staging.pitch()) + offset);
         let mut from = start + u64::cast_from(offset) + self.moved;
@@ -165,13 +167,13 @@ impl Stager {
 
     /// Copies the piece that its skew adds to this thread's line. At the input's edge it copies the first piece too, a word
     /// at a time, since the bytes before the line are not the input's.
-    fn copy_ends(&self, to: u32, len: u32) {
+    fn copy_ends(&self, to: u32, len: u32, at_edge: bool) {
         let (scalar, last) = comptime!((self.staging.scalar, self.staging.line_bytes()));
         let (start, skew) = self.line(UNIT_POS);
         let (from, len) = (start + self.moved, len + skew);
         let wanted = (len > last) | comptime!(self.staging.along_depth);
         copy_bytes(wanted, to + last, from + comptime!(u64::from(last)), i32::cast_from(len - last), PIECE);
-        if self.at_edge {
+        if at_edge {
             #[unroll]
             for word in 1..comptime!(PIECE / 4) {
                 let at = comptime!(4 * word);

@@ -1,8 +1,8 @@
 //! Reads an input that is stored as a triangle where it lies.
 //!
-//! On one side of a tile's part of the diagonal its lines are the stored ones. On the other side they are absent, or are
-//! those of the mirror image, which run the other way. So the kernel makes a pass over the depth for each direction of
-//! lines, and only the steps that cross the diagonal go an element at a time.
+//! On one side of a tile's part of the diagonal its lines are the stored ones. On the other side they are absent, or
+//! are those of the mirror image, which run the other way. So the kernel makes a pass over the depth for each direction
+//! of lines, and only the steps that cross the diagonal go an element at a time.
 
 use super::stage::{Stager, Staging};
 use super::variant::THREADS;
@@ -10,14 +10,12 @@ use crate::matmul::instructions::{store_shared, store_shared_half};
 use crate::matmul::schedule::Unit;
 use crate::number::*;
 use crate::operand::{Form, Operand};
-use anyblas_core::{Layout, Matrix};
+use anyblas_core::Matrix;
 use anyblas_kernel::prelude::*;
 
-/// Whether an input is a whole triangle with contiguous lines.
-pub fn is_triangle(input: &Matrix) -> bool {
-    let Layout { rows, columns, row_stride, column_stride, lowest, highest, .. } = input.layout;
-    let is_whole = (lowest == 0 || highest == 0) && highest - lowest >= rows.max(columns) as isize - 1;
-    is_whole && !input.layout.is_general() && input.layout.is_linear() && (row_stride == 1 || column_stride == 1)
+/// Whether an input is stored as a triangle, mirrored or not, with contiguous lines.
+pub fn has_triangle_of_lines(input: &Matrix) -> bool {
+    !input.layout.is_general() && (input.layout.row_stride == 1 || input.layout.column_stride == 1)
 }
 
 impl Staging {
@@ -74,7 +72,7 @@ pub fn copy_step(
         copy_elements(&*stager, input, input.member(unit.member), (row, step * staging.depth), tile, staging);
         stager.advance();
     } else {
-        stager.copy_step(tile);
+        stager.copy_step(tile, (step + 1 == crossing.0) | (step == crossing.1));
     }
 }
 
