@@ -25,6 +25,8 @@ const CLUSTER_LATENCY: f64 = 600.0;
 /// What a thread's element of a triangle's diagonal takes, and the wait for several of them.
 const ELEMENT_TIME: f64 = 55.0;
 const ELEMENT_LATENCY: f64 = 400.0;
+/// How many times longer any step takes in a kernel for triangles.
+const TRIANGLE_STEP: f64 = 1.2;
 
 /// The steps of a tile that cross a triangle's diagonal, and what each adds to a multiprocessor's work and in waits.
 #[derive(Default)]
@@ -68,6 +70,7 @@ impl Costs {
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
         // A matrix of one tile is read whole.
         let run = if whole.grid(tile) == [1; 2] { 256 } else { kernel.staging(0).line_bytes() };
+        let step_time = copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying;
         let crossing = kernel.triangle.map_or_else(Crossing::default, |side| {
             let ((each, in_flight), rows) = (kernel.staging(side).elements(), kernel.staging(side).rows);
             let steps = rows.min(whole.depth.len() as u32).div_ceil(tile.depth);
@@ -84,7 +87,7 @@ impl Costs {
             multiprocessors: multiprocessors.into(),
             tiles: super::tiles(kernel, &whole).0,
             steps: whole.depth.len().next_multiple_of(kernel.slice() as usize) as f64 / f64::from(tile.depth),
-            step_time: copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying,
+            step_time: if kernel.triangle.is_some() { TRIANGLE_STEP * step_time } else { step_time },
             scatter_time: f64::from(scattered) * SCATTER_TIME,
             moving_time: moving_time(job, writes_of(job)) * (LONG_RUNS + RUN_BYTES / f64::from(run)),
         }
