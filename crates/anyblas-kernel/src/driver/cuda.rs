@@ -6,7 +6,7 @@ use crate::rtc::Rtc;
 use crate::{Architecture, Target, TensorMap, Tiling};
 use anyblas_core::{Backend, ErrorKind, Result, ensure};
 use cudarc::driver::sys::{self, CUdevice_attribute::*};
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr::{from_mut, null_mut};
 use std::sync::LazyLock;
 
@@ -54,6 +54,7 @@ impl Vendor for Cuda {
     const MULTIPROCESSORS: c_int = CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT as c_int;
     const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
     const VISIBILITY: &[&str] = &["CUDA_VISIBLE_DEVICES"];
+    const INLINE_BYTES: usize = 64_000;
 
     fn target(runtime: &Runtime<Self>, device: c_int) -> Result<Target> {
         let attribute = |attribute| runtime.attribute(device, attribute as c_int);
@@ -118,37 +119,6 @@ impl Vendor for Cuda {
         };
         // SAFETY: the caller vouches for the handles and parameters, and the attributes outlive the call.
         unsafe { sys::cuLaunchKernelEx(&config, kernel.function as _, parameters, null_mut()) as Status }
-    }
-
-    unsafe fn give_to_graph(runtime: &Runtime<Self>, stream: Handle, words: Vec<u32>) -> Result {
-        unsafe extern "C" fn free(words: *mut c_void) {
-            // SAFETY: the driver calls this once, with the box below.
-            drop(unsafe { Box::from_raw(words.cast::<Vec<u32>>()) });
-        }
-        let check = |status: sys::CUresult| runtime.check("keep a table in a graph", status as Status);
-        let (mut status, mut graph, mut object) =
-            (sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE, null_mut(), null_mut());
-        let unordered = sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as u32;
-        let moved = sys::CUuserObjectRetain_flags::CU_GRAPH_USER_OBJECT_MOVE as u32;
-        // SAFETY: the caller vouches for the stream, and the other pointers are places for answers or may be null.
-        unsafe {
-            check(sys::cuStreamGetCaptureInfo_v2(
-                stream as _,
-                &mut status,
-                null_mut(),
-                &mut graph,
-                null_mut(),
-                null_mut(),
-            ))?;
-            check(sys::cuUserObjectCreate(
-                &mut object,
-                Box::into_raw(Box::new(words)).cast(),
-                Some(free),
-                1,
-                unordered,
-            ))?;
-            check(sys::cuGraphRetainUserObject(graph, object, 1, moved))
-        }
     }
 
     fn tensor_map(runtime: &Runtime<Self>, tiling: &Tiling<'_>) -> Result<TensorMap> {

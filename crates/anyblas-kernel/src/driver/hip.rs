@@ -18,8 +18,10 @@ struct DeviceProperties {
 }
 
 struct Hip {
+    major: u32,
     get_device: unsafe extern "C" fn(*mut c_int) -> Status,
     set_device: unsafe extern "C" fn(c_int) -> Status,
+    take_last_error: unsafe extern "C" fn() -> Status,
     properties: unsafe extern "C" fn(*mut DeviceProperties, c_int) -> Status,
 }
 
@@ -46,8 +48,10 @@ pub(super) fn adapters() -> Result<Vec<Adapter>> {
     // SAFETY: the fields have the signatures in `hip_runtime_api.h`.
     let hip = unsafe {
         Hip {
+            major,
             get_device: toolkit::function(library, "hipGetDevice")?,
             set_device: toolkit::function(library, "hipSetDevice")?,
+            take_last_error: toolkit::function(library, "hipGetLastError")?,
             properties: toolkit::function(library, "hipGetDevicePropertiesR0600")?,
         }
     };
@@ -82,5 +86,16 @@ impl Vendor for Hip {
     fn bind(&self, context: Handle) -> Status {
         // SAFETY: the runtime checks the number.
         unsafe { (self.set_device)(context as c_int) }
+    }
+
+    /// Not every release of HIP 6 does.
+    fn hands_objects_on(&self) -> bool {
+        self.major >= 7
+    }
+
+    /// From HIP 7 on, a thread's last error outlasts later calls that succeed.
+    fn forget_failure(&self) {
+        // SAFETY: the function has no terms.
+        unsafe { (self.take_last_error)() };
     }
 }

@@ -27,7 +27,11 @@ const PORTABLE: u32 = 1;
 const MAPPED: u32 = 2;
 /// Makes an event that is cheaper, and only for waiting.
 const UNTIMED: u32 = 2;
-/// Queued writes leave from pinned parcels. The host waits only for a stream that has this many on their way.
+/// Lets an object's destructor run at any time.
+const UNORDERED: u32 = 1;
+/// Gives a graph the caller's own reference to an object.
+const MOVED: u32 = 1;
+/// Longer queued writes leave from pinned parcels. The host waits only for a stream with this many on their way.
 const PARCELS: usize = 64;
 const PARCEL_BYTES: usize = 128 << 10;
 
@@ -58,6 +62,11 @@ functions! {
         create_stream(*mut Handle, u32) = "cuStreamCreate" | "hipStreamCreateWithFlags";
         destroy_stream(Handle) = "cuStreamDestroy_v2" | "hipStreamDestroy";
         is_capturing(Handle, *mut c_int) = "cuStreamIsCapturing" | "hipStreamIsCapturing";
+        capture(Handle, *mut c_int, *mut u64, *mut Handle, *mut *const Handle, *mut usize)
+            = "cuStreamGetCaptureInfo_v2" | "hipStreamGetCaptureInfo_v2";
+        create_object(*mut Handle, *mut Vec<u32>, unsafe extern "C" fn(*mut Vec<u32>), u32, u32)
+            = "cuUserObjectCreate" | "hipUserObjectCreate";
+        give_object(Handle, Handle, u32, u32) = "cuGraphRetainUserObject" | "hipGraphRetainUserObject";
         wait_for_stream(Handle) = "cuStreamSynchronize" | "hipStreamSynchronize";
         query_stream(Handle) = "cuStreamQuery" | "hipStreamQuery";
         create_event(*mut Handle, u32) = "cuEventCreate" | "hipEventCreateWithFlags";
@@ -78,12 +87,17 @@ pub(super) trait Vendor: Send + Sync + Sized + 'static {
     const MAX_GRID: [u32; 3];
     /// The variables through which a user can hide devices.
     const VISIBILITY: &[&str];
+    /// A copy of up to this many bytes that are not pinned goes into the stream's commands, and waits for nothing.
+    const INLINE_BYTES: usize = 0;
 
     fn target(runtime: &Runtime<Self>, device: c_int) -> Result<Target>;
     fn context(runtime: &Runtime<Self>, device: c_int) -> Result<Handle>;
     /// This thread's context, if it has one.
     fn current(&self) -> Option<Handle>;
     fn bind(&self, context: Handle) -> Status;
+
+    /// Keeps the last call's failure from the caller's own checks.
+    fn forget_failure(&self) {}
 
     /// Finishes loading a kernel.
     fn prepare(_: &Runtime<Self>, _: &Loaded) -> Result {
@@ -96,11 +110,9 @@ pub(super) trait Vendor: Send + Sync + Sized + 'static {
         unreachable!("such a kernel compiles only for NVIDIA")
     }
 
-    /// Keeps `words` for as long as the graph that `stream` is being captured in may read them. Not every HIP passes a
-    /// graph's objects on to its executable form, so there that is for ever.
-    unsafe fn give_to_graph(_: &Runtime<Self>, _stream: Handle, words: Vec<u32>) -> Result {
-        words.leak();
-        Ok(())
+    /// Whether a graph passes the objects that it owns on to its executable form.
+    fn hands_objects_on(&self) -> bool {
+        true
     }
 
     fn tensor_map(_: &Runtime<Self>, _: &Tiling<'_>) -> Result<TensorMap> {
@@ -197,7 +209,11 @@ impl<V: Vendor> Runtime<V> {
     pub fn check(&self, action: &str, status: Status) -> Result {
         match status {
             0 => Ok(()),
-            OUT_OF_MEMORY => Err(ErrorKind::OutOfMemory.error(format_args!("cannot {action}: out of memory"))),
+            OUT_OF_MEMORY => {
+                // A smaller request may follow, and the operation succeed.
+                self.vendor.forget_failure();
+                Err(ErrorKind::OutOfMemory.error(format_args!("cannot {action}: out of memory")))
+            }
             _ => Err(ErrorKind::Device.error(format_args!("cannot {action}: {}; {RESTART}", self.describe(status)))),
         }
     }
@@ -246,6 +262,24 @@ impl<V: Vendor> Native<V> {
         self.call(action, |functions| call(functions, &mut output)).map(|()| output)
     }
 
+    /// Keeps `words` for as long as the graph that `stream` is being captured in may read them.
+    unsafe fn give_to_graph(&self, stream: Handle, words: Vec<u32>) -> Result {
+        unsafe extern "C" fn free(words: *mut Vec<u32>) {
+            // SAFETY: the driver calls this once, with the box below.
+            drop(unsafe { Box::from_raw(words) });
+        }
+        let (words, action) = (Box::into_raw(Box::new(words)), "keep a table in a graph");
+        if !self.runtime.vendor.hands_objects_on() {
+            return Ok(());
+        }
+        // SAFETY: the caller vouches for the stream, and the other pointers are places for answers or may be null.
+        unsafe {
+            let graph = self.get(action, |it, to| (it.capture)(stream, &mut 0, &mut 0, to, null_mut(), null_mut()))?;
+            let object = self.get(action, |driver, to| (driver.create_object)(to, words, free, 1, UNORDERED))?;
+            self.call(action, |driver| (driver.give_object)(graph, object, 1, MOVED))
+        }
+    }
+
     fn new_parcels(&self) -> Result<Vec<Parcel>> {
         // SAFETY: `event` is a place for the answer.
         let event = || self.get("create an event", |driver, event| unsafe { (driver.create_event)(event, UNTIMED) });
@@ -254,6 +288,8 @@ impl<V: Vendor> Native<V> {
     }
 
     /// Takes a free parcel out of the outbox. It never waits for another stream, nor while it holds the lock.
+    ///
+    /// HIP 6 keeps "not ready" as the last error until the next call, which is the copy. HIP 7 does not keep it.
     fn take_parcel(&self, stream: Handle) -> Result<Parcel> {
         let mut outbox = lock(&self.outbox);
         for index in 0..outbox.len() {
@@ -331,8 +367,11 @@ impl<V: Vendor> Driver for Native<V> {
             // A graph copies from the host each time that it runs.
             let words = from.to_vec();
             let start = words.as_ptr().cast();
-            self.bound(|_| unsafe { V::give_to_graph(self.runtime, stream, words) })?;
+            unsafe { self.give_to_graph(stream, words) }?;
             return send(to, start, size_of_val(from));
+        }
+        if size_of_val(from) <= V::INLINE_BYTES {
+            return send(to, from.as_ptr().cast(), size_of_val(from));
         }
         for (to, piece) in (to..).step_by(PARCEL_BYTES).zip(bytemuck::cast_slice(from).chunks(PARCEL_BYTES)) {
             let Parcel { bytes, sent, .. } = self.take_parcel(stream)?;
@@ -394,7 +433,7 @@ impl<V: Vendor> Driver for Native<V> {
     }
 
     unsafe fn flush(&self, stream: Handle) -> Result<bool> {
-        // HIP would keep "not ready" as the last error, for the caller's own code to find.
+        // HIP 6 would keep "not ready" as the last error, for the caller's own code to find.
         if V::BACKEND == Backend::Hip {
             return unsafe { self.synchronize(stream) }.map(|()| true);
         }

@@ -147,10 +147,11 @@ impl Gpu {
 
     /// Queues a copy of some words from the host, and waits for nothing unless several megabytes are queued already.
     /// The caller may change `from` at once. For bulk data [`write`](Self::write) is quicker. A graph that
-    /// captures the copy keeps the words: on HIP, until the process ends.
+    /// captures the copy keeps the words: on HIP 6, until the process ends.
     ///
     /// # Safety
-    /// The bytes written lie in one live allocation of this device, and `to` is a multiple of 4.
+    /// The bytes written lie in one live allocation of this device, and `to` is a multiple of 4. `from` is not pinned,
+    /// as [`HostMemory`] is.
     pub unsafe fn queue_write(&self, to: Address, from: &[u32]) -> Result {
         let (stream, bytes) = (self.0.handle, size_of_val(from) as u64);
         // SAFETY: the caller vouches for the bytes.

@@ -20,9 +20,14 @@ static size_t used[2];
 static int pending;
 static uint64_t launches;
 static __thread int current;
+/* As in HIP 7, it outlasts the calls that succeed. */
+static __thread int last_error;
 
 /* Set by the test: the device then fails for good. */
 int lost;
+/* Set by the test: streams are then captured in a graph of one copy, which may own one object. */
+int capturing;
+static struct { void *to, *object; const void *from; size_t bytes; void (*destroy)(void *); } graph;
 
 /* What the test reads. */
 int live_objects;
@@ -80,8 +85,10 @@ int hipMalloc(void **start, size_t bytes) {
             blocks[i].bytes = bytes, blocks[i].device = current, used[current] += bytes, live_objects++;
             return 0;
         }
-    return OUT_OF_MEMORY;
+    return last_error = OUT_OF_MEMORY;
 }
+
+int hipGetLastError(void) { int status = last_error; return last_error = 0, status; }
 
 int hipFree(void *start) {
     for (int i = 0; i < SLOTS; i++)
@@ -97,9 +104,12 @@ int hipHostRegister(void *start, size_t bytes, unsigned flags) { return bytes ? 
 int hipHostUnregister(void *start) { return live_objects--, 0; }
 
 static int move(int wrong, void *to, const void *from, size_t bytes, Object *stream) {
-    return wrong || foreign(stream) ? INVALID : (memcpy(to, from, bytes), 0);
+    return lost ? LOST : wrong || foreign(stream) ? INVALID : (memcpy(to, from, bytes), 0);
 }
-int hipMemcpyHtoDAsync(void *to, void *from, size_t n, Object *s) { return move(outside(to, n), to, from, n, s); }
+int hipMemcpyHtoDAsync(void *to, void *from, size_t n, Object *s) {
+    if (capturing) return graph.to = to, graph.from = from, graph.bytes = n, 0;
+    return move(outside(to, n), to, from, n, s);
+}
 int hipMemcpyDtoHAsync(void *to, void *from, size_t n, Object *s) { return move(outside(from, n), to, from, n, s); }
 int hipMemcpyDtoDAsync(void *to, void *from, size_t n, Object *s) {
     return move(outside(to, n) || outside(from, n), to, from, n, s);
@@ -111,13 +121,31 @@ int hipMemsetD8Async(void *to, uint8_t byte, size_t n, Object *s) {
 static int create(Object **object) { return *object = malloc(sizeof **object), **object = (Object){current}, 0; }
 int hipStreamCreateWithFlags(Object **stream, unsigned flags) { return live_objects++, create(stream); }
 int hipStreamDestroy(Object *stream) { return foreign(stream) ? BAD_HANDLE : (free(stream), live_objects--, 0); }
-int hipStreamIsCapturing(Object *stream, int *status) { return *status = 0, foreign(stream) ? BAD_HANDLE : 0; }
+int hipStreamIsCapturing(Object *stream, int *status) { return *status = capturing, foreign(stream) ? BAD_HANDLE : 0; }
 int hipEventQuery(Object *event) { return lost ? LOST : foreign(event) ? BAD_HANDLE : 0; }
 int hipEventRecord(Object *event, Object *stream) {
     return event->time = launches, foreign(event) || foreign(stream) ? BAD_HANDLE : 0;
 }
 int hipEventElapsedTime(float *milliseconds, Object *start, Object *end) {
     return *milliseconds = end->time - start->time, 0;
+}
+
+int hipStreamGetCaptureInfo_v2(Object *stream, int *status, uint64_t *id, void **found, void *nodes, size_t *count) {
+    return *found = &graph, hipStreamIsCapturing(stream, status);
+}
+int hipUserObjectCreate(void **object, void *contents, void (*destroy)(void *), unsigned references, unsigned flags) {
+    return *object = contents, graph.destroy = destroy, references == 1 && flags == 1 ? 0 : INVALID;
+}
+int hipGraphRetainUserObject(void *owner, void *object, unsigned references, unsigned flags) {
+    return graph.object = object, owner == &graph && references == 1 && flags == 1 ? 0 : INVALID;
+}
+
+/* Runs the graph and destroys it. Returns whether it owned an object. */
+int finish_graph(void) {
+    int owned = graph.object != NULL;
+    memcpy(graph.to, graph.from, graph.bytes);
+    if (owned) graph.destroy(graph.object);
+    return graph.object = NULL, capturing = 0, owned;
 }
 
 int hipModuleLoadData(Object **module, const Elf64_Ehdr *image) {
@@ -176,3 +204,5 @@ ALSO(cuModuleLoadData, hipModuleLoadData) ALSO(cuModuleGetFunction, hipModuleGet
 ALSO(cuMemHostRegister_v2, hipHostRegister) ALSO(cuMemHostUnregister, hipHostUnregister)
 ALSO(cuMemHostAlloc, hipHostMalloc) ALSO(cuLaunchKernel, hipModuleLaunchKernel)
 ALSO(cuStreamIsCapturing, hipStreamIsCapturing) ALSO(cuEventQuery, hipEventQuery)
+ALSO(cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2) ALSO(cuUserObjectCreate, hipUserObjectCreate)
+ALSO(cuGraphRetainUserObject, hipGraphRetainUserObject)

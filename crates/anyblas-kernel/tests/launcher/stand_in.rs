@@ -17,7 +17,7 @@ fn with_stand_in(test: &str, settings: &[(&str, &str)], body: impl Fn(Backend)) 
     }
     let folder = tempfile::tempdir().unwrap();
     let library = folder.path().join("libcuda.so");
-    build_library(include_str!("stand_in.c"), &library, &["-Wl,-Bsymbolic-functions,-soname,libamdhip64.so.6"]);
+    build_library(include_str!("stand_in.c"), &library, &["-Wl,-Bsymbolic-functions,-soname,libamdhip64.so.7"]);
     finish(start(&format!("stand_in::{test}"), |command| {
         command.env("LD_PRELOAD", &library).env("LD_LIBRARY_PATH", folder.path()).env_remove("CUDA_VISIBLE_DEVICES");
         command.envs(settings.iter().copied());
@@ -70,6 +70,19 @@ fn each_device_gets_its_own_calls_and_code() {
 #[test]
 fn queued_writes_arrive_whole() {
     with_stand_in("queued_writes_arrive_whole", &[], |backend| check_queued_writes(&open(backend, 1)));
+}
+
+#[test]
+fn a_graph_owns_the_words_of_a_captured_write() {
+    with_stand_in("a_graph_owns_the_words_of_a_captured_write", &[], |backend| {
+        let gpu = open(backend, 0);
+        let (memory, mut words) = (gpu.upload(&[0u32; 2]).unwrap(), [7, 8]);
+        unsafe { *symbol::<*mut i32>("capturing") = 1 };
+        unsafe { gpu.queue_write(memory.address(), &words).unwrap() };
+        std::hint::black_box(&mut words).fill(0);
+        assert_eq!(symbol::<extern "C" fn() -> i32>("finish_graph")(), 1, "the words leaked");
+        assert_eq!(gpu.download::<u32>(&memory).unwrap(), [7, 8]);
+    });
 }
 
 #[test]
@@ -136,6 +149,9 @@ fn scratch_memory_gives_way_when_the_device_is_nearly_full() {
         drop(gpu.temporary(19 << 20).unwrap());
         drop(gpu.allocate(19 << 20).unwrap());
         gpu.synchronize().unwrap();
+        if backend == Backend::Hip {
+            assert_eq!(symbol::<extern "C" fn() -> i32>("hipGetLastError")(), 0, "the caller's own checks would fail");
+        }
     });
 }
 
