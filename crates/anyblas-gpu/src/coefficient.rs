@@ -3,10 +3,12 @@
 use crate::number::*;
 use anyblas_core::{Factor, ScalarType};
 use anyblas_kernel::prelude::*;
-use bytemuck::cast;
+use bytemuck::{Pod, Zeroable, cast};
 
 arguments! {
     /// A [`Factor`], in the type of the sums.
+    #[derive(Pod, Zeroable)]
+    #[repr(C)]
     pub struct Coefficient {
         /// Where the value is, or 0 if it is in the words.
         address: u64,
@@ -21,12 +23,14 @@ arguments! {
 
 impl Coefficient {
     /// The factor for an operation on elements of type `scalar`.
-    #[inline]
+    #[inline(always)]
     pub fn new(factor: Factor, scalar: ScalarType) -> Self {
         let (address, [word0, word1, word2, word3]) = match factor {
-            Factor::Host(value) if scalar.is_integer() => (0, cast([value.re as i32, 0, 0, 0])),
-            Factor::Host(value) if is_double(scalar) => (0, cast(value)),
-            Factor::Host(value) => (0, cast([value.re as f32, value.im as f32, 0.0, 0.0])),
+            Factor::Host(value) => match scalar {
+                ScalarType::I8 | ScalarType::I32 => (0, [value.re as i32 as u32, 0, 0, 0]),
+                ScalarType::F64 | ScalarType::C64 => (0, cast(value)),
+                _ => (0, [(value.re as f32).to_bits(), (value.im as f32).to_bits(), 0, 0]),
+            },
             Factor::Device { address, scalar, conjugate } => {
                 (address, [scalar.is_complex().into(), conjugate.into(), 0, 0])
             }

@@ -3,6 +3,7 @@
 use crate::number::{Number, conjugate_if, load_if, number, real, real_part};
 use anyblas_core::{Batch, ErrorKind, Fill, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::prelude::*;
+use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
 /// Kernels index rows, columns and diagonals in 32 bits, with room to round up to whole tiles.
@@ -12,6 +13,7 @@ const CONJUGATE: u32 = 1;
 const MIRRORED: u32 = 2;
 const HERMITIAN: u32 = 4;
 const UNIT: u32 = 8;
+const TABLED: i64 = 2;
 
 /// Refuses a matrix that kernels cannot index.
 #[inline]
@@ -73,45 +75,51 @@ arguments! {
     }
 
     /// A general matrix without its shape, for tables whose size counts.
+    #[derive(Pod, Zeroable)]
+    #[repr(C)]
     pub struct Placed {
         address: u64,
-        table: u64,
-        batch_stride: i64,
-        row_stride: i64,
-        column_stride: i64,
-        flags: u32,
+        /// The table of a batch's addresses, or else its stride, with [`TABLED`] and [`CONJUGATE`] in the low bits.
+        batch: i64,
+        row_stride: i32,
+        column_stride: i32,
     }
 }
 
 impl Placed {
-    #[inline]
-    pub fn new(matrix: &Matrix, transpose: bool) -> Result<Self> {
-        let Operand { address, table, batch_stride, row_stride, column_stride, flags, .. } = Operand::new(matrix)?;
-        let [row_stride, column_stride] =
-            if transpose { [column_stride, row_stride] } else { [row_stride, column_stride] };
-        Ok(Self { address, table, batch_stride, row_stride, column_stride, flags })
+    /// Whether a matrix's strides are short enough.
+    #[inline(always)]
+    pub fn holds(matrix: &Matrix) -> bool {
+        i32::try_from(matrix.layout.row_stride).is_ok() && i32::try_from(matrix.layout.column_stride).is_ok()
+    }
+
+    /// A matrix that it [holds](Self::holds). Strides stay in elements.
+    #[inline(always)]
+    pub fn new(matrix: &Matrix) -> Self {
+        let Layout { row_stride, column_stride, conjugate, .. } = matrix.layout;
+        let batch = match matrix.batch {
+            Batch::Stride(stride) => (stride as i64) << 2,
+            Batch::Table(table) => table as i64 | TABLED,
+        };
+        let (row_stride, column_stride) = (row_stride as i32, column_stride as i32);
+        Self { address: matrix.address, batch: batch | i64::from(conjugate), row_stride, column_stride }
     }
 }
 
 #[cube]
 impl Placed {
-    pub fn with_shape(&self, rows: u32, columns: u32) -> Operand {
-        Operand {
-            address: self.address,
-            table: self.table,
-            batch_stride: self.batch_stride,
-            row_stride: self.row_stride,
-            column_stride: self.column_stride,
-            mirror: 0i64,
-            row_growth: 0i32,
-            column_growth: 0i32,
-            rows,
-            columns,
-            main_diagonal: 0i32,
-            lowest: -i32::cast_from(rows),
-            highest: i32::cast_from(columns),
-            flags: self.flags,
-        }
+    pub fn with_shape(&self, rows: u32, columns: u32, #[comptime] scalar: ScalarType) -> Operand {
+        let (size, tabled) = (comptime!(scalar.size() as i64), self.batch & TABLED != 0);
+        Operand::general(
+            self.address,
+            (
+                select(tabled, u64::cast_from(self.batch >> 2 << 2), 0u64),
+                select(tabled, 0i64, (self.batch >> 2) * size),
+            ),
+            (i64::cast_from(self.row_stride) * size, i64::cast_from(self.column_stride) * size),
+            (rows, columns),
+            u32::cast_from(self.batch) & CONJUGATE,
+        )
     }
 }
 
@@ -179,15 +187,33 @@ impl Operand {
 
     /// This general matrix, or if `swap` is set another of its shape.
     pub fn or(&self, other: &Operand, swap: bool) -> Operand {
-        let placed = Placed {
-            address: select(swap, other.address, self.address),
-            table: select(swap, other.table, self.table),
-            batch_stride: select(swap, other.batch_stride, self.batch_stride),
-            row_stride: select(swap, other.row_stride, self.row_stride),
-            column_stride: select(swap, other.column_stride, self.column_stride),
-            flags: select(swap, other.flags, self.flags),
-        };
-        placed.with_shape(self.rows, self.columns)
+        Operand::general(
+            select(swap, other.address, self.address),
+            (select(swap, other.table, self.table), select(swap, other.batch_stride, self.batch_stride)),
+            (select(swap, other.row_stride, self.row_stride), select(swap, other.column_stride, self.column_stride)),
+            (self.rows, self.columns),
+            select(swap, other.flags, self.flags),
+        )
+    }
+
+    /// A general matrix. `batch` is its table and its stride.
+    fn general(address: u64, batch: (u64, i64), strides: (i64, i64), shape: (u32, u32), flags: u32) -> Operand {
+        Operand {
+            address,
+            table: batch.0,
+            batch_stride: batch.1,
+            row_stride: strides.0,
+            column_stride: strides.1,
+            mirror: 0i64,
+            row_growth: 0i32,
+            column_growth: 0i32,
+            rows: shape.0,
+            columns: shape.1,
+            main_diagonal: 0i32,
+            lowest: -i32::cast_from(shape.0),
+            highest: i32::cast_from(shape.1),
+            flags,
+        }
     }
 
     /// A general matrix with this one's stored elements, or if `swap` is set with their mirror images.

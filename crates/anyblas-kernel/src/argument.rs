@@ -119,18 +119,11 @@ impl Packed<'_> {
     }
 }
 
-/// Adds an argument to a table, as a record for [`load_record()`]. It holds no tensor map.
-#[inline]
-pub fn push_record(table: &mut Vec<u64>, argument: &impl Argument) {
-    let mut packed = Packed::new();
-    argument.push(&mut packed);
-    table.extend_from_slice(packed.words());
-}
-
-/// In a kernel, the argument that [`push_record`] laid out at an address. Only the fields that are used are loaded.
+/// In a kernel, an argument whose bytes were copied from the host to an address that is a multiple of 8. With no padding
+/// it lies there as it would in a launch's words. Only the fields that are used are loaded.
 #[cube]
 #[allow(unused_variables, reason = "used when the kernel is compiled")]
-pub fn load_record<A: Argument>(address: u64) -> A {
+pub fn load_record<A: Argument + bytemuck::NoUninit>(address: u64) -> A {
     intrinsic!(|scope| A::declare(&mut Parameters { scope, words: 0, maps: 0, record: Some(address), half_full: None }))
 }
 

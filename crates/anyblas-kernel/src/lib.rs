@@ -26,7 +26,7 @@ mod tensor_map;
 mod toolkit;
 
 pub use anyblas_core::{Backend, DeviceName, Error, ErrorKind, Result};
-pub use argument::{Argument, Expand, Packed, Parameters, Span, load_record, push_record};
+pub use argument::{Argument, Expand, Packed, Parameters, Span, load_record};
 pub use compile::{Binary, compile};
 pub use cubecl;
 pub use element::{

@@ -2,6 +2,7 @@
 //! its recent choices.
 
 use super::direct::{dots, shallow, thin};
+use super::groups::Sample;
 use super::panels::{Method, Methods, Panel, boxed};
 use super::turned::turned_if;
 use super::{
@@ -110,11 +111,15 @@ pub fn likeness(job: &Matmul) -> Matmul {
 /// A likeness, and its quickest method.
 type Choice = (Matmul, Option<Arc<dyn Method>>);
 
-pub struct Choices([Mutex<Option<Box<Choice>>>; SLOTS]);
+pub struct Choices {
+    products: [Mutex<Option<Box<Choice>>>; SLOTS],
+    /// The last groups that shared a launch, and their kernel.
+    pub(super) grouped: Mutex<Option<(Sample, portable::Tiled)>>,
+}
 
 impl Choices {
     pub fn new() -> Self {
-        Self([const { Mutex::new(None) }; SLOTS])
+        Self { products: [const { Mutex::new(None) }; SLOTS], grouped: Mutex::new(None) }
     }
 }
 
@@ -126,7 +131,7 @@ fn quickest(device: &Accelerator, job: &Matmul) -> Result<Option<Arc<dyn Method>
     let fusion = job.epilogue.map(|epilogue| (epilogue.activation, epilogue.bias.map(|bias| bias.layout.row_stride)));
     let traits =
         (operands, job.count, job.beta == Factor::ZERO, has_two_alphas(job), job.precision, job.symmetrize, fusion);
-    let slot = &device.choices.0[FxBuildHasher.hash_one(traits) as usize % SLOTS];
+    let slot = &device.choices.products[FxBuildHasher.hash_one(traits) as usize % SLOTS];
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
     if slot.as_ref().is_none_or(|choice| choice.0 != like) {
         // The cost models count on sides that are within the limit.

@@ -59,6 +59,7 @@ impl Machine {
 
 /// Whether a job may use matrix cores. They lose the low bits of terms beside one with a subnormal half-precision input,
 /// which shows in a short sum, and a product shallower than one of their instructions gains nothing from them.
+#[inline(always)]
 fn suits_matrix_cores(job: &Matmul) -> bool {
     job.shape().2 >= if job.a.scalar.is_half() || job.a.scalar.is_fp8() { 16 } else { 1 }
 }
@@ -178,6 +179,7 @@ unsafe fn summed_in_f32(device: &Accelerator, job: &Matmul) -> Result<Strategy> 
     }
 }
 
+#[inline(always)]
 fn is_by_columns(matrix: &Matrix) -> bool {
     let Layout { rows, columns, row_stride, column_stride, .. } = matrix.layout;
     rows > 1 && (columns == 1 || row_stride.abs() < column_stride.abs())

@@ -58,7 +58,7 @@ pub fn has_lines(input: &Matrix) -> bool {
 }
 
 /// A part of a job: some matrices of the batch, some rows and columns of C, and some of the depth.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Panel {
     pub members: Range<usize>,
     pub rows: Range<usize>,
@@ -67,6 +67,7 @@ pub struct Panel {
 }
 
 impl Panel {
+    #[inline]
     pub fn whole(job: &Matmul) -> Self {
         let (rows, columns, depth) = job.shape();
         Self { members: 0..job.count, rows: 0..rows, columns: 0..columns, depth: 0..depth }

@@ -1,9 +1,10 @@
 //! Many products of different shapes in one call.
 
+use super::Operation;
 use crate::device::with_backend;
 use crate::{AnyFactor, Device, Factor, Matrix, MatrixMut};
-use anyblas_core::primitives::{self, Primitives};
-use anyblas_core::{Error, ErrorKind, Result, Scalar};
+use anyblas_core::primitives::{self, Matmul, Primitives};
+use anyblas_core::{Error, ErrorKind, Result, Scalar, check_mix};
 
 /// One product, or one batch, of [`Device::matmul_groups`].
 #[derive(Debug)]
@@ -27,6 +28,19 @@ impl<'a, T: Scalar, C: Scalar> Group<'a, T, C> {
     ) -> Self {
         Self { alpha: AnyFactor::new(alpha), a, b, beta: AnyFactor::new(beta), c }
     }
+
+    #[inline(always)]
+    fn job(self, operation: Operation) -> Result<Matmul> {
+        let Self { alpha, a, b, beta, c } = self;
+        let count = c.count();
+        check_mix(operation.name, [T::TYPE, T::TYPE, C::TYPE])?;
+        let a = operation.plain("a", &a, count, ([a.rows(), a.columns()], "itself"))?;
+        let b = operation.plain("b", &b, count, ([b.rows(), b.columns()], "itself"))?;
+        let c = operation.plain_output("c", &c)?;
+        operation.conform(&a, &b, &c)?;
+        let (alpha, beta) = (operation.factor("alpha", alpha)?, operation.factor("beta", beta)?);
+        Ok(Matmul { count, ..operation.job(alpha, a, b, beta, c) })
+    }
 }
 
 impl Device {
@@ -42,19 +56,15 @@ impl Device {
         &self,
         groups: impl IntoIterator<Item = Result<Group<'a, T, C>, E>>,
     ) -> Result<(), E> {
-        let operation = self.operation::<T>("matmul_groups");
-        let (mut groups, mut jobs) = (groups.into_iter().enumerate(), Vec::new());
-        while let Some((index, group)) = groups.next() {
+        let (operation, groups, mut jobs) = (self.operation::<T>("matmul_groups"), groups.into_iter(), Vec::new());
+        let reserve = |jobs: &mut Vec<_>, more| {
+            jobs.try_reserve(more).map_err(|error| ErrorKind::OutOfMemory.error(format_args!("matmul_groups: {error}")))
+        };
+        reserve(&mut jobs, groups.size_hint().0)?;
+        for (index, group) in groups.enumerate() {
             let in_group = |error: Error| error.kind().error(format_args!("{error}, in group {index}"));
-            let Group { alpha, a, b, beta, c } = group?;
-            if !(a.is_plain() && b.is_plain() && c.is_plain()) {
-                let cause = "matmul_groups: a, b and c must be full matrices with no structure";
-                return Err(in_group(ErrorKind::Invalid.error(cause)).into());
-            }
-            let job = operation.product(alpha, a, b, beta, c).map_err(in_group)?;
-            jobs.try_reserve(groups.size_hint().0.saturating_add(1))
-                .map_err(|error| ErrorKind::OutOfMemory.error(format_args!("matmul_groups: {error}")))?;
-            if let Some(job) = operation.work(job) {
+            if let Some(job) = operation.work(group?.job(operation).map_err(in_group)?) {
+                reserve(&mut jobs, 1)?;
                 jobs.push(primitives::Group::new(&job));
             }
         }

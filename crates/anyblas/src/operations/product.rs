@@ -100,16 +100,16 @@ impl Operation<'_> {
         check_mix(name, [A::TYPE, B::TYPE, C::TYPE])?;
         let (alpha, beta) = (self.factor("alpha", alpha)?, self.factor("beta", beta)?);
         let (a, b, c) = (self.batch("a", &a, count)?, self.batch("b", &b, count)?, self.matrices("c", &c)?);
-        let shape = |layout: Layout| (layout.rows, layout.columns);
-        let ((m, k), (depth, n), (rows, columns)) = (shape(a.layout), shape(b.layout), shape(c.layout));
-        ensure!(k == depth, "{name}: a is {m} x {k} and b is {depth} x {n}, but a needs as many columns as b has rows");
-        ensure!((m, n) == (rows, columns), "{name}: c is {rows} x {columns}, but the product of a and b is {m} x {n}");
+        self.conform(&a, &b, &c)?;
         match [a.layout.is_general(), b.layout.is_general(), c.layout.is_general()] {
             [true, true, true] => {}
             [false, true, true] => self.full("a", &a)?,
             [true, false, true] => self.full("b", &b)?,
             [true, true, false] => self.full("c", &c)?,
-            _ => ensure!(m == 0 || n == 0, "{name}: only one of a, b and c may be a triangle, symmetric or Hermitian"),
+            _ => ensure!(
+                c.layout.rows == 0 || c.layout.columns == 0,
+                "{name}: only one of a, b and c may be a triangle, symmetric or Hermitian"
+            ),
         }
         let (input, output) = (A::TYPE, C::TYPE);
         ensure!(
@@ -118,6 +118,17 @@ impl Operation<'_> {
             "{name}: a product of {input} that is stored as {output} takes no triangle, symmetric or Hermitian matrix"
         );
         Ok(Matmul { count, ..self.job(alpha, a, b, beta, c) })
+    }
+
+    /// Checks that C has the shape of AB.
+    #[inline(always)]
+    pub(super) fn conform(self, a: &raw::Matrix, b: &raw::Matrix, c: &raw::Matrix) -> Result {
+        let name = self.name;
+        let shape = |layout: Layout| (layout.rows, layout.columns);
+        let ((m, k), (depth, n), (rows, columns)) = (shape(a.layout), shape(b.layout), shape(c.layout));
+        ensure!(k == depth, "{name}: a is {m} x {k} and b is {depth} x {n}, but a needs as many columns as b has rows");
+        ensure!((m, n) == (rows, columns), "{name}: c is {rows} x {columns}, but the product of a and b is {m} x {n}");
+        Ok(())
     }
 
     #[inline(always)]

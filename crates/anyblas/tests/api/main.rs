@@ -2,6 +2,7 @@
 
 mod blocks;
 mod depth;
+mod groups;
 #[cfg(feature = "gpu")]
 mod offload;
 mod pools;
