@@ -13,6 +13,8 @@ use fastrand::Rng;
 
 /// Each group is a case of its own in memory.
 const MOST_GROUPS: usize = 1 << 16;
+/// The elements in 16 bytes of a half type, to which cuBLAS needs its groups aligned.
+const GROUP_ALIGNMENT: usize = 8;
 
 /// Why a case is run.
 #[derive(Clone, Copy, PartialEq)]
@@ -122,7 +124,7 @@ impl Options {
                     ErrorKind::Invalid.error(format_args!("{routine} takes a --batch of at most {MOST_GROUPS}"))
                 );
             }
-            Some(groups) => *groups = Groups { count, seed: self.seed, wild: false },
+            Some(groups) => *groups = Groups { count, seed: self.seed, wild: false, alignment: GROUP_ALIGNMENT },
             None => case.batch = count,
         }
         let bands = if routine.has(Argument::Ku) { &self.band[..] } else { &[0] };

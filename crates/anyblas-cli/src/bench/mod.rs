@@ -47,7 +47,7 @@ pub fn run(options: &Options, python: Option<Interpreter>) -> Result<bool> {
         }
     };
     show(report.heading());
-    let mut left_out = 0;
+    let (mut left_out, mut health) = (0, Ok(()));
     for (number, (case, &purpose)) in cases.iter().zip(&purposes).enumerate() {
         let has_begun = number > 0 && matches!(purposes[number - 1], Purpose::Asked | Purpose::Drawn(_));
         if has_begun && options.budget.is_some_and(|budget| start.elapsed().as_secs_f64() > budget) {
@@ -63,8 +63,15 @@ pub fn run(options: &Options, python: Option<Interpreter>) -> Result<bool> {
         if !options.is_long() || !row.is_right() {
             show(row.to_string());
         }
+        if !row.is_right() {
+            health = device.synchronize();
+        }
         report.push(row, purpose);
         progress.inc(1);
+        // On a lost device every later case would fail too.
+        if health.is_err() {
+            break;
+        }
     }
     progress.finish_and_clear();
     report.finish(left_out);
@@ -73,5 +80,5 @@ pub fn run(options: &Options, python: Option<Interpreter>) -> Result<bool> {
         output::print_json(&report);
     }
     options.plot.as_deref().map_or(Ok(()), |path| report.plot(path))?;
-    Ok(report.is_right())
+    health.map(|()| report.is_right())
 }

@@ -30,6 +30,8 @@ pub struct Groups {
     pub seed: u64,
     /// Whether they differ in their transposes, factors and numbers of members too, and may have any smaller sides.
     pub wild: bool,
+    /// Each starts at a multiple of this many elements.
+    pub alignment: usize,
 }
 
 /// A call of a routine, apart from the contents of its arrays. Fields that the routine lacks keep their first values.
@@ -89,7 +91,7 @@ impl Case {
             rotation: [-1.0, 0.6, -0.8, 0.8, 0.6],
             epilogue: Epilogue::default(),
             window: Window::plain([n; 2]),
-            groups: routine.has(Argument::Groups).then_some(Groups { count: 3, seed: 0, wild: false }),
+            groups: routine.has(Argument::Groups).then_some(Groups { count: 3, seed: 0, wild: false, alignment: 1 }),
             placings: Default::default(),
             scalars_on_device: false,
             precision: Precision::default(),
@@ -142,7 +144,7 @@ impl Case {
 
     /// The calls that this one stands for: one for each group, following one another in the arrays, or else itself.
     pub fn parts(&self) -> Vec<Self> {
-        let Some(Groups { count, seed, wild }) = self.groups else { return vec![*self] };
+        let Some(Groups { count, seed, wild, alignment }) = self.groups else { return vec![*self] };
         let (mut random, mut placings) = (Rng::with_seed(seed), self.placings);
         let draw = |index| {
             let [m, n, k] =
@@ -155,7 +157,8 @@ impl Case {
                 part.batch = random.usize(..=2 * self.batch);
             }
             for slot in [A, B, C] {
-                placings[slot].offset = part.operand(slot).len() + placings[slot].gap.unwrap_or(0);
+                let end = part.operand(slot).len() + placings[slot].gap.unwrap_or(0);
+                placings[slot].offset = end.next_multiple_of(alignment);
             }
             part
         };

@@ -70,6 +70,16 @@ fn has_tables(case: &Case) -> bool {
     only_way || case.placings[slot::C].members == Members::Table
 }
 
+/// Whether a table holds an address of a half type that cuBLAS forbids. It cannot see them, and its kernel faults.
+fn is_misaligned(case: &Case) -> bool {
+    let is_off = |part: &Case, slot| {
+        let elements = [8, 2].into_iter().find(|&elements| part.k.is_multiple_of(elements)).unwrap_or(1);
+        (0..part.batch.min(2)).any(|item| !part.operand(slot).start(item).is_multiple_of(elements))
+    };
+    let any_is_off = |part: &Case| [slot::A, slot::B, slot::C].into_iter().any(|slot| is_off(part, slot));
+    case.routine.input.is_half() && has_tables(case) && case.parts().iter().any(any_is_off)
+}
+
 fn is_batch(case: &Case) -> bool {
     case.batch != 1 || case.routine.has(Argument::Count) || has_tables(case)
 }
@@ -200,7 +210,8 @@ impl Subject for Cublas {
         let on_host = matches!(case.routine.formula(), Formula::Givens | Formula::ModifiedGivens);
         let lacks_option = case.row_major || case.transposes.contains(&Transpose::R);
         let lacks_type = case.groups.is_some() && case.routine.input.is_complex();
-        !(on_host || lacks_option || lacks_type) && self.function_name(case).is_some()
+        let faults = self.prefix == "cublas" && is_misaligned(case);
+        !(on_host || lacks_option || lacks_type || faults) && self.function_name(case).is_some()
     }
 
     unsafe fn call(&self, case: &Case, arrays: Slots<Address>, run: &Run) -> Result<Outcome> {

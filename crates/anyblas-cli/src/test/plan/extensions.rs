@@ -157,7 +157,8 @@ impl Planner {
         if routine.has(Argument::Groups) {
             let large = case.m.max(case.n).max(case.k) > 150;
             let count = self.random.usize(1..=if large { 2 } else { 9 });
-            case.groups = Some(Groups { count, seed: self.random.u64(..), wild: !large && self.random.bool() });
+            case.groups =
+                Some(Groups { count, seed: self.random.u64(..), wild: !large && self.random.bool(), alignment: 1 });
         }
         if routine.has(Argument::Window) {
             // The image has about n pixels, and the patches about k rows.
