@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 # An array of the library, its capsule, whether it is read as its conjugate, and whether it is otherwise as stored.
-# A NumPy array stands for its own capsule.
+# An array of NumPy or PyTorch stands for its own capsule.
 Export = tuple[Any, object, bool, bool]
 # A new array and its capsule.
 New = tuple[Any, object]
@@ -109,34 +109,34 @@ class PyTorch:
         import torch
         import torch.utils.dlpack
 
-        self.torch, self.forward_ad = torch, torch.autograd.forward_ad
-        # Unlike `__dlpack__`, this takes any tensor as it is stored, and synchronises nothing.
-        self.to_dlpack = torch.utils.dlpack.to_dlpack
+        self.torch, self.tensor, self.forward_ad = torch, torch.Tensor, torch.autograd.forward_ad
+        # Unlike `__dlpack__`, these take any tensor as it is stored, and synchronise nothing.
+        self.exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+        self.capsule = torch.utils.dlpack.to_dlpack
         self.memory_error = torch.cuda.OutOfMemoryError
+        self.dtypes = {name: value for name, value in vars(torch).items() if type(value) is torch.dtype}
 
     def export(self, name: str, given: Any, writes: bool) -> Export:
-        torch, forward_ad = self.torch, self.forward_ad
-        # Only a `dual_level` has tangents, and asking for one is the slowest step here.
-        if torch.is_grad_enabled() and (
+        # Only a `dual_level` has tangents, and asking for one is slow.
+        if self.torch.is_grad_enabled() and (
             given.requires_grad
-            or (forward_ad._current_level >= 0 and forward_ad.unpack_dual(given).tangent is not None)
+            or (self.forward_ad._current_level >= 0 and self.forward_ad.unpack_dual(given).tangent is not None)
         ):
             raise RuntimeError(
                 f"{name} requires grad or has a tangent, which anyblas's functions do not record: detach it, use "
                 "torch.no_grad(), or call PyTorch's own function after anyblas.torch.enable()"
             )
-        if type(given) is not torch.Tensor and type(given).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        if type(given) is not self.tensor and type(given).__torch_dispatch__ is not self.tensor.__torch_dispatch__:
             raise TypeError(f"{name} is a {type(given).__name__}, whose rules anyblas would ignore")
         if writes:
             # So that autograd notices if it saved the old values.
-            torch.autograd.graph.increment_version(given)
-        return given, self.to_dlpack(given), given.is_conj(), not given.is_neg()
+            self.torch.autograd.graph.increment_version(given)
+        return given, given, given.is_conj(), not given.is_neg()
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any) -> New:
-        dtype = getattr(self.torch, dtype) if isinstance(dtype, str) else dtype
-        # Parsing lengths is quicker than parsing a tuple of them.
-        tensor = self.torch.empty(*shape or [()], dtype=dtype, device=like.device)
-        return tensor, self.to_dlpack(tensor)
+        # A shape is parsed sooner with its keyword.
+        tensor = self.torch.empty(size=shape, dtype=self.dtypes.get(dtype, dtype), device=like.device)
+        return tensor, tensor
 
     def assign(self, to: Any, values: Any) -> None:
         to.copy_(values)
@@ -148,7 +148,7 @@ class PyTorch:
         return dtype == out.dtype
 
     def wrap(self, result: Any, inputs: tuple[Any, ...]) -> Any:
-        tensor = self.torch.Tensor
+        tensor = self.tensor
         for given in inputs:
             if (
                 type(given) is not tensor

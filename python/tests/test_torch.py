@@ -4,6 +4,7 @@ import threading
 
 import anyblas
 import pytest
+from anyblas._libraries import library_of
 
 torch = pytest.importorskip("torch")
 forward_ad = torch.autograd.forward_ad
@@ -37,6 +38,12 @@ def test_conjugate_and_negative_bits_are_honoured(device):
     expected = a @ a + out.conj()
     same(anyblas.matmul(a, a, out.conj(), beta=1), expected)
     same(anyblas.matmul(a.real, a.real, out.conj().imag), a.real @ a.real)
+
+
+def test_tensors_are_read_from_capsules_where_pytorch_has_no_exchange_table(device, monkeypatch):
+    monkeypatch.setattr(library_of(torch.Tensor), "exchange", None)
+    a = integers(device, 5, 4)[1:]
+    same(anyblas.matmul(a.T, a), a.T @ a)
 
 
 def test_bfloat16_and_float8(device):

@@ -1,6 +1,6 @@
-//! The two ways in which libraries describe an array: DLPack's capsule, and the structures of NumPy's C interface.
+//! The two ways in which libraries describe an array: DLPack's tensor, and the structures of NumPy's C interface.
 //!
-//! NumPy's costs a tiny call less, and can also describe what DLPack cannot, such as a foreign byte order.
+//! NumPy's can also describe what DLPack cannot, such as a foreign byte order.
 
 use crate::array::{Array, Axes, Axis, Structure};
 use anyblas::{Address, Backend, DeviceName, ScalarType};
@@ -10,7 +10,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyCapsule, PyType};
-use std::ffi::{c_int, c_long, c_void};
+use std::ffi::{CStr, c_int, c_long, c_void};
 
 /// `DLTensor`, with which the `DLManagedTensor` in a capsule begins.
 #[repr(C)]
@@ -26,6 +26,15 @@ struct Tensor {
     /// In elements. Null means row-major.
     strides: *const i64,
     byte_offset: u64,
+}
+
+/// The start of `DLPackExchangeAPI`, through which a class describes its arrays and allocates nothing.
+#[repr(C)]
+struct Exchange {
+    major_version: u32,
+    minor_version: u32,
+    unused: [*const c_void; 4],
+    describe: Option<unsafe extern "C" fn(*mut PyObject, *mut Tensor) -> c_int>,
 }
 
 /// The start of `PyArrayObject`. NumPy's headers inline these places into every extension, so they are fixed.
@@ -64,16 +73,39 @@ pub fn is_plain_numpy(object: &Bound<PyAny>) -> PyResult<bool> {
     Ok(object.is_exact_instance(NDARRAY.import(object.py(), "numpy", "ndarray")?))
 }
 
-/// Reads a plain array of NumPy, or a DLPack capsule, which stays the owner of what it holds.
-pub fn read(name: &'static str, object: &Bound<PyAny>) -> PyResult<Array> {
-    // SAFETY: the class, or the capsule's name, fixes the contents, and the object outlives these borrows.
+/// Reads a plain array of NumPy, a DLPack capsule, which stays the owner of what it holds, or an array of a library
+/// that has an `exchange` table, or failing that makes a `capsule`.
+pub fn read(name: &'static str, object: &Bound<PyAny>, library: &Bound<PyAny>) -> PyResult<Array> {
+    let py = object.py();
+    // SAFETY: the class, or a capsule's name, fixes the contents, and each object outlives what is borrowed from it.
     unsafe {
         if is_plain_numpy(object)? {
-            (*object.as_ptr().cast::<NumPyArray>()).array(name, object)
-        } else {
-            object.cast::<PyCapsule>()?.pointer_checked(Some(c"dltensor"))?.cast::<Tensor>().as_ref().array(name)
+            return (*object.as_ptr().cast::<NumPyArray>()).array(name, object);
+        }
+        if object.is_exact_instance_of::<PyCapsule>() {
+            return contents::<Tensor>(object, c"dltensor")?.array(name);
+        }
+        let exchange = library.getattr(intern!(py, "exchange"))?;
+        if !exchange.is_none()
+            && let Ok(Exchange { major_version: 1, describe: Some(describe), .. }) =
+                contents(&exchange, c"dlpack_exchange_api")
+        {
+            let mut tensor = std::mem::zeroed();
+            return if describe(object.as_ptr(), &mut tensor) == 0 {
+                tensor.array(name)
+            } else {
+                Err(PyErr::fetch(py))
+            };
         }
     }
+    read(name, library.call_method1(intern!(py, "capsule"), (object,))?.cast::<PyCapsule>()?, library)
+}
+
+/// # Safety
+/// A capsule with this name holds a `T`.
+unsafe fn contents<'a, T>(capsule: &'a Bound<PyAny>, name: &CStr) -> PyResult<&'a T> {
+    // SAFETY: the caller's terms.
+    Ok(unsafe { capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?.cast().as_ref() })
 }
 
 impl NumPyType {

@@ -72,14 +72,14 @@ impl<'py> Library<'py> {
     pub fn look_at(&self, name: &'static str, given: &Object<'py>, writes: bool) -> PyResult<Argument<'py>> {
         let py = given.py();
         let (object, array) = if is_plain_numpy(given)? {
-            (given.clone(), exchange::read(name, given)?)
+            (given.clone(), exchange::read(name, given, &self.0)?)
         } else if let Ok(view) = given.cast_exact::<View>().map(Bound::get) {
             let Argument { object, array, .. } = self.look_at(name, view.array.bind(py), writes)?;
             (object, Array { structure: view.structure(), conjugate: array.conjugate != view.is_conjugate, ..array })
         } else {
             let (object, capsule, conjugate, regular): (Object, Object, bool, bool) =
                 self.0.call_method1(intern!(py, "export"), (name, given, writes))?.extract()?;
-            let array = exchange::read(name, &capsule)?;
+            let array = exchange::read(name, &capsule, &self.0)?;
             (object, Array { conjugate, regular: regular && array.regular, ..array })
         };
         Ok(Argument { given: given.clone(), object, array })
@@ -96,7 +96,7 @@ impl<'py> Library<'py> {
         } else {
             self.0.call_method1(intern!(py, "empty"), (like, shape, dtype))?.extract()?
         };
-        Ok(Argument { given: object.clone(), object, array: exchange::read("the result", &capsule)? })
+        Ok(Argument { given: object.clone(), object, array: exchange::read("the result", &capsule, &self.0)? })
     }
 
     /// Copies one array to another, with a cast and by NumPy's rules for shapes. What a view adds is left out.
