@@ -218,15 +218,13 @@ impl Operand {
 
     /// A general matrix with this one's stored elements, or if `swap` is set with their mirror images.
     pub fn or_mirror(&self, swap: bool) -> Operand {
-        let placed = Placed {
-            address: self.address + select(swap, u64::cast_from(self.mirror), 0u64),
-            table: self.table,
-            batch_stride: self.batch_stride,
-            row_stride: select(swap, self.column_stride, self.row_stride),
-            column_stride: select(swap, self.row_stride, self.column_stride),
-            flags: self.flags ^ select(swap & self.is_hermitian(), CONJUGATE, 0u32),
-        };
-        placed.with_shape(self.rows, self.columns)
+        Operand::general(
+            self.address + select(swap, u64::cast_from(self.mirror), 0u64),
+            (self.table, self.batch_stride),
+            (select(swap, self.column_stride, self.row_stride), select(swap, self.row_stride, self.column_stride)),
+            (self.rows, self.columns),
+            self.flags ^ select(swap & self.is_hermitian(), CONJUGATE, 0u32),
+        )
     }
 
     /// The address of a stored element.
