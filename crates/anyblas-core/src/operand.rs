@@ -29,8 +29,12 @@ pub enum Factor {
         conjugate: bool,
     },
     /// 0 if a value in the device's memory is 0, else 1.
-    #[allow(missing_docs, reason = "as in `Device`")]
-    NonZero { address: Address, scalar: ScalarType },
+    NonZero {
+        /// Where the value is.
+        address: Address,
+        /// Its type, as in [`Self::Device`].
+        scalar: ScalarType,
+    },
 }
 
 impl Factor {

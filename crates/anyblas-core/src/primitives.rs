@@ -15,36 +15,125 @@ pub type Strategy = &'static str;
 ///
 /// A vector's stride may be 0, and the result is then that of a sequential loop.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "each variant describes its fields")]
 // With its tag hidden in a field, the optimiser could not tell a job's kind where it was made, and would keep it in memory.
 #[repr(u8)]
 pub enum Map {
     /// y = x.
-    Copy { x: Vector, y: Vector },
+    Copy {
+        /// The source.
+        x: Vector,
+        /// The destination, which is not read.
+        y: Vector,
+    },
     /// Exchanges x and y.
-    Swap { x: Vector, y: Vector },
-    /// x = αx, by a true multiplication, so 0 × NaN is NaN. With α = 1 nothing is written. If `by_parts` is set, α is
-    /// real and scales each part of a complex number.
-    Scale { alpha: Factor, by_parts: bool, x: Vector },
+    Swap {
+        /// One vector.
+        x: Vector,
+        /// The other.
+        y: Vector,
+    },
+    /// x = αx, by a true multiplication, so 0 × NaN is NaN. With α = 1 nothing is written.
+    Scale {
+        /// The factor.
+        alpha: Factor,
+        /// Whether α is real, and scales each part of a complex number.
+        by_parts: bool,
+        /// The vector that is scaled.
+        x: Vector,
+    },
     /// y = αx + βy.
-    Add { alpha: Factor, x: Vector, beta: Factor, y: Vector },
+    Add {
+        /// The factor of x.
+        alpha: Factor,
+        /// The input.
+        x: Vector,
+        /// The factor of y.
+        beta: Factor,
+        /// The output.
+        y: Vector,
+    },
     /// (x, y) = (cx + sy, cy − s̄x), for a real c.
-    Rotate { cosine: Factor, sine: Factor, x: Vector, y: Vector },
-    /// Netlib's `rotm` on real vectors. The parameters are the flag, h11, h21, h12 and h22.
-    RotateModified { parameters: [Factor; 5], x: Vector, y: Vector },
-    /// Netlib's `rotg`, on single elements that are not of a half type. `cosine` has the type's real part.
-    Givens { scalar: ScalarType, a: Address, b: Address, cosine: Address, sine: Address },
-    /// Netlib's `rotmg`, on single f32 or f64 elements and five consecutive parameters.
-    ModifiedGivens { scalar: ScalarType, d1: Address, d2: Address, x1: Address, y1: Address, parameters: Address },
+    Rotate {
+        /// c.
+        cosine: Factor,
+        /// s.
+        sine: Factor,
+        /// The first coordinate of each point.
+        x: Vector,
+        /// The second.
+        y: Vector,
+    },
+    /// Netlib's `rotm` on real vectors.
+    RotateModified {
+        /// The flag, h11, h21, h12 and h22.
+        parameters: [Factor; 5],
+        /// The first coordinate of each point.
+        x: Vector,
+        /// The second.
+        y: Vector,
+    },
+    /// Netlib's `rotg`, on single elements that are not of a half type.
+    Givens {
+        /// The type of all but the cosine.
+        scalar: ScalarType,
+        /// The point's first coordinate, which becomes r.
+        a: Address,
+        /// Its second, which becomes z if the type is real.
+        b: Address,
+        /// Where c goes, in the type's real part.
+        cosine: Address,
+        /// Where s goes.
+        sine: Address,
+    },
+    /// Netlib's `rotmg`, on single f32 or f64 elements.
+    ModifiedGivens {
+        /// The type of every element.
+        scalar: ScalarType,
+        /// The first squared scale, which is updated.
+        d1: Address,
+        /// The second, likewise.
+        d2: Address,
+        /// The point's first coordinate, which is updated.
+        x1: Address,
+        /// Its second, which is only read.
+        y1: Address,
+        /// Where the five parameters of [`Self::RotateModified`] go.
+        parameters: Address,
+    },
     /// Copies each element that `to` stores, for `count` matrices in any storage. They have one shape and the same
-    /// stored diagonals, and `from` may have a unit diagonal. Their types are the same, or a half type and f32.
-    Convert { from: Matrix, to: Matrix, count: usize },
+    /// stored diagonals. Their types are the same, or a half type and f32.
+    Convert {
+        /// The source, which may have a unit diagonal.
+        from: Matrix,
+        /// The destination.
+        to: Matrix,
+        /// The number of matrices in the batch.
+        count: usize,
+    },
     /// A sum of matrices.
     Combine(Combine),
     /// Fills `count` general matrices with the patches of as many images, as [`Window`] lays both out.
-    Unfold { window: Window, images: Matrix, patches: Matrix, count: usize },
+    Unfold {
+        /// Which pixel each element of the patches stands for.
+        window: Window,
+        /// The input.
+        images: Matrix,
+        /// The output.
+        patches: Matrix,
+        /// The number of images.
+        count: usize,
+    },
     /// The transpose of [`Self::Unfold`]: adds each element of the patches to the pixel that it stands for.
-    Fold { window: Window, patches: Matrix, images: Matrix, count: usize },
+    Fold {
+        /// Which pixel each element of the patches stands for.
+        window: Window,
+        /// The input.
+        patches: Matrix,
+        /// The output, which is added to.
+        images: Matrix,
+        /// The number of images.
+        count: usize,
+    },
 }
 
 /// `to` = α·`a`∘`times` + β·`b`, element by element, for each of `count` general matrices of one shape.
@@ -52,14 +141,20 @@ pub enum Map {
 /// An input may have strides of 0, and may be the very same operand as `to`. If β is [`Factor::ZERO`], `times` is `None`
 /// and `count` is 1, `a` may also be `to` conjugated, or a square `to` transposed, or both.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct Combine {
+    /// The factor of the first term.
     pub alpha: Factor,
+    /// The first term.
     pub a: Matrix,
+    /// What multiplies each element of `a`, if anything.
     pub times: Option<Matrix>,
+    /// The factor of the second term.
     pub beta: Factor,
+    /// The second term.
     pub b: Matrix,
+    /// The output.
     pub to: Matrix,
+    /// The number of matrices in the batch.
     pub count: usize,
 }
 
@@ -68,9 +163,15 @@ pub struct Combine {
 pub enum Reduction {
     /// Σ x·y, in the type of the sums.
     Dot(Vector),
-    /// `start` + Σ x·y for f32 vectors, summed in f64 and then rounded to `result`, which is f32 or f64.
-    #[allow(missing_docs, reason = "described above")]
-    WideDot { y: Vector, start: Factor, result: ScalarType },
+    /// `start` + Σ x·y for f32 vectors, summed in f64 and then rounded to `result`.
+    WideDot {
+        /// The second vector.
+        y: Vector,
+        /// What the sum starts from.
+        start: Factor,
+        /// The type of the result: f32 or f64.
+        result: ScalarType,
+    },
     /// √Σ|x|², without overflow or underflow, in the real type of the sums.
     Norm,
     /// Σ |re| + |im|, in the real type of the sums.
@@ -131,22 +232,29 @@ pub struct Reduce {
 ///
 /// x may be the very same operand as y if A is triangular, α = 1 and β = 0.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct Matvec {
+    /// The factor of the product.
     pub alpha: Factor,
+    /// The matrix.
     pub a: Matrix,
+    /// The input, with an element for each column of A.
     pub x: Vector,
+    /// The factor of y.
     pub beta: Factor,
+    /// The output, with an element for each row of A.
     pub y: Vector,
 }
 
 /// A += αxyᵀ on the stored elements of A. A Hermitian A is left with a real diagonal, unless α = 0.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct RankUpdate {
+    /// The factor of the product.
     pub alpha: Factor,
+    /// An element for each row of A.
     pub x: Vector,
+    /// An element for each column of A.
     pub y: Vector,
+    /// The matrix that is updated.
     pub a: Matrix,
     /// Also adds the mirror image of αxyᵀ: its transpose if A is symmetric, its adjoint if A is Hermitian.
     pub symmetrize: bool,
@@ -164,18 +272,24 @@ pub struct RankUpdate {
 ///
 /// B may be the very same operand as C if A is triangular, β = 0 and `count` is 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct Matmul {
+    /// The factor of the product.
     pub alpha: Factor,
+    /// The left input: the rows of C by the depth.
     pub a: Matrix,
+    /// The right input: the depth by the columns of C.
     pub b: Matrix,
+    /// The factor of C.
     pub beta: Factor,
+    /// The output.
     pub c: Matrix,
     /// Also adds the mirror image of αAB: its transpose if C is symmetric, its adjoint if C is Hermitian.
     pub symmetrize: bool,
     /// The number of products in the batch, at least 1.
     pub count: usize,
+    /// How f32 and c32 inputs may use matrix cores.
     pub precision: Precision,
+    /// What is done to each element as it is stored, if anything.
     pub epilogue: Option<Epilogue>,
     /// Makes one input the patches of images. The job then has no epilogue, and one common type.
     pub patches: Option<Patches>,
@@ -270,9 +384,10 @@ impl Matmul {
 
 /// x = A⁻¹x, for a triangular A in any storage. It divides by the diagonal, whose reciprocal may overflow.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct SolveVector {
+    /// The triangle.
     pub a: Matrix,
+    /// The right-hand side, which becomes the solution.
     pub x: Vector,
 }
 
@@ -281,11 +396,14 @@ pub struct SolveVector {
 ///
 /// The type is not a half type, and α is on the host and not 0.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "named as in the formula")]
 pub struct SolveBlock {
+    /// The factor of the right-hand sides.
     pub alpha: Factor,
+    /// The triangle.
     pub a: Matrix,
+    /// A right-hand side in each column, which becomes its solution.
     pub b: Matrix,
+    /// The number of systems in the batch.
     pub count: usize,
 }
 
