@@ -8,7 +8,7 @@ use super::schedule::Unit;
 use super::{along_rows, is_by_columns, matmul, suits_matrix_cores};
 use crate::Accelerator;
 use crate::coefficient::Coefficient;
-use crate::operand::Placed;
+use crate::operand::{Placed, check_sides};
 use anyblas_core::primitives::{Group, Matmul, Strategy};
 use anyblas_core::{Result, ScalarType};
 use anyblas_kernel::load_record;
@@ -25,7 +25,7 @@ const DEEP: usize = 4096;
 /// Depths that differ by less than this take about as long.
 const DEPTH_STEP: usize = 32;
 
-/// A group after the steps in its depth, which count as 0 if it is too shallow for matrix cores.
+/// The steps of a group's depth, or 0 if it is too shallow for matrix cores, and the group.
 type Ranked<'a> = (usize, &'a Group);
 
 /// The groups of one launch, which bound the table at 9 MB.
@@ -144,14 +144,18 @@ pub unsafe fn matmul_groups(device: &Accelerator, groups: &[Group]) -> Result<St
     let alone = |group: &Group| unsafe { matmul(device, &group.job()) };
     let Matmul { a, c, .. } = groups[0].job();
     let fused = Types::is_always_fused(a.scalar, c.scalar);
-    let (mut sharing, mut strategy) = (Vec::with_capacity(groups.len()), "");
+    let (mut sharing, mut others, mut strategy) = (Vec::with_capacity(groups.len()), Vec::new(), "");
     for group in groups {
         let job = &group.job();
         if !fused && shares_a_launch(job) {
             sharing.push((if suits_matrix_cores(job) { job.shape().2.div_ceil(DEPTH_STEP) } else { 0 }, group));
         } else {
-            strategy = alone(group)?;
+            [&job.a, &job.b].into_iter().try_for_each(check_sides)?;
+            others.push(group);
         }
+    }
+    for group in others {
+        strategy = alone(group)?;
     }
     // Blocks start in order, and the longest should start first. Few distinct keys are quick to sort.
     sharing.sort_unstable_by_key(|&(steps, _)| Reverse(steps));

@@ -27,3 +27,18 @@ fn groups_with_any_strides_equal_their_own_products() -> Result {
     }
     Ok(())
 }
+
+#[test]
+#[cfg(feature = "gpu")]
+fn a_group_past_a_gpus_limit_is_refused_before_any_is_written() -> Result {
+    let device = &devices()[1];
+    let (one, mut outputs) = (device.upload(&[1.0f32])?, [device.zeros::<f32>(4)?, device.zeros::<f32>(4)?]);
+    let groups = [5000, (1 << 30) + 1].into_iter().zip(&mut outputs).map(|(depth, output)| {
+        let a = one.view(Storage::strided(2, depth, 0, 0))?;
+        Ok(Group::new(1.0, a, a.transpose(), 0.0, output.matrix_mut(2, 2)?))
+    });
+    let error: anyblas::Error = device.try_matmul_groups(groups).unwrap_err();
+    assert!(error.to_string().contains("2^30"), "{error}");
+    assert_eq!(outputs[0].to_vec()?, [0.0; 4]);
+    Ok(())
+}
