@@ -13,6 +13,7 @@ const CONJUGATE: u32 = 1;
 const MIRRORED: u32 = 2;
 const HERMITIAN: u32 = 4;
 const UNIT: u32 = 8;
+/// In a [`Placed`] batch, says that the other bits are a table's address.
 const TABLED: i64 = 2;
 
 /// Refuses a matrix that kernels cannot index.

@@ -5,7 +5,7 @@ use crate::coefficient::Coefficient;
 use crate::number::*;
 use crate::operand::Operand;
 use crate::radix::Radix;
-use crate::strided::{Strided, load_bits, store_bits};
+use crate::strided::{Strided, load_element, store_element};
 use crate::sweep::{has_near_rows, width};
 use crate::threads::*;
 use anyblas_core::primitives::{RankUpdate, Strategy};
@@ -173,7 +173,7 @@ impl Slot {
             #[unroll]
             for element in 0..comptime!(self.variant.run() as usize) {
                 if self.stores(element) {
-                    words |= load_bits(self.at(element), element, comptime!(self.variant.scalar));
+                    words |= load_element(self.at(element), element, comptime!(self.variant.scalar));
                 }
             }
         }
@@ -187,7 +187,7 @@ impl Slot {
             #[unroll]
             for element in 0..comptime!(self.variant.run() as usize) {
                 if self.stores(element) {
-                    store_bits(self.at(element), words, element, comptime!(self.variant.scalar));
+                    store_element(self.at(element), words, element, comptime!(self.variant.scalar));
                 }
             }
         }

@@ -374,7 +374,7 @@ fn fold_block(operands: &Operands, #[comptime] fold: Fold) {
         let start = Number::cast_from(operands.start.read_single());
         tally.value += select((CUBE_COUNT_X == 1) & (UNIT_POS == 0), start, zero());
     }
-    // The host may return as soon as it sees the result, so every read comes before this barrier.
+    // The host may return as soon as it sees the result, so every read comes before the barrier in this merge.
     tally.merge_block(fold.kind);
     if UNIT_POS == 0 {
         if CUBE_COUNT_X == 1 {

@@ -130,7 +130,7 @@ impl Chunk {
                     let place = UNIT_POS + comptime!((piece * shape.run() + element) as u32 * THREADS);
                     let address = start + u64::cast_from(min(place, self.len - 1)) * u64::cast_from(vector.stride);
                     let kept = repeats.runtime() | (place < self.len);
-                    words |= select(kept, load_bits(address, element, shape.scalar), Words::new(0u32));
+                    words |= select(kept, load_element(address, element, shape.scalar), Words::new(0u32));
                 }
                 pieces[piece] = words;
             }
@@ -152,7 +152,7 @@ impl Chunk {
                 let place = UNIT_POS + comptime!(slot as u32 * THREADS);
                 if place < self.len {
                     let address = start + u64::cast_from(place) * u64::cast_from(vector.stride);
-                    store_bits(
+                    store_element(
                         address,
                         pieces[comptime!(slot / shape.run())],
                         comptime!(slot % shape.run()),
@@ -171,7 +171,7 @@ fn whole_piece(start: u64, #[comptime] piece: usize) -> Pointer<Words> {
 
 /// A piece that is zero but for one element, which comes from `address`.
 #[cube]
-pub fn load_bits(address: u64, #[comptime] element: usize, #[comptime] scalar: ScalarType) -> Words {
+pub fn load_element(address: u64, #[comptime] element: usize, #[comptime] scalar: ScalarType) -> Words {
     let mut words = Words::new(0u32);
     if comptime!(scalar.is_half()) {
         let bits = u32::cast_from(Pointer::<u16>::new(address).load());
@@ -188,7 +188,7 @@ pub fn load_bits(address: u64, #[comptime] element: usize, #[comptime] scalar: S
 
 /// Writes one element of a piece to `address`.
 #[cube]
-pub fn store_bits(address: u64, words: Words, #[comptime] element: usize, #[comptime] scalar: ScalarType) {
+pub fn store_element(address: u64, words: Words, #[comptime] element: usize, #[comptime] scalar: ScalarType) {
     if comptime!(scalar.is_half()) {
         let bits = words.extract(comptime!(element / 2)) >> comptime!(element as u32 % 2 * 16);
         Pointer::<u16>::new(address).store(u16::cast_from(bits));

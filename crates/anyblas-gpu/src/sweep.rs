@@ -1,10 +1,9 @@
-//! How a product with a vector shares out the stored elements of a matrix, row by row, whatever its storage, and the cost model that
-//! chooses the shares.
+//! How a product with a vector shares out the stored elements of a matrix, row by row, whatever its storage, and the
+//! cost model that chooses the shares.
 //!
 //! A block takes some rows, a group of its threads shares each row, and a long row is cut into slices among blocks.
 
-use crate::operand::{Line, Operand};
-use crate::stepper::Stepper;
+use crate::operand::Operand;
 use crate::threads::{THREADS, block_index, grid, multiprocessors};
 use anyblas_core::{Fill, Layout};
 use anyblas_kernel::prelude::*;
@@ -190,15 +189,6 @@ impl Walk {
         } else {
             let offset = self.offset(step + ahead);
             (self.start + min(offset, self.len - 1), (step + ahead < self.end) & (offset < self.len))
-        }
-    }
-
-    /// The address of that element in a row or a vector. A straight trip needs a line that suits a [`Stepper`].
-    pub fn address(&self, line: &Line, step: u32, #[comptime] index: u32, #[comptime] straight: bool) -> u64 {
-        if comptime!(straight) {
-            Stepper::new(line, self.column(step, 0u32, true).0, self.members).at(index)
-        } else {
-            line.at(self.column(step, index, false).0)
         }
     }
 }

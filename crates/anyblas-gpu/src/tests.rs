@@ -136,7 +136,8 @@ fn a_tall_matrix_with_short_rows_is_read_in_strips() {
     check_product::<c32>(&device, Layout { conjugate: true, ..Layout::strided(rows, 3, 3, 1) }, "dense strips");
 }
 
-/// Adds an outer product of small integers to a matrix that starts `skip` parts into its memory. Nothing else may change.
+/// Adds an outer product of small integers to a matrix that starts `skip` parts into its memory. Nothing else may
+/// change.
 fn check_update<T: Scalar>(device: &Accelerator, layout: Layout, skip: usize, strategy: Strategy) {
     let (mut random, imaginary) = (fastrand::Rng::with_seed(1), f64::from(T::TYPE.is_complex()));
     let mut draw = |len| -> Vec<_> {

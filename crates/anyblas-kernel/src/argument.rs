@@ -119,8 +119,8 @@ impl Packed<'_> {
     }
 }
 
-/// In a kernel, an argument whose bytes were copied from the host to an address that is a multiple of 8. With no padding
-/// it lies there as it would in a launch's words. Only the fields that are used are loaded.
+/// In a kernel, an argument whose bytes were copied from the host to an address that is a multiple of 8. With no
+/// padding it lies there as it would in a launch's words. Only the fields that are used are loaded.
 #[cube]
 #[allow(unused_variables, reason = "used when the kernel is compiled")]
 pub fn load_record<A: Argument + bytemuck::NoUninit>(address: u64) -> A {

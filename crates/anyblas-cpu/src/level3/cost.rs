@@ -13,7 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub const FORK_CYCLES: f32 = 4e3;
 /// Cutting a dense line of an output between two threads, whose prefetchers take its cache lines from each other.
 pub const BORDER_CYCLES: f32 = 200.0;
-/// Cutting a dense line of an input that comes from afar: the prefetcher starts afresh on each piece, and runs on past its end.
+/// Cutting a dense line of an input that comes from afar: the prefetcher starts afresh on each piece, and runs on past
+/// its end.
 pub const CUT_CYCLES: f32 = 100.0;
 /// With so many threads, most of what one reads was last written by another, and one of them is often late. Fewer do
 /// best to keep out of one another's way.

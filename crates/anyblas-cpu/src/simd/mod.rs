@@ -91,7 +91,8 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Writes the chosen words, and touches no others.
     unsafe fn store_masked(self, mask: Self::Mask, to: *mut f32, bits: Bits<Self>);
 
-    /// Writes an aligned register, past the caches if it can. [`Self::end_streams`] must come before any other use of it.
+    /// Writes an aligned register, past the caches if it can. [`Self::end_streams`] must come before any other use of
+    /// it.
     #[inline(always)]
     unsafe fn stream(self, to: *mut f32, bits: Bits<Self>) {
         // SAFETY: the caller's promise.

@@ -40,7 +40,8 @@ impl<S: Isa, T: Field> Multiplier<S, T> {
         Self { counts_as_real: is_real(value), ..Self::new(isa, value) }
     }
 
-    /// Runs a loop in one copy for a factor that counts as real and in another for the rest, so that no step has to ask.
+    /// Runs a loop in one copy for a factor that counts as real and in another for the rest, so that no step has to
+    /// ask.
     #[inline(always)]
     pub fn for_loop(self, run: impl Fn(Self)) {
         if const { T::TYPE.is_complex() } && !self.counts_as_real {
@@ -169,8 +170,8 @@ impl<S: Isa, T: Field> Add for Product<S, T> {
 /// instructions than summing each by itself.
 ///
 /// Each block of `width` lanes, a power of two, gets a part of every sum, so a whole register gets the totals. If it
-/// `HALVES`, which needs that width, the farthest lanes are added first, and rotating a register's lanes changes no bit.
-/// Otherwise neighbours are, which is cheaper, and an odd count reads one register more.
+/// `HALVES`, which needs that width, the farthest lanes are added first, and rotating a register's lanes changes no
+/// bit. Otherwise neighbours are, which is cheaper, and an odd count reads one register more.
 #[inline(always)]
 pub fn sum_each<S: Isa, T: Field, const HALVES: bool>(
     register: impl Fn(usize) -> Lanes<S, T> + Copy,

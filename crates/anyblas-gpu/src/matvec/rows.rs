@@ -123,7 +123,7 @@ fn add_trip(
     let mut elements = Array::<Number>::new(comptime!(trip as usize));
     #[unroll]
     for i in 0..trip {
-        elements[i as usize] = load(walk.address(&a.row(walk.row), step, i, false), scalar);
+        elements[i as usize] = load(a.row(walk.row).at(walk.column(step, i, false).0), scalar);
     }
     let mut total = sum;
     #[unroll]

@@ -140,12 +140,12 @@ impl Kernel for Finish {
     fn define(&self, scope: &Scope, (product, sweep, partials): Expand<Self::Arguments>) {
         compute_in(scope, self.0);
         wait_for_previous_kernel::expand(scope);
-        finish_rows::expand(scope, &product.unstacked(scope, &sweep), &sweep, &partials, self.0);
+        add_partials::expand(scope, &product.unstacked(scope, &sweep), &sweep, &partials, self.0);
     }
 }
 
 #[cube]
-fn finish_rows(product: &Product, sweep: &Sweep, partials: &Partials, #[comptime] scalar: ScalarType) {
+fn add_partials(product: &Product, sweep: &Sweep, partials: &Partials, #[comptime] scalar: ScalarType) {
     let (a, row, members) = (&product.a, sweep.row(), sweep.members);
     let count = select(row < a.rows && product.has_terms(scalar), partials.count(a, row), 0u32);
     let mut sum = zero();

@@ -65,8 +65,8 @@ impl Mailbox {
         }
     }
 
-    /// What was posted for a row, as soon as it is there. Whole waves take part, with [`readers`] neighbouring lanes to a
-    /// row, the first of which gets it.
+    /// What was posted for a row, as soon as it is there. Where blocks may wait, whole waves take part, with
+    /// [`readers`] neighbouring lanes to a row, the first of which gets it.
     pub fn collect(&self, row: u32, #[comptime] scalar: ScalarType) -> Number {
         let (sum, readers) = comptime!((scalar.sum(), readers(scalar)));
         if comptime!(blocks_may_wait(&Target::current())) {

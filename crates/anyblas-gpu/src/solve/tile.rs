@@ -188,8 +188,8 @@ impl Tile {
         elements
     }
 
-    /// The product of this group's [row](Self::row) with a vector, in two chains that overlap, and this thread's part of
-    /// the sum of the sizes of its terms.
+    /// The product of this group's [row](Self::row) with a vector, in two chains that overlap, and this thread's part
+    /// of the sum of the sizes of its terms.
     fn row_product(&self, elements: &Array<Number>, vector: &TileVector) -> (Number, Real) {
         let (row, member) = (UNIT_POS / GROUP, UNIT_POS % GROUP);
         let share = comptime!(self.shape.rows().div_ceil(GROUP * ROW_PARTS));

@@ -86,7 +86,8 @@ impl<T: Field> Sweep<T> {
         }
     }
 
-    /// Takes a line of tiles down each panel of B. If A streams from memory, the lines share the fetching of its next block.
+    /// Takes a line of tiles down each panel of B. If A streams from memory, the lines share the fetching of its next
+    /// block.
     #[inline(never)]
     pub unsafe fn run_down(&mut self, kernels: &Kernels<T>, next_a: Option<*const T>) {
         let (&mut Self { ref mut tile, panel_strides: [a_stride, b_stride] }, height) = (self, kernels.rows);

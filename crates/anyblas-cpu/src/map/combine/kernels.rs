@@ -239,8 +239,8 @@ impl<S: Isa, E: Scalar> Terms<S, E> {
         }
     }
 
-    /// Takes each column in pieces of one length, which is a register or more than half of the column. The last overlaps the
-    /// one before, so it is found before any is stored.
+    /// Takes each column in pieces of one length, which is a register or more than half of the column. The last
+    /// overlaps the one before, so it is found before any is stored.
     #[inline(always)]
     unsafe fn by_pieces<const REPEATS: bool>(&self, len: usize) {
         for column in (0..self.columns).map(opaque) {

@@ -116,8 +116,8 @@ impl Stager {
     }
 
     /// Starts the copies of the next step to the shared address `tile`. What is past the depth becomes zero. Rows past the
-    /// edge may hold anything, since their sums are not stored. `at_diagonal` says that the bytes before the lines may be
-    /// outside a triangle.
+    /// edge may hold anything, since their sums are not stored. `at_diagonal` says that the bytes before the lines may
+    /// be outside a triangle.
     pub fn copy_step(&mut self, tile: u32, at_diagonal: bool) {
         let staging = comptime!(self.staging);
         let (along_depth, size) = comptime!((staging.along_depth, staging.size()));

@@ -254,7 +254,8 @@ fn the_workspace_stays_under_a_gibibyte_and_the_panels_cover_the_job() {
     }
 }
 
-/// A tile's loads from shared memory queue behind other warps' loads of C, which is when releasing a stage too early shows.
+/// A tile's loads from shared memory queue behind other warps' loads of C, which is when releasing a stage too early
+/// shows.
 #[test]
 #[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
 fn a_busy_f64_product_gives_the_same_bits_every_time() {
