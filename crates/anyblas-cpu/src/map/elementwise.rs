@@ -191,7 +191,13 @@ unsafe fn apply_few<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, co
 #[inline(always)]
 unsafe fn store<S: Isa, E: Scalar>(values: Lanes<S, E::Sum>, to: *mut E, len: usize) {
     // SAFETY: the caller's term.
-    unsafe { if len == 1 && size_of::<E::Sum>() == 4 { *to = values.first() } else { values.store_few(to, len) } }
+    unsafe {
+        if len == 1 && size_of::<E::Sum>() == 4 {
+            to.write_unaligned(values.first())
+        } else {
+            values.store_few(to, len)
+        }
+    }
 }
 
 #[inline(always)]
