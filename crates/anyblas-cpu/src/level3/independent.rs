@@ -23,8 +23,7 @@ impl<'a> Independent<'a> {
     #[inline]
     pub fn new<T: Field>(plan: &'a Plan, product: &Product<T>) -> Self {
         let ([a_len, b_len], part) = (plan.room(product), plan.largest_part(product.sides()));
-        // An odd number of registers keeps the columns of a tile out of one another's cache sets.
-        let stage_stride = product.kernels.whole_registers(part.rows) | product.kernels.lanes;
+        let stage_stride = product.kernels.stage_stride(part.rows);
         let stage_len = if plan.stages_c { stage_stride * part.columns } else { 0 };
         let stage_start = a_len + b_len;
         let share_len = share_stride::<T>(stage_start + stage_len, plan.threads);

@@ -263,7 +263,7 @@ impl<T: Field> Planner<'_, T> {
 
     /// Chooses the cuts that let the slowest thread finish first.
     fn choose_parts(&mut self, per_thread: usize, cooperates: bool) {
-        let Self { product, sides, plan, .. } = *self;
+        let Self { product, sides, plan, room } = *self;
         let Plan { threads, grain, .. } = plan;
         // What a kernel reads in place arrives while it computes.
         let [a_cost, b_cost] =
@@ -306,7 +306,11 @@ impl<T: Field> Planner<'_, T> {
             .take_while(|&layers| layers > 1)
             .flat_map(|layers| grids(threads / layers, layers))
             .filter(|parts| is_plain(&product.c.layout) || parts.rows * parts.columns == 1)
-            .filter(|parts| sides.rows * sides.columns <= parts.rows * parts.columns * cache::<T>() / 4);
+            .filter(|parts| sides.rows * sides.columns <= parts.rows * parts.columns * cache::<T>() / 4)
+            .filter(|parts| {
+                product.kernels.stage_stride(sides.rows.div_ceil(parts.rows)) * sides.columns
+                    <= parts.columns * room / 4
+            });
         let timed = grids(threads * per_thread, 1).chain(deep).map(|parts| (time(parts), parts));
         let (least, parts) = timed.min_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or((0.0, Sides::ONE));
         // A stage is made for parts of one size.
@@ -326,8 +330,9 @@ impl<T: Field> Planner<'_, T> {
             let part = plan.largest_part(*sides);
             let may_cut_rows = !product.overwrites(&product.bt) && part.rows > plan.grain.rows;
             let may_cut_columns = !product.overwrites(&product.a) && part.columns > plan.grain.columns;
+            let stage = if plan.stages_c { product.kernels.stage_stride(part.rows) * part.columns } else { 0 };
             match (may_cut_rows, may_cut_columns) {
-                _ if part.rows * part.columns <= elements => break,
+                _ if part.rows * part.columns <= elements && stage <= *room / 4 => break,
                 (false, false) => break,
                 (true, false) => plan.parts.rows *= 2,
                 (true, true) if part.rows >= part.columns => plan.parts.rows *= 2,

@@ -166,6 +166,13 @@ impl<T: Field> Kernels<T> {
     pub fn whole_registers(&self, len: usize) -> usize {
         (len + self.lanes - 1) & !(self.lanes - 1)
     }
+
+    /// The elements from one column of a stage to the next. An odd number of registers keeps the columns of a tile out
+    /// of one another's cache sets.
+    #[inline(always)]
+    pub fn stage_stride(&self, rows: usize) -> usize {
+        self.whole_registers(rows) | self.lanes
+    }
 }
 
 // SAFETY, for every call of a kernel: the caller's terms, and the table is for an instruction set that this machine runs.

@@ -54,6 +54,30 @@ fn products_and_solves_do_with_a_small_stack_and_little_or_no_workspace() {
     assert!(refusals.filter(|&count| count > 0).count() > 20);
 }
 
+#[test]
+fn a_long_product_with_a_short_side_keeps_to_sixteen_mebibytes_a_thread() {
+    let zeros = vec![0u16; 64 << 19];
+    let mut results = vec![1u16; 2 << 19];
+    for ((cpu, _), transposes) in cases(6).zip(0..) {
+        let matrix = |address: *const u16, rows: usize, columns: usize, by_rows: bool| {
+            let [row_stride, column_stride] = if by_rows { [columns as isize, 1] } else { [1, rows as isize] };
+            Matrix::new(address as u64, ScalarType::F16, Layout::strided(rows, columns, row_stride, column_stride))
+        };
+        let (a, b) = (
+            matrix(zeros.as_ptr(), 2, 64, transposes & 1 != 0),
+            matrix(zeros.as_ptr(), 64, 1 << 19, transposes & 2 != 0),
+        );
+        let job = Matmul::new(Factor::ONE, a, b, Factor::ZERO, matrix(results.as_mut_ptr(), 2, 1 << 19, false));
+        let refusals = std::thread::spawn(move || {
+            LARGEST.set(cpu.threads() * (16 << 20));
+            multiply(cpu, &job);
+            REFUSALS.get()
+        });
+        assert_eq!(refusals.join().unwrap(), 0, "{cpu:?} {job:?}");
+    }
+    assert!(results.iter().all(|&bits| bits == 0));
+}
+
 /// A copy of an operand whose lines are so far apart that its second half is past 2³² elements.
 struct Spread {
     matrix: Matrix,
