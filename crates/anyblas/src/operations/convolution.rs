@@ -21,13 +21,13 @@ impl Device {
         result: MatrixMut<T>,
     ) -> Result {
         let (operation, count) = (self.operation::<T>("convolve"), result.count());
-        let (alpha, beta) = (operation.factor("alpha", alpha)?, operation.factor("beta", beta)?);
         let images = operation.images(window, &images, count)?;
         let [rows, taps, positions] = [kernels.rows(), window.taps(), window.positions()];
         let a = operation.plain("kernels", &kernels, count, ([rows, taps], "kernels by taps"))?;
         let c = operation.plain("result", &result, count, ([rows, positions], "kernels by positions"))?;
         let Layout { row_stride, column_stride, conjugate, .. } = images.layout;
         let layout = Layout { conjugate, ..Layout::strided(taps, positions, row_stride, column_stride) };
+        let (alpha, beta) = (operation.factor("alpha", alpha)?, operation.factor("beta", beta)?);
         let product = operation.job(alpha, a, raw::Matrix { layout, ..images }, beta, c);
         operation.multiply(Matmul { count, patches: Some(Patches { window: *window, in_a: false }), ..product })
     }
