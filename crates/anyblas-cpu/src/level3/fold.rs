@@ -17,8 +17,8 @@ use num_traits::Zero;
 /// A larger square would leave the level-2 cache, and has too few tiles on its diagonal to matter.
 const LONGEST_SIDE: usize = 256;
 
-/// Whether a product is symmetrized, and deep enough to repay the folding. One thread does that, so more of them make
-/// the rest quicker and the square slower to fetch.
+/// Whether a product is symmetrized, and deep enough to repay the folding. One thread folds the square, so the more
+/// threads share the product, the deeper it must be.
 pub fn suits(cpu: Cpu, job: &Matmul) -> bool {
     let ((side, _, depth), Matrix { scalar, layout, .. }) = (job.shape(), job.c);
     job.symmetrize
@@ -39,8 +39,7 @@ pub unsafe fn multiply<T: Field>(
 ) -> Result<Strategy> {
     let job = if job.c.layout.row_stride == 1 { *job } else { job.transpose() };
     let Layout { rows: side, column_stride, highest, fill, .. } = job.c.layout;
-    // An odd number of registers keeps a row out of any one set of the cache.
-    let stride = (kernels.whole_registers(side) | kernels.lanes) as isize;
+    let stride = kernels.stage_stride(side) as isize;
     // SAFETY: the caller's terms, and the workspace holds the square.
     with_scratch(side * stride as usize, |start: *mut T| unsafe {
         let square = Matrix::new(start.expose_provenance() as u64, T::TYPE, Layout::strided(side, side, 1, stride));
