@@ -12,8 +12,8 @@ use itertools::iproduct;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Convert {
-    pub from: Form,
-    pub to: Form,
+    from: Form,
+    to: Form,
 }
 
 /// Copies each element that `to` stores, for `count` matrices.
@@ -21,33 +21,31 @@ pub struct Convert {
 /// # Safety
 /// The terms of [`Map::Convert`](anyblas_core::primitives::Map::Convert), for each matrix.
 pub unsafe fn convert(gpu: &Gpu, from: &Matrix, to: &Matrix, count: usize) -> Result<Strategy> {
-    let kernel = Convert { from: Form::of(from), to: Form::of(to) };
+    let kernel = Convert::new(from, to);
     let (size, from, to) = (to.layout.rows * to.layout.columns, Operand::new(from)?, Operand::new(to)?);
     // SAFETY: the caller's terms.
-    in_batches(count, size, |first, count| unsafe { kernel.run(gpu, from.skip(first), to.skip(first), count) })
+    in_batches(count, size, |first, count| unsafe { kernel.launch(gpu, from.skip(first), to.skip(first), count) })
 }
 
 impl Convert {
-    /// Fills what `to` stores, with zeros where `from` has nothing.
-    ///
-    /// # Safety
-    /// The operands have these forms, and what `count` matrices of each store is live.
-    pub unsafe fn launch(self, gpu: &Gpu, from: Operand, to: Operand, count: u32) -> Result {
-        // SAFETY: the caller's terms.
-        unsafe { self.run(gpu, from, to, count) }.map(drop)
-    }
-
-    unsafe fn run(self, gpu: &Gpu, from: Operand, to: Operand, count: u32) -> Result<Strategy> {
-        let cover = Cover::new(&to, &[from], count, self.from.scalar)?;
-        let kernel = Self::between(self.from.scalar, self.to.scalar, self.from.structured || self.to.structured);
-        // SAFETY: the kernel touches only what the operands store.
-        unsafe { gpu.launch(&kernel, cover.grid(gpu), &(from, to, cover)) }.map(|()| cover.strategy())
+    pub fn new(from: &Matrix, to: &Matrix) -> Self {
+        Self::between(from.scalar, to.scalar, !from.layout.is_general() || !to.layout.is_general())
     }
 
     /// One variant serves every structure.
     fn between(from: ScalarType, to: ScalarType, structured: bool) -> Self {
         let [from, to] = [from, to].map(|scalar| Form { scalar, structured, packed: structured });
         Self { from, to }
+    }
+
+    /// Fills what `to` stores, with zeros where `from` has nothing.
+    ///
+    /// # Safety
+    /// The operands are windows onto the kernel's matrices, and what `count` members of each store is live.
+    pub unsafe fn launch(self, gpu: &Gpu, from: Operand, to: Operand, count: u32) -> Result<Strategy> {
+        let cover = Cover::new(&to, &[from], count, self.from.scalar)?;
+        // SAFETY: the kernel touches only what the operands store.
+        unsafe { gpu.launch(&self, cover.grid(gpu), &(from, to, cover)) }.map(|()| cover.strategy())
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::number::*;
 use crate::operand::Operand;
-use crate::spread::{COLUMNS, LINE, Order, ROWS, Share, Spread, lies_by_rows};
+use crate::spread::{COLUMNS, LINE, Order, ROWS, Share, Spread, goes_by_rows, lies_by_rows};
 use crate::threads::{THREADS, block_index, grid};
 use anyblas_core::{Result, ScalarType};
 use anyblas_kernel::prelude::*;
@@ -85,7 +85,7 @@ arguments! {
 impl Cover {
     /// The best way to fill `count` matrices from some inputs, in a kernel that computes in `scalar`.
     pub fn new(to: &Operand, inputs: &[Operand], count: u32, scalar: ScalarType) -> Result<Self> {
-        let (extents, by_rows) = ([to.rows, to.columns, count], lies_by_rows(to).unwrap_or(to.rows == 1));
+        let (extents, by_rows) = ([to.rows, to.columns, count], goes_by_rows(to));
         let across = inputs.iter().enumerate().filter(|(_, input)| lies_by_rows(input) == Some(!by_rows));
         let turned = across.map(|(index, _)| 1 << index).sum();
         let (short, long) = (to.rows.min(to.columns), to.rows.max(to.columns));
@@ -102,7 +102,7 @@ impl Cover {
     /// Square tiles of one square matrix, which turn the first input.
     pub fn of_squares(to: &Operand, scalar: ScalarType) -> Result<Self> {
         let side = tile_side(scalar);
-        Self::tiled([to.rows, to.columns, 1], [side, side, 1], lies_by_rows(to) == Some(true), 1, scalar)
+        Self::tiled([to.rows, to.columns, 1], [side, side, 1], goes_by_rows(to), 1, scalar)
     }
 
     fn tiled(extents: [u32; 3], tile: [u32; 3], by_rows: bool, turned: u32, scalar: ScalarType) -> Result<Self> {

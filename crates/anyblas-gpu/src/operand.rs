@@ -42,6 +42,16 @@ impl Form {
         Self { scalar: matrix.scalar, structured: !matrix.layout.is_general(), packed: !matrix.layout.is_linear() }
     }
 
+    /// That of general matrices alone.
+    pub fn general(scalar: ScalarType) -> Self {
+        Self { scalar, structured: false, packed: false }
+    }
+
+    /// The one that describes every layout.
+    pub fn any(scalar: ScalarType) -> Self {
+        Self { scalar, structured: true, packed: true }
+    }
+
     /// A word for the name of a kernel.
     pub fn structure(self) -> &'static str {
         match (self.packed, self.structured) {

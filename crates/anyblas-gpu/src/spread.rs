@@ -12,7 +12,7 @@ use anyblas_kernel::prelude::*;
 
 pub const ROWS: u32 = 0;
 pub const COLUMNS: u32 = 1;
-pub const MEMBERS: u32 = 2;
+const MEMBERS: u32 = 2;
 
 /// Neighbouring threads that touch this many elements move whole lines of the cache.
 pub const LINE: u32 = 32;
@@ -32,6 +32,11 @@ pub fn lies_by_rows(operand: &Operand) -> Option<bool> {
         return Some(row_growth != 0);
     }
     (rows.min(columns) > 1 && row_stride != 0 && column_stride != 0).then(|| column_stride.abs() < row_stride.abs())
+}
+
+/// Whether neighbouring threads should take neighbours in a row.
+pub fn goes_by_rows(operand: &Operand) -> bool {
+    lies_by_rows(operand).unwrap_or(operand.rows == 1)
 }
 
 arguments! {

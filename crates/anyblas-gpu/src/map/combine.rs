@@ -78,10 +78,6 @@ impl Kernel for Sum {
     }
 }
 
-fn general(Tiling { scalar, .. }: Tiling) -> Form {
-    Form { scalar, structured: false, packed: false }
-}
-
 /// This thread's elements of the cover's input `index`.
 #[cube]
 fn read(
@@ -92,7 +88,7 @@ fn read(
     #[comptime] index: u32,
     #[comptime] tiling: Tiling,
 ) {
-    let (share, form) = comptime!((share(tiling.scalar), general(tiling)));
+    let (share, form) = comptime!((share(tiling.scalar), Form::general(tiling.scalar)));
     cover.of_input(index, tiling).of(input, form).fetch(true, values, false, share);
     if cover.turns(index) {
         cover.turn(values, table, tiling);
@@ -102,14 +98,10 @@ fn read(
 #[cube]
 fn add_terms(terms: &Terms, cover: &Cover, #[comptime] tiling: Tiling) {
     wait_for_previous_kernel();
-    let (scalar, share, form) = comptime!((tiling.scalar, share(tiling.scalar), general(tiling)));
+    let (scalar, share, form) = comptime!((tiling.scalar, share(tiling.scalar), Form::general(tiling.scalar)));
     let (alpha, beta, mut table) = (terms.alpha.read(scalar), terms.beta.read(scalar), turntable(scalar));
-    let mut sums = Array::<Number>::new(comptime!(share as usize));
+    let mut sums = zeros(share);
     let mut others = Array::<Number>::new(comptime!(share as usize));
-    #[unroll]
-    for i in 0..share {
-        sums[i as usize] = zero();
-    }
     if !equals(alpha, 0i64) {
         read(&terms.a, cover, &mut table, &mut sums, 0u32, tiling);
         if terms.has_times != 0 {
@@ -140,7 +132,7 @@ fn add_terms(terms: &Terms, cover: &Cover, #[comptime] tiling: Tiling) {
 #[cube]
 fn exchange_tiles(terms: &Terms, cover: &Cover, #[comptime] tiling: Tiling) {
     wait_for_previous_kernel();
-    let (scalar, share, form) = comptime!((tiling.scalar, share(tiling.scalar), general(tiling)));
+    let (scalar, share, form) = comptime!((tiling.scalar, share(tiling.scalar), Form::general(tiling.scalar)));
     let (down, along) = cover.tile();
     if down < along {
         terminate!();

@@ -3,7 +3,7 @@
 use crate::number::*;
 use crate::operand::{Form, Operand};
 use crate::patches::Patching;
-use crate::spread::{Spread, lies_by_rows};
+use crate::spread::{Spread, goes_by_rows};
 use crate::threads::{THREADS, block_index, grid, in_batches, overlapping, wait_for_previous_kernel};
 use anyblas_core::primitives::Strategy;
 use anyblas_core::{Matrix, Result, ScalarType, Window};
@@ -25,7 +25,7 @@ impl Slide {
     pub unsafe fn run(self, gpu: &Gpu, window: &Window, from: &Matrix, to: &Matrix, count: usize) -> Result<Strategy> {
         let (patching, from, to) = (Patching::new(window), Operand::new(from)?, Operand::new(to)?);
         in_batches(count, to.rows as usize * to.columns as usize, |first, count| {
-            let spread = Spread::new([to.rows, to.columns, count], lies_by_rows(&to).unwrap_or(to.rows == 1), SHARE)?;
+            let spread = Spread::new([to.rows, to.columns, count], goes_by_rows(&to), SHARE)?;
             let grid = grid(gpu, spread.threads.len.div_ceil(THREADS), 1);
             // SAFETY: the kernel touches only what the operands store.
             unsafe { gpu.launch(&self, grid, &(patching, from.skip(first), to.skip(first), spread)) }?;
@@ -44,7 +44,7 @@ impl Kernel for Slide {
     fn define(&self, scope: &Scope, (patching, from, to, spread): Expand<Self::Arguments>) {
         compute_in(scope, self.scalar);
         let kernel = if self.folds { fold::expand } else { unfold::expand };
-        kernel(scope, &patching, &from, &to, &spread, Form { scalar: self.scalar, structured: false, packed: false });
+        kernel(scope, &patching, &from, &to, &spread, Form::general(self.scalar));
     }
 }
 

@@ -6,7 +6,7 @@ use crate::number::*;
 use crate::operand::{Form, Operand};
 use crate::radix::Radix;
 use crate::scaling::Divisor;
-use crate::spread::lies_by_rows;
+use crate::spread::goes_by_rows;
 use crate::threads::{block_index, grid, overlapping, wait_for_previous_kernel};
 use anyblas_core::primitives::{SolveBlock, Strategy};
 use anyblas_core::{Result, ScalarType};
@@ -80,7 +80,7 @@ impl SolveBatch {
     /// # Safety
     /// The terms of a [`SolveBlock`] with a lower triangle of at most `side` rows, and at most 2^30 systems.
     pub unsafe fn run(self, gpu: &Gpu, alpha: Coefficient, a: Operand, b: Operand, count: u32) -> Result<Strategy> {
-        let [a_by_rows, b_by_rows] = [a, b].map(|operand| lies_by_rows(&operand).unwrap_or(operand.rows == 1).into());
+        let [a_by_rows, b_by_rows] = [a, b].map(|operand| goes_by_rows(&operand).into());
         let per_member = Radix::new(b.columns.div_ceil(self.side));
         let systems = Systems { alpha, a, b, a_by_rows, b_by_rows, per_member, teams: count * per_member.value };
         // SAFETY: the kernel touches only what the operands store, and one team has each column.
@@ -232,7 +232,7 @@ fn solve_systems(systems: &Systems, #[comptime] variant: SolveBatch) {
     let (by_rows, inside) = (systems.a_by_rows != 0, lane < rows);
     let stored = (select(by_rows, lane + 1, 0u32), select(inside, select(by_rows, rows - lane - 1, lane), 0u32));
     let of_a = Strand::new(a, a.member(member), by_rows, lane, corner * PANEL, pitch.runtime(), stored);
-    let (by_rows, form) = (systems.b_by_rows != 0, comptime!(Form { scalar, structured: false, packed: false }));
+    let (by_rows, form) = (systems.b_by_rows != 0, comptime!(Form::general(scalar)));
     let stored = (0u32.runtime(), select(lane < select(by_rows, columns, rows), select(by_rows, rows, columns), 0u32));
     let origin = b.at(b.member(member), 0u32, part * side, form);
     let of_b = Strand::new(

@@ -69,10 +69,6 @@ impl Shape {
     fn shared_bytes(self) -> u32 {
         (RING * self.turn_elements() + 3 * self.rows()) * bytes(self.scalar)
     }
-
-    fn form(self) -> Form {
-        Form { scalar: self.scalar, structured: false, packed: false }
-    }
 }
 
 impl SolveColumns {
@@ -191,7 +187,7 @@ impl Stager {
     /// One of this thread's elements of B in the turn from row `top`: its address, its place in the turn, and whether
     /// it exists.
     fn side(&self, b: &Operand, top: u32, #[comptime] round: u32) -> (u64, u32, bool) {
-        let (shape, form) = comptime!((self.shape, self.shape.form()));
+        let (shape, form) = comptime!((self.shape, Form::general(self.shape.scalar)));
         let index = UNIT_POS + comptime!(round * shape.threads());
         let (row, column) = in_order(b, index, shape.panel, comptime!(shape.columns()));
         (
@@ -205,7 +201,7 @@ impl Stager {
 
     /// Starts the loads of the turn from row `top`.
     fn fetch(&mut self, a: &Operand, b: &Operand, top: u32) {
-        let ((spacing, share, sides), form) = comptime!((staging(self.shape), self.shape.form()));
+        let ((spacing, share, sides), form) = comptime!((staging(self.shape), Form::general(self.shape.scalar)));
         let along_diagonal = u64::cast_from(top) * u64::cast_from(a.row_stride + a.column_stride);
         let mut address = a.at(a.address, self.row, self.column, form) + along_diagonal;
         let remaining = i32::cast_from(a.rows) - i32::cast_from(top + self.row);

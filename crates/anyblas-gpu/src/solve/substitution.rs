@@ -1,4 +1,4 @@
-//! Forward substitution by a team of lanes, with the right-hand sides in their registers.
+//! Forward substitution by a team of lanes, with the right-hand side in their registers.
 //!
 //! Lane ℓ holds rows ℓ, ℓ + lanes and so on, one in each slot. The team solves for the rows of its first slot, a panel
 //! of the triangle's columns at a time, and then moves every slot up by one. That keeps the loop short and rolled.
@@ -19,8 +19,6 @@ pub fn lanes(target: &Target) -> u32 {
 pub struct Shape {
     pub lanes: u32,
     pub slots: u32,
-    /// The right-hand sides.
-    pub systems: u32,
     /// The columns in a panel.
     pub panel: u32,
     /// What each column is padded by in shared memory, to spread the elements of a row over the banks.
@@ -59,8 +57,7 @@ impl Diagonal {
     ) -> Diagonal {
         let mut shared = Shared::<[Number]>::new_aligned_slice(comptime!(3 * rows as usize), 16usize);
         for row in range_stepped(UNIT_POS, rows, threads) {
-            let element =
-                a.read(a.address, top + row, top + row, comptime!(Form { scalar, structured: true, packed: true }));
+            let element = a.read(a.address, top + row, top + row, comptime!(Form::any(scalar)));
             let (divisor, at) = (Divisor::new(element), 3 * row as usize);
             shared[at] = divisor.factor;
             shared[at + 1] = divisor.high;
@@ -75,7 +72,7 @@ impl Diagonal {
     }
 }
 
-/// What is left of each right-hand side, once the known unknowns have been taken out.
+/// What is left of the right-hand side, once the known unknowns have been taken out.
 #[derive(CubeType)]
 pub struct Residuals {
     values: Array<Number>,
@@ -89,35 +86,28 @@ pub struct Residuals {
 #[cube]
 impl Residuals {
     pub fn new(reach: u32, #[comptime] shape: Shape) -> Residuals {
-        let values = Array::new(comptime!((shape.slots * shape.systems) as usize));
+        let values = Array::new(comptime!(shape.slots as usize));
         Residuals { values, lane: UNIT_POS % shape.lanes, reach, shape }
     }
 
-    pub fn set(&mut self, #[comptime] slot: u32, #[comptime] system: u32, value: Number) {
-        self.values[comptime!((slot * self.shape.systems + system) as usize)] = value;
+    pub fn set(&mut self, #[comptime] slot: u32, value: Number) {
+        self.values[comptime!(slot as usize)] = value;
     }
 
-    pub fn get(&self, #[comptime] slot: u32, #[comptime] system: u32) -> Number {
-        self.values[comptime!((slot * self.shape.systems + system) as usize)]
+    pub fn get(&self, #[comptime] slot: u32) -> Number {
+        self.values[comptime!(slot as usize)]
     }
 
     /// Takes an unknown, times `element`, out of one residual, unless that element is absent.
-    fn subtract(
-        &mut self,
-        element: Number,
-        unknown: Number,
-        pivot: u32,
-        #[comptime] slot: u32,
-        #[comptime] system: u32,
-    ) {
-        let old = self.get(slot, system);
+    fn subtract(&mut self, element: Number, unknown: Number, pivot: u32, #[comptime] slot: u32) {
+        let old = self.get(slot);
         let mut new = multiply_add(-element, unknown, old);
         if comptime!(slot == 0 || self.shape.banded) {
             // On and above the diagonal this wraps round.
             let gap = self.lane + comptime!(slot * self.shape.lanes) - pivot - 1;
             new = select(gap < self.reach, new, old);
         }
-        self.set(slot, system, new);
+        self.set(slot, new);
     }
 
     /// Solves for the unknowns of one panel, whose first pivot is in lane `first`, and takes them out of every slot.
@@ -133,34 +123,27 @@ impl Residuals {
         let (shape, mine) = (comptime!(self.shape), corner + self.lane);
         #[unroll]
         for k in 0..shape.panel {
+            let own = if comptime!(unit) { self.get(0u32) } else { divisor.divide(self.get(0u32)) };
+            let unknown = broadcast(own, first + k, shape.lanes);
             #[unroll]
-            for system in 0..shape.systems {
-                let own = if comptime!(unit) { self.get(0u32, system) } else { divisor.divide(self.get(0u32, system)) };
-                let unknown = broadcast(own, first + k, shape.lanes);
-                #[unroll]
-                for slot in 0..shape.slots {
-                    let element = columns[mine as usize + comptime!((k * shape.pitch() + slot * shape.lanes) as usize)];
-                    self.subtract(element, unknown, first + k, slot, system);
-                }
+            for slot in 0..shape.slots {
+                let element = columns[mine as usize + comptime!((k * shape.pitch() + slot * shape.lanes) as usize)];
+                self.subtract(element, unknown, first + k, slot);
             }
         }
     }
 
     /// Turns the first slot into its unknowns, once all of its panels are eliminated.
     pub fn divide_first_slot(&mut self, divisor: &Divisor) {
-        #[unroll]
-        for system in 0..comptime!(self.shape.systems) {
-            let unknown = divisor.divide(self.get(0u32, system));
-            self.set(0u32, system, unknown);
-        }
+        let unknown = divisor.divide(self.get(0u32));
+        self.set(0u32, unknown);
     }
 
     /// Drops the first slot.
     pub fn move_up(&mut self) {
-        let systems = comptime!(self.shape.systems as usize);
         #[unroll]
-        for at in 0..comptime!((self.shape.slots as usize - 1) * systems) {
-            self.values[at] = self.values[comptime!(at + systems)];
+        for at in 0..comptime!(self.shape.slots as usize - 1) {
+            self.values[at] = self.values[comptime!(at + 1)];
         }
     }
 }

@@ -136,11 +136,11 @@ impl Tile {
             let mut residuals = Residuals::new(self.reach, shape);
             #[unroll]
             for slot in 0..shape.slots {
-                residuals.set(slot, 0u32, sides.get(slot * shape.lanes + UNIT_POS));
+                residuals.set(slot, sides.get(slot * shape.lanes + UNIT_POS));
             }
             for top in range_stepped(0u32, self.rows, shape.lanes) {
                 self.solve_slot(&mut residuals, top);
-                unknowns.set(top + UNIT_POS, residuals.get(0u32, 0u32));
+                unknowns.set(top + UNIT_POS, residuals.get(0u32));
                 residuals.move_up();
             }
         }
@@ -163,13 +163,13 @@ impl Tile {
         #[unroll]
         for slot in 0..shape.slots {
             let is_one = start + slot * GROUP + residuals.lane == column;
-            residuals.set(slot, 0u32, number(Real::cast_from(is_one), real(0.0f32)));
+            residuals.set(slot, number(Real::cast_from(is_one), real(0.0f32)));
         }
         for top in range_stepped(start, self.rows, GROUP) {
             self.solve_slot(&mut residuals, top);
             if top + residuals.lane >= column {
                 let place = self.place(top + residuals.lane, column, true);
-                self.square[place] = residuals.get(0u32, 0u32);
+                self.square[place] = residuals.get(0u32);
             }
             residuals.move_up();
         }

@@ -45,7 +45,7 @@ impl SolveRows {
     fn shape(self, target: &Target) -> Shape {
         let (lanes, size) = (lanes(target), bytes(self.0.sum()));
         let padding = BANKS_BYTES / GROUP / size;
-        let shape = |slots| Shape { lanes, slots, systems: 1, panel: lanes.min(8), padding, banded: true };
+        let shape = |slots| Shape { lanes, slots, panel: lanes.min(8), padding, banded: true };
         let elements = |shape: Shape| tile_elements(shape) + (10 + GROUP) * shape.rows();
         let fits = |shape: &Shape| shape.rows() <= MOST_ROWS && elements(*shape) * size <= target.shared_bytes;
         [4, 2].map(shape).into_iter().find(fits).unwrap_or(shape(1))
@@ -176,7 +176,7 @@ fn follow_chain(system: &System, index: u32, #[comptime] shape: Shape, #[comptim
     if leads {
         residual = system.right_side(row, scalar);
     }
-    let pivot = a.read(a.address, row, row, comptime!(Form { scalar, structured: true, packed: true }));
+    let pivot = a.read(a.address, row, row, comptime!(Form::any(scalar)));
     let mut tile = system.diagonal_tile(top, shape, scalar);
     let inverts = index >= FIRST_INVERTED && system.reach() >= side && a.rows > side * MOST_SUBSTITUTED;
     sync_cube();

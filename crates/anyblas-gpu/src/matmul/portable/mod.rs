@@ -16,7 +16,7 @@ use super::schedule::{Guard, Schedule, Slicing, Tile};
 use super::{Machine, bounded_by_memory, suits_matrix_cores, work_share};
 use crate::convert::Convert;
 use crate::number::{bytes, is_double, parts};
-use crate::operand::{Form, Operand};
+use crate::operand::Operand;
 use crate::patches::Patching;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
@@ -282,9 +282,8 @@ impl Method for Plan {
         {
             let (input, copy) = (inputs(job)[side], self.packed(job, panel, side, workspace + [0, bytes[0]][side]));
             let from = std::mem::replace(source, Operand::new(&copy)?);
-            let convert = Convert { from: Form::of(&input), to: Form::of(&copy) };
             // SAFETY: the copy is in the workspace.
-            unsafe { convert.launch(gpu, from, *source, panel.members_of(&input) as u32)? };
+            unsafe { Convert::new(&input, &copy).launch(gpu, from, *source, panel.members_of(&input) as u32)? };
         }
         let schedule = Schedule::new(&product, tile, self.slicing(panel).0, workspace + bytes[0] + bytes[1]);
         let blocks = schedule.units.min(gpu.properties().max_grid[0]);
