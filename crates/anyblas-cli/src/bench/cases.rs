@@ -94,11 +94,12 @@ impl Options {
         }
     }
 
-    /// Each allowed call of one shape. Its factors keep the values in range however often it is repeated.
+    /// Each allowed call of one shape. Its factors leave work to do, and keep the values in range however often it is
+    /// repeated.
     fn calls(&self, class: Class, routine: Routine, sides: &[usize], random: bool) -> Result<Vec<Case>> {
         let (alpha, beta) = match routine.formula() {
             Formula::Scale if routine.input.is_complex() && routine.has(Argument::Alpha) => (c64::new(0.6, 0.8), 0.0),
-            Formula::Scale => (-c64::ONE, 0.0),
+            Formula::Scale | Formula::Rearrange => (-c64::ONE, 0.0),
             Formula::Add | Formula::Rotate | Formula::AddMatrices => (0.6.into(), 0.8),
             _ => (c64::ONE, self.beta),
         };

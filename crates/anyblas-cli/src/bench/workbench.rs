@@ -5,7 +5,7 @@
 
 use crate::array::{Array, Contents, Limits};
 use crate::oracle::{self, Expected, Place, Terms, modulus};
-use crate::routines::{Case, Form, Operand, Slots, slot};
+use crate::routines::{Case, Form, Formula, Operand, Slots, slot};
 use crate::subject::{Run, Subject};
 use anyblas::{Address, Buffer, Device, ErrorKind, Result, ScalarType, c64};
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,8 @@ pub struct Accuracy {
 struct Recipe {
     scalar: ScalarType,
     scale: f64,
+    /// The values before the random ones.
+    first: &'static [f64],
 }
 
 /// One array, and the values that it was given.
@@ -128,13 +130,15 @@ impl Workbench {
         let width = (operand.below + operand.above + 1) as f64;
         let damping = if operand.rows as f64 > width || self.positive { width } else { width.sqrt() };
         let range = if scalar.is_integer() { Limits::of(scalar).largest() } else { 1.0 };
-        let recipe = Recipe { scalar, scale: if triangle { 0.5 / damping / calls as f64 } else { range } };
+        let scale = if triangle { 0.5 / damping / calls as f64 } else { range };
+        let recipe = Recipe { scalar, scale, first: steady_inputs(case) };
         if slot.recipe != Some(recipe) || slot.pool.len() < len.min(PERIOD) {
             let mut random = fastrand::Rng::with_seed(self.seed.wrapping_add(index as u64));
             // MKL's product of bytes takes B as unsigned.
             let positive = self.positive || scalar.is_integer() && index == slot::B;
             let mut part = || recipe.scale * if positive { random.f64() } else { 2.0 * random.f64() - 1.0 };
-            slot.pool = Array::of(scalar, (0..len.min(PERIOD)).map(|_| c64::new(part(), part())));
+            let value = |index| recipe.first.get(index).map_or_else(|| c64::new(part(), part()), c64::from);
+            slot.pool = Array::of(scalar, (0..len.min(PERIOD)).map(value));
             (slot.recipe, slot.intact) = (Some(recipe), 0);
         }
         if triangle || !slot.diagonal.is_empty() {
@@ -229,6 +233,16 @@ fn is_compounding(case: &Case) -> bool {
     case.operand(slot::A).form == Form::Triangular && !case.routine.formula().is_elementwise()
 }
 
+/// The inputs of a routine that makes a rotation, and writes over them. From random ones, repeated calls would soon be
+/// quick returns. These take the general path and stay as they are, since the small one's square is lost in rounding.
+fn steady_inputs(case: &Case) -> &'static [f64] {
+    match case.routine.formula() {
+        Formula::Givens => &[1.0, 1e-9],
+        Formula::ModifiedGivens => &[1.0, 1.0, 1.0, 1e-9],
+        _ => &[],
+    }
+}
+
 /// The crossings of some rows and columns of each output, the first and last among them.
 fn sample(case: &Case, seed: u64) -> Vec<Place> {
     let (operands, mut random) = (case.operands(), fastrand::Rng::with_seed(seed));
@@ -258,4 +272,53 @@ fn sample(case: &Case, seed: u64) -> Vec<Place> {
         }
     }
     places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sizes::Class;
+    use crate::subject::Native;
+
+    /// Checks each case of a command line, times it over `repeats` calls, and shows its arrays before and after.
+    fn for_each_case(words: &str, repeats: usize, look: impl Fn(&Case, &Slots<Slot>, &Fetched)) {
+        let arguments = crate::arguments(words.split(' ').map(Into::into).collect()).unwrap();
+        let crate::Command::Bench(options) = arguments.command else { panic!("{words} is no benchmark") };
+        let device = Device::cpu().unwrap();
+        let (subject, mut workbench) = (Native::new(&device).unwrap(), Workbench::new(device, 0, false).unwrap());
+        for (case, _) in options.cases(Class::Cpu).unwrap() {
+            workbench.check(&subject, &case).unwrap();
+            if repeats > 0 {
+                workbench.time(&subject, &case, repeats).unwrap();
+            }
+            look(&case, &workbench.slots, &Fetched { slots: &workbench.slots, pages: RefCell::default() });
+        }
+    }
+
+    #[test]
+    fn no_case_leaves_what_it_updates_as_it_was() {
+        for_each_case(
+            "anyblas bench all --type f32,c64 --shape 5x4x3 --trans all --diag all",
+            0,
+            |case, before, after| {
+                let mut updated = sample(case, 0);
+                updated.retain(|place| case.outputs().contains(&place.slot) && case.reads(place.slot));
+                let has_changed = |place: &Place| {
+                    let position = place.position(&case.operands());
+                    before.get(place.slot, position) != after.get(place.slot, position)
+                };
+                assert!(updated.is_empty() || updated.iter().any(has_changed), "{case}");
+            },
+        );
+    }
+
+    #[test]
+    fn rotations_are_made_from_the_same_inputs_in_every_call() {
+        for_each_case("anyblas bench rotg rotmg --type all", 1000, |case, before, after| {
+            for cell in 0..if case.routine.formula() == Formula::Givens { 2 } else { 4 } {
+                let value = after.get(slot::X, cell);
+                assert!(value == before.get(slot::X, cell) && value.re > 0.0, "{case}: cell {cell} is {value}");
+            }
+        });
+    }
 }
