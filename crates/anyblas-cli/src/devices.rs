@@ -56,13 +56,11 @@ pub fn run(options: &Options) -> Result {
         let reasons =
             unavailable.iter().map(|(name, why)| json!({"backend": name.to_string(), "reason": why.to_string()}));
         let devices: Value = devices.iter().map(to_json).collect();
-        output::print_json(&json!({"devices": devices, "unavailable": reasons.collect::<Value>()}));
-        return Ok(());
+        return output::print_json(&json!({"devices": devices, "unavailable": reasons.collect::<Value>()}));
     }
     let mut table = output::table(&["device", "model", "architecture", "processors", "memory", "notes"]);
-    output::print(table.add_rows(devices.iter().map(row)).trim_fmt());
+    output::print(table.add_rows(devices.iter().map(row)).trim_fmt())?;
     unavailable
         .iter()
-        .for_each(|(backend, reason)| output::print(format_args!("\n{backend} is unavailable: {reason}")));
-    Ok(())
+        .try_for_each(|(backend, reason)| output::print(format_args!("\n{backend} is unavailable: {reason}")))
 }

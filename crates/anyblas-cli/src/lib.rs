@@ -19,6 +19,7 @@ pub use subject::Interpreter;
 use anyblas::{Device, Result};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
+use std::{panic, thread};
 
 /// One BLAS for CPUs and for NVIDIA, AMD and Vulkan GPUs
 #[derive(Parser)]
@@ -51,7 +52,17 @@ fn open_device(name: Option<&str>) -> Result<Device> {
 
 /// How many threads work side by side. More than 16 would only add to the memory in use.
 fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from).min(16)
+    thread::available_parallelism().map_or(1, usize::from).min(16)
+}
+
+/// Runs `work` on this thread and on as many more as can start, up to `threads` in all.
+fn side_by_side<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    thread::scope(|scope| {
+        let others: Vec<_> =
+            (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, &work).ok()).collect();
+        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        [work()].into_iter().chain(joined).collect()
+    })
 }
 
 /// The name that is most like a mistyped one.
@@ -80,13 +91,13 @@ fn execute(Arguments { worker, command }: Arguments, python: Option<Interpreter>
 }
 
 /// The command line, with what the environment and CLBlast's spellings add to `test`.
-fn arguments(mut words: Vec<OsString>) -> Result<Arguments> {
+fn complete(mut words: Vec<OsString>) -> Result<Vec<OsString>> {
     let command = if words.get(1).is_some_and(|word| word == "--worker") { 3 } else { 1 };
     if words.get(command).is_some_and(|word| word == "test") {
         let options = words.split_off(command + 1);
         words.extend(test::complete_arguments(options)?);
     }
-    Ok(Arguments::parse_from(words))
+    Ok(words)
 }
 
 /// Runs the command line. The status is 1 for a wrong result, and 2 for a command that could not be carried out.
@@ -95,10 +106,15 @@ fn arguments(mut words: Vec<OsString>) -> Result<Arguments> {
 /// `python` is given by the Python package, so that the benchmark can time it.
 pub fn main(launcher: Vec<OsString>, words: Vec<OsString>, python: Option<Interpreter>) -> u8 {
     worker::remember(launcher, words.iter().skip(1).cloned().collect());
-    match arguments(words).and_then(|arguments| execute(arguments, python)) {
+    let outcome = complete(words).and_then(|words| match Arguments::try_parse_from(words) {
+        Ok(arguments) => execute(arguments, python),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => output::written(help.print()).map(|()| true),
+    });
+    match outcome {
         Ok(right) => u8::from(!right),
         Err(error) => {
-            eprintln!("error: {error}");
+            output::complain(format_args!("error: {error}"));
             2
         }
     }

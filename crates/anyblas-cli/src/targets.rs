@@ -42,16 +42,15 @@ fn to_json(target: &Target) -> Value {
 pub fn describe(name: &str, as_json: bool) -> Result {
     let target = find(name)?;
     if as_json {
-        output::print_json(&to_json(&target));
-        return Ok(());
+        return output::print_json(&to_json(&target));
     }
     let yes = |is: bool| if is { "yes" } else { "no" };
-    output::print(format_args!("{target} ({}), with waves of {} lanes", target.family(), target.wave_size));
+    output::print(format_args!("{target} ({}), with waves of {} lanes", target.family(), target.wave_size))?;
     output::print(format_args!(
         "f32 matrices: {}, f64 matrices: {}\n",
         yes(target.has_f32_matrices()),
         yes(target.has_f64_matrices())
-    ));
+    ))?;
     let rows = target.matrix_combinations().into_iter().map(|tile| {
         let types = [tile.atype, tile.btype, tile.ctype, tile.dtype].map(|kind| kind.to_string());
         types.into_iter().chain([tile.msize, tile.nsize, tile.ksize].map(|side| side.to_string()))
@@ -61,8 +60,7 @@ pub fn describe(name: &str, as_json: bool) -> Result {
         "It has no matrix instructions.".into()
     } else {
         table.trim_fmt()
-    });
-    Ok(())
+    })
 }
 
 /// The names of the library's kernels, and those of the operations.
@@ -91,13 +89,12 @@ pub fn disassemble(options: &Options) -> Result {
     let target = find(&options.target)?;
     let kernels = library_kernels(&target);
     let Some(name) = &options.kernel else {
-        match names(&target, &kernels) {
+        return match names(&target, &kernels) {
             [kernels, operations] if options.json => {
                 output::print_json(&json!({"kernels": kernels, "operations": operations}))
             }
             names => output::print(names.concat().join("\n")),
-        }
-        return Ok(());
+        };
     };
     let binary = build(name, &target, &kernels)?;
     if options.source && binary.source.is_empty() {
@@ -114,9 +111,8 @@ pub fn disassemble(options: &Options) -> Result {
             "spill_bytes": binary.spill_bytes(),
             "shared_bytes": binary.shared_bytes,
             field: code,
-        }));
+        }))
     } else {
-        output::print(code);
+        output::print(code)
     }
-    Ok(())
 }

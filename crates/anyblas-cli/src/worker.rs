@@ -7,12 +7,10 @@ use anyblas::{Error, ErrorKind, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Tells a worker's own lines from anything that a library prints.
 const MARK: &str = "anyblas-worker:";
@@ -26,13 +24,36 @@ pub fn remember(launcher: Vec<OsString>, arguments: Vec<OsString>) {
 }
 
 fn failed(error: io::Error) -> Error {
-    ErrorKind::Unavailable.error(format_args!("a worker process failed: {error}"))
+    ErrorKind::Device.error(format_args!("a worker process failed: {error}"))
+}
+
+/// A worker's output. Under Unix a read gives up at the deadline, with no need of a thread, which may not be had.
+struct Pipe {
+    output: ChildStdout,
+    deadline: Option<Instant>,
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        if let Some(deadline) = self.deadline {
+            let fd = std::os::fd::AsRawFd::as_raw_fd(&self.output);
+            let milliseconds = deadline.saturating_duration_since(Instant::now()).as_millis().try_into().unwrap_or(-1);
+            // SAFETY: the call is given one record, which outlives it.
+            match unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, milliseconds) } {
+                0 => return Err(io::ErrorKind::TimedOut.into()),
+                ..0 => return Err(io::Error::last_os_error()),
+                _ => {}
+            }
+        }
+        self.output.read(buffer)
+    }
 }
 
 /// The parent's end. Dropping it ends the process.
 pub struct Worker {
     child: Child,
-    replies: Receiver<String>,
+    replies: BufReader<Pipe>,
 }
 
 impl Worker {
@@ -42,12 +63,8 @@ impl Worker {
         let mut command = Command::new(&launcher[0]);
         command.args(&launcher[1..]).arg("--worker").arg(task).args(arguments).envs(environment.iter().cloned());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
-        let (output, (sender, replies)) = (BufReader::new(child.stdout.take().expect("it is piped")), mpsc::channel());
-        let worker = Self { child, replies };
-        thread::Builder::new()
-            .spawn(move || messages(output).try_for_each(|reply| sender.send(reply)))
-            .map_err(failed)?;
-        Ok(worker)
+        let pipe = Pipe { output: child.stdout.take().expect("it is piped"), deadline: None };
+        Ok(Self { child, replies: BufReader::new(pipe) })
     }
 
     /// Sends a request. If the worker has died, [`Self::receive`] says so.
@@ -59,13 +76,15 @@ impl Worker {
 
     /// The next reply, or how the process ended. One that has not replied within `patience` is ended, with an error.
     pub fn receive<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<Result<T, ExitStatus>> {
-        match self.replies.recv_timeout(patience) {
-            Ok(reply) => serde_json::from_str(&reply).map(Ok).map_err(|error| failed(error.into())),
-            Err(RecvTimeoutError::Disconnected) => self.child.wait().map(Err).map_err(failed),
-            Err(RecvTimeoutError::Timeout) => {
+        self.replies.get_mut().deadline = Instant::now().checked_add(patience);
+        match next_message(&mut self.replies) {
+            Ok(Some(reply)) => serde_json::from_str(&reply).map(Ok).map_err(|error| failed(error.into())),
+            Ok(None) => self.child.wait().map(Err).map_err(failed),
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
                 self.end();
                 Err(ErrorKind::Device.error(format_args!("it was stopped after {patience:.0?} with no answer")))
             }
+            Err(error) => Err(failed(error)),
         }
     }
 
@@ -98,9 +117,9 @@ fn write_line(writer: &mut impl Write, message: &impl Serialize) -> io::Result<(
     writer.write_all(format!("{MARK}{}\n", serde_json::to_string(message)?).as_bytes())
 }
 
-fn messages(reader: impl BufRead) -> impl Iterator<Item = String> {
-    let lines = reader.split(b'\n').map_while(io::Result::ok);
-    lines.filter_map(|line| Some(String::from_utf8_lossy(&line).split_once(MARK)?.1.into()))
+fn next_message(reader: impl BufRead) -> io::Result<Option<String>> {
+    let message = |line: Vec<u8>| Some(String::from_utf8_lossy(&line).split_once(MARK)?.1.into());
+    reader.split(b'\n').find_map(|line| line.map(message).transpose()).transpose()
 }
 
 /// In a worker: ties its life to its parent's, since a paused process would never see its input close.
@@ -114,7 +133,7 @@ pub fn follow_parent() {
 
 /// In a worker: the parent's next request, or `None` when there are no more.
 pub fn next_request<T: DeserializeOwned>() -> Option<T> {
-    serde_json::from_str(&messages(io::stdin().lock()).next()?).ok()
+    serde_json::from_str(&next_message(io::stdin().lock()).ok()??).ok()
 }
 
 /// In a worker: answers the parent.

@@ -58,11 +58,7 @@ impl pulp::WithSimd for MultiplyAdds {
 fn multiply_add_rate(threads: usize) -> f64 {
     let attempt = |_| {
         let start = Instant::now();
-        let done: f64 = std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                (0..threads).map(|_| scope.spawn(|| pulp::Arch::new().dispatch(MultiplyAdds))).collect();
-            threads.into_iter().filter_map(|thread| thread.join().ok()).sum()
-        });
+        let done: f64 = crate::side_by_side(threads, || pulp::Arch::new().dispatch(MultiplyAdds)).iter().sum();
         done / start.elapsed().as_secs_f64() / 1e12
     };
     (0..9).map(attempt).fold(0.0, f64::max)

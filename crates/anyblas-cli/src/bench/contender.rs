@@ -3,15 +3,17 @@
 use super::first::FirstCall;
 use super::options::{Interface, Options};
 use super::workbench::{Accuracy, Workbench};
+use crate::output;
 use crate::routines::{Argument, Case, Epilogue};
 use crate::sizes::Class;
 use crate::subject::{Cublas, Fortran, Interpreter, Native, Python, Subject, search};
 use crate::worker::{self, Worker};
-use anyblas::{Backend, Device, DeviceName, ErrorKind, Precision, Result};
+use anyblas::{Backend, Device, DeviceName, Error, ErrorKind, Precision, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -35,6 +37,14 @@ enum Request {
         number: usize,
         repeats: usize,
     },
+}
+
+/// An error, as a worker sends it.
+#[derive(Serialize, Deserialize)]
+struct Failure {
+    /// Whether the library is not there at all.
+    is_missing: bool,
+    reason: String,
 }
 
 enum Home {
@@ -84,11 +94,16 @@ pub struct Contender {
 fn ask<T: DeserializeOwned>(worker: &mut Worker, request: &impl Serialize, patience: Duration) -> Result<T> {
     worker.set_paused(false);
     worker.send(request);
-    let reply = worker.receive::<Result<T, String>>(patience)?;
+    let reply = worker.receive::<Result<T, Failure>>(patience)?;
     worker.set_paused(true);
     reply
-        .unwrap_or_else(|status| Err(format!("its process has crashed ({status})")))
-        .map_err(|reason| ErrorKind::Device.error(reason))
+        .map_err(|status| ErrorKind::Device.error(format_args!("its process has crashed ({status})")))?
+        .map_err(|it| if it.is_missing { ErrorKind::Unavailable } else { ErrorKind::Device }.error(it.reason))
+}
+
+/// Says why a library that was found takes no part.
+fn leave_out(library: impl Display, error: Error) {
+    output::complain(format_args!("warning: {library} is left out: {error}"));
 }
 
 /// Starts a worker with as many threads as anyblas has, and with the benchmark's precision.
@@ -139,7 +154,11 @@ impl Contender {
             .map(|known| OsString::from(known.name))
             .filter(|name| !options.peers.iter().any(|peer| peer.eq_ignore_ascii_case(name)))
         {
-            all.extend(Self::apart(&name, options, class).map(|found| Self { role: Role::Found, ..found }));
+            match Self::apart(&name, options, class) {
+                Ok(found) => all.push(Self { role: Role::Found, ..found }),
+                Err(error) if error.kind() == ErrorKind::Unavailable => {}
+                Err(error) => leave_out(name.display(), error),
+            }
         }
         for peer in &options.peers {
             all.push(Self::apart(peer, options, class)?);
@@ -151,7 +170,7 @@ impl Contender {
                 if backend == Backend::Cuda { Ok(ours) } else { Device::open("cuda").and_then(|it| workbench(&it)) };
             match workbench.and_then(|workbench| Self::cublas(&path, workbench)) {
                 Ok(cublas) => all.push(cublas),
-                Err(error) => eprintln!("warning: {} is left out: {error}", path.display()),
+                Err(error) => leave_out(path.display(), error),
             }
         }
         Ok(all)
@@ -238,7 +257,9 @@ impl Contender {
 }
 
 fn reply(result: Result<impl Serialize>) {
-    worker::reply(&result.map_err(|error| error.to_string()));
+    let failure =
+        |error: Error| Failure { is_missing: error.kind() == ErrorKind::Unavailable, reason: error.to_string() };
+    worker::reply(&result.map_err(failure));
 }
 
 /// The life of a worker.

@@ -19,7 +19,7 @@ mod workbench;
 pub use contender::serve;
 pub use options::Options;
 
-use crate::output;
+use crate::output::Progress;
 use crate::sizes::Class;
 use crate::subject::Interpreter;
 use anyblas::Result;
@@ -40,13 +40,9 @@ pub fn run(options: &Options, python: Option<Interpreter>) -> Result<bool> {
     let (cases, purposes): (Vec<_>, Vec<_>) = options.cases(class)?.into_iter().unzip();
     let mut contenders = Contender::all(options, &device, python)?;
     let mut report = Report::new(&properties, options.precision()?, options, &contenders);
-    let progress = output::progress(cases.len());
-    let show = |text: String| {
-        if !options.json {
-            progress.suspend(|| output::print(text));
-        }
-    };
-    show(report.heading());
+    options.plot.as_deref().map_or(Ok(()), |path| report.check_plot(path))?;
+    let progress = Progress::new(cases.len(), options.json);
+    progress.show(report.heading())?;
     let (mut left_out, mut health) = (0, Ok(()));
     for (number, (case, &purpose)) in cases.iter().zip(&purposes).enumerate() {
         let has_begun = number > 0 && matches!(purposes[number - 1], Purpose::Asked | Purpose::Drawn(_));
@@ -54,31 +50,27 @@ pub fn run(options: &Options, python: Option<Interpreter>) -> Result<bool> {
             left_out = cases.len() - number;
             break;
         }
-        progress.set_message(case.routine.to_string());
+        progress.bar.set_message(case.routine.to_string());
         if !matches!(class, Class::Cpu) && cases.len() > 1 && number % COMPILED_TOGETHER == 0 {
             _ = warm::compile(&device, &cases[number..cases.len().min(number + COMPILED_TOGETHER)]);
         }
         let measure = if options.first || purpose == Purpose::First { timing::measure_first } else { timing::measure };
         let row = Row::new(case, measure(options, class, &mut contenders, number, case));
         if !options.is_long() || !row.is_right() {
-            show(row.to_string());
+            progress.show(&row)?;
         }
         if !row.is_right() {
             health = device.synchronize();
         }
         report.push(row, purpose);
-        progress.inc(1);
+        progress.bar.inc(1);
         // On a lost device every later case would fail too.
         if health.is_err() {
             break;
         }
     }
-    progress.finish_and_clear();
     report.finish(left_out);
-    show(report.summary());
-    if options.json {
-        output::print_json(&report);
-    }
+    progress.finish(report.summary(), &report)?;
     options.plot.as_deref().map_or(Ok(()), |path| report.plot(path))?;
     health.map(|()| report.is_right())
 }

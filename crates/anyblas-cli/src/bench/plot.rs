@@ -7,6 +7,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use std::error::Error;
 
+pub const NO_PEER: &str = "no case has a peer to compare with";
+
 const WIDTH: i32 = 880;
 /// The pixels above the first bar, and those that each bar takes.
 const HEADING: i32 = 84;
@@ -60,7 +62,7 @@ pub fn ratios(title: &str, rows: &[Row]) -> Drawn<String> {
     let mut bars: Vec<_> =
         bars.into_iter().filter_map(|(label, all)| Some((geometric_mean(all.iter().copied())?, label, all))).collect();
     bars.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let longest = bars.iter().map(|bar| bar.1.len()).max().ok_or("no case has a peer to compare with")?;
+    let longest = bars.iter().map(|bar| bar.1.len()).max().ok_or(NO_PEER)?;
 
     let powers = rated.iter().map(|(_, ratio)| ratio.log2());
     let (least, most) = (powers.clone().fold(-1.0, f64::min).floor(), powers.fold(1.0, f64::max).ceil());

@@ -7,9 +7,11 @@ use super::goals::{self, Standing};
 use super::ranking::{self, Cliff};
 use super::row::{Row, SKIPPED, geometric_mean, line};
 use super::{Options, plot};
-use anyblas::{ErrorKind, Precision, Properties, Result};
+use anyblas::{Error, ErrorKind, Precision, Properties, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::fmt::Display;
+use std::fs::{self, File};
 use std::path::Path;
 
 #[derive(Serialize)]
@@ -79,7 +81,7 @@ impl<'a> Report<'a> {
         let mut heading = format!("{name}: {model} ({architecture}), {} precision\n", self.precision);
         heading.extend(self.files.iter().map(|(name, path, _)| format!("{name}: {path}\n")));
         if self.peers.is_empty() {
-            heading += "No peer was found: install one, or name it with --peer.\n";
+            heading += "No peer takes part: install one, or name it with --peer.\n";
         }
         if !self.options.is_long() {
             heading += &format!("\n{}", line(["case", "library", "time", "rate", "error", "ratio", "strategy"]));
@@ -144,13 +146,28 @@ impl<'a> Report<'a> {
         parts.iter().filter(|part| !part.is_empty()).map(|part| format!("\n{part}")).collect::<Vec<_>>().join("\n")
     }
 
+    /// Refuses a chart before the run, if it can be told then that it would fail. The file stays as it is.
+    pub fn check_plot(&self, path: &Path) -> Result {
+        if self.peers.is_empty() && self.options.sweep.is_none() {
+            return Err(cannot_draw(path, plot::NO_PEER));
+        }
+        let is_new = path.symlink_metadata().is_err();
+        let opened = File::options().append(true).create(true).open(path).map(drop);
+        opened
+            .and_then(|()| if is_new { fs::remove_file(path) } else { Ok(()) })
+            .map_err(|error| cannot_draw(path, error))
+    }
+
     pub fn plot(&self, path: &Path) -> Result {
         let peers: Vec<_> = self.files.iter().filter(|file| file.2).map(|file| &*file.0).collect();
         let against = if peers.is_empty() { String::new() } else { format!(" against {}", peers.join(", ")) };
         let title = format!("anyblas{against} on {}", self.properties.model);
         let svg =
             if self.cliffs.is_some() { plot::sweep(&title, &self.cases) } else { plot::ratios(&title, &self.cases) };
-        svg.and_then(|svg| Ok(std::fs::write(path, svg)?))
-            .map_err(|error| ErrorKind::Invalid.error(format_args!("cannot draw {}: {error}", path.display())))
+        svg.and_then(|svg| Ok(fs::write(path, svg)?)).map_err(|error| cannot_draw(path, error))
     }
+}
+
+fn cannot_draw(path: &Path, cause: impl Display) -> Error {
+    ErrorKind::Invalid.error(format_args!("cannot draw {}: {cause}", path.display()))
 }

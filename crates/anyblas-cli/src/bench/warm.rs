@@ -4,7 +4,6 @@ use crate::routines::{Case, slot};
 use crate::subject::{Native, Run, Subject};
 use anyblas::{Device, Result};
 use std::sync::Mutex;
-use std::thread;
 
 /// Cases whose arrays are larger than this are left to compile their own kernels.
 const MOST_BYTES: usize = 1 << 30;
@@ -39,6 +38,6 @@ pub fn compile(device: &Device, cases: &[Case]) -> Result {
             stream.synchronize()
         }
     };
-    thread::scope(|scope| (0..crate::cores().min(cases.len())).for_each(|_| _ = scope.spawn(work)));
+    crate::side_by_side(crate::cores().min(cases.len()), work);
     Ok(())
 }

@@ -279,10 +279,11 @@ mod tests {
     use super::*;
     use crate::sizes::Class;
     use crate::subject::Native;
+    use clap::Parser;
 
     /// Checks each case of a command line, times it over `repeats` calls, and shows its arrays before and after.
     fn for_each_case(words: &str, repeats: usize, look: impl Fn(&Case, &Slots<Slot>, &Fetched)) {
-        let arguments = crate::arguments(words.split(' ').map(Into::into).collect()).unwrap();
+        let arguments = crate::Arguments::parse_from(words.split(' '));
         let crate::Command::Bench(options) = arguments.command else { panic!("{words} is no benchmark") };
         let device = Device::cpu().unwrap();
         let (subject, mut workbench) = (Native::new(&device).unwrap(), Workbench::new(device, 0, false).unwrap());

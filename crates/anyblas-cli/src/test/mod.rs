@@ -18,7 +18,7 @@ mod survey;
 
 pub use options::{Options, complete_arguments};
 
-use crate::output;
+use crate::output::Progress;
 use crate::routines::Routine;
 use crate::sizes::Class;
 use crate::subject::{Fortran, Native, search};
@@ -33,7 +33,6 @@ use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
-use std::thread;
 
 /// The threads that share a routine of level 3 on a GPU. One would compile its many kernels one after another.
 const SHARES: usize = 4;
@@ -96,7 +95,7 @@ fn first_few(trials: &[Trial], room: usize) -> &[Trial] {
     &trials[..fitting.count().max(1)]
 }
 
-fn test_here(options: &Options, device: &Device, share: Share, mut tell: impl FnMut(Event)) -> Result {
+fn test_here(options: &Options, device: &Device, share: Share, mut tell: impl FnMut(Event) -> Result) -> Result {
     keep_freed_memory();
     let mut judge = open_judge(options, device)?;
     let all = plan::plan(share.routine, judge.reach, options.seed).into_iter().enumerate();
@@ -107,29 +106,27 @@ fn test_here(options: &Options, device: &Device, share: Share, mut tell: impl Fn
     let (room, mut next) = (if device.name().backend == Backend::Cpu { 0 } else { ELEMENTS_TOGETHER }, 0);
     while next < trials.len() {
         let together = first_few(&trials[next..], room);
-        tell(started(next));
+        tell(started(next))?;
         for (index, verdict) in judge.judge(together).into_iter().enumerate() {
             if index > 0 {
-                tell(started(next + index));
+                tell(started(next + index))?;
             }
-            tell(Event::Judged(verdict));
+            tell(Event::Judged(verdict))?;
         }
         next += together.len();
     }
-    tell(Event::Finished);
-    Ok(())
+    tell(Event::Finished)
 }
 
-fn test_apart(routine: Routine, mut tell: impl FnMut(Event)) -> Result {
+fn test_apart(routine: Routine, mut tell: impl FnMut(Event) -> Result) -> Result {
     let mut worker = Worker::start(routine.to_string(), &[])?;
     loop {
         match worker.receive(std::time::Duration::MAX)? {
             Ok(Event::Finished) => return Ok(()),
-            Ok(event) => tell(event),
+            Ok(event) => tell(event)?,
             Err(status) => {
                 let reason = format!("it crashed ({status}), and its later cases were not run");
-                tell(Event::Judged(Verdict::Failed { reason, mismatches: vec![] }));
-                return Ok(());
+                return tell(Event::Judged(Verdict::Failed { reason, mismatches: vec![] }));
             }
         }
     }
@@ -139,25 +136,31 @@ fn test_apart(routine: Routine, mut tell: impl FnMut(Event)) -> Result {
 pub fn serve(options: &Options, routine: &OsStr) -> Result {
     let device = Device::cpu()?;
     Routine::select(&routine.to_string_lossy())?.into_iter().try_for_each(|routine| {
-        test_here(options, &device, Share { routine, first: 0, step: 1 }, |event| worker::reply(&event))
+        test_here(options, &device, Share { routine, first: 0, step: 1 }, |event| {
+            worker::reply(&event);
+            Ok(())
+        })
     })
 }
 
-fn test(options: &Options, device: &Device, share: Share, tally: &Mutex<Tally>, show: &impl Fn(String)) -> Result {
+fn test(options: &Options, device: &Device, share: Share, tally: &Mutex<Tally>, progress: &Progress) -> Result {
     let (routine, mut current) = (share.routine, (0, share.routine.to_string()));
-    let listen = |event| match event {
-        Event::Started { number, case } => current = (number, case),
-        Event::Judged(verdict) => {
-            let (number, case) = current.clone();
-            let failed = matches!(verdict, Verdict::Failed { .. });
-            let reproduce = failed.then(|| options.reproduction(device.name(), routine, number));
-            let record = Record { number, case, verdict, reproduce };
-            if options.verbose {
-                show(record.describe(true));
+    let listen = |event| {
+        match event {
+            Event::Started { number, case } => current = (number, case),
+            Event::Judged(verdict) => {
+                let (number, case) = current.clone();
+                let failed = matches!(verdict, Verdict::Failed { .. });
+                let reproduce = failed.then(|| options.reproduction(device.name(), routine, number));
+                let record = Record { number, case, verdict, reproduce };
+                if options.verbose {
+                    progress.show(record.describe(true))?;
+                }
+                lock(tally).add(record, options.verbose);
             }
-            lock(tally).add(record, options.verbose);
+            Event::Finished => {}
         }
-        Event::Finished => {}
+        Ok(())
     };
     if device.name().backend == Backend::Cpu {
         test_apart(routine, listen)
@@ -191,14 +194,9 @@ pub fn run(options: &Options) -> Result<bool> {
     let (routines, device) = (options.routines()?, open_device(options)?);
     // A file that is no BLAS is refused once, not by every routine.
     open_judge(options, &device)?;
-    let progress = output::progress(routines.len());
-    let show = |text: String| {
-        if !options.json {
-            progress.suspend(|| output::print(text));
-        }
-    };
+    let progress = Progress::new(routines.len(), options.json);
     let mut report = Report::new(options, &device);
-    show(report.heading());
+    progress.show(report.heading())?;
 
     let on_gpu = device.name().backend != Backend::Cpu;
     let queue = Mutex::new(divide(&routines, on_gpu).into_iter());
@@ -206,27 +204,18 @@ pub fn run(options: &Options) -> Result<bool> {
     let finished: Vec<_> = routines.iter().map(|_| AtomicUsize::new(0)).collect();
     let work = || {
         std::iter::from_fn(|| lock(&queue).next()).try_for_each(|(index, share)| {
-            test(options, &device, share, &tallies[index], &show)?;
+            test(options, &device, share, &tallies[index], &progress)?;
             if finished[index].fetch_add(1, Ordering::AcqRel) + 1 == share.step {
-                show(lock(&tallies[index]).describe(options.verbose));
-                progress.inc(1);
+                progress.show(lock(&tallies[index]).describe(options.verbose))?;
+                progress.bar.inc(1);
             }
             Result::<()>::Ok(())
         })
     };
     // A GPU's threads often wait for a kernel that another is compiling.
     let jobs = options.jobs.map_or(crate::cores() + if on_gpu { crate::cores() / 2 } else { 0 }, usize::from);
-    thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs.min(SHARES * routines.len())).map(|_| scope.spawn(work)).collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })?;
-    progress.finish_and_clear();
+    crate::side_by_side(jobs.min(SHARES * routines.len()), work).into_iter().collect::<Result>()?;
     report.finish(tallies.iter().map(|tally| std::mem::take(&mut *lock(tally))).collect());
-    show(report.summary());
-    if options.json {
-        output::print_json(&report);
-    }
+    progress.finish(report.summary(), &report)?;
     Ok(report.success)
 }

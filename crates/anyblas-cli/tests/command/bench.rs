@@ -129,6 +129,31 @@ fn a_sweep_takes_both_sides_of_each_power_of_two() {
 }
 
 #[test]
+fn a_chart_that_cannot_be_drawn_is_refused_before_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    for (options, name, cause) in [
+        ("--sweep 1..2", "missing/chart.svg", "No such file"),
+        ("--sweep 1..2", "", "Is a directory"),
+        ("--shape 2", "chart.svg", "no case has a peer"),
+    ] {
+        let report = text(bench(&format!("sgemm {options} --plot")).arg(folder.path().join(name)), 2);
+        assert!(report.starts_with("error: cannot draw") && report.contains(cause), "{report}");
+    }
+}
+
+#[test]
+fn a_run_that_fails_leaves_the_charts_file_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old.svg", "new.svg"].map(|name| folder.path().join(name));
+    std::fs::write(&old, "a chart").unwrap();
+    for path in [&old, &new] {
+        let report = text(bench("haxpy --shape 2 --peer").arg(netlib()).arg("--plot").arg(path), 2);
+        assert_has(&report, &["haxpy", "no case has a peer"]);
+    }
+    assert!(std::fs::read_to_string(old).unwrap() == "a chart" && !new.exists());
+}
+
+#[test]
 fn a_fused_product_is_set_against_the_plain_one() {
     let case = &json(&mut bench("sgemm_fused --shape 20 --activation gelu"), 0)["cases"][0];
     let [fused, plain] = [0, 1].map(|index| number(&case["results"][index]["seconds"]));
@@ -169,7 +194,8 @@ fn a_peer_that_crashes_is_reported_and_the_run_goes_on() {
 #[test]
 fn a_peer_that_stalls_is_stopped_and_takes_part_in_the_next_case() {
     let folder = tempfile::tempdir().unwrap();
-    let report = json(bench("zaxpy --shape 7777,5 --peer").arg(faulty_library(folder.path())), 1);
+    let report =
+        json(threadless(bench("zaxpy --shape 7777,5 --peer"), folder.path()).arg(faulty_library(folder.path())), 1);
     assert_has(&report["cases"][0]["results"][1]["failure"].to_string(), &["stopped", "no answer"]);
     assert_eq!(report["cases"][1]["results"][1]["correct"], true);
 }
@@ -202,7 +228,6 @@ fn bad_input_is_named() {
         ("gemm --interface python", "python -m anyblas bench"),
         ("gemm --range 9..2", "the range is empty"),
         ("axpy --class skinny", "none of those routines has one of those classes"),
-        ("sgemm --shape 2 --plot chart.svg", "no case has a peer"),
         ("gemm --peer Cargo.toml", "Cargo.toml is not a BLAS library"),
     ] {
         assert_has(&text(&mut bench(arguments), 2), &[message]);

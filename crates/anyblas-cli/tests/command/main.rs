@@ -2,6 +2,7 @@
 
 mod bench;
 mod inspect;
+mod limits;
 mod tester;
 
 use assert_cmd::Command;
@@ -15,19 +16,28 @@ fn netlib() -> String {
     path
 }
 
-/// Builds `faulty.c` in a folder.
-fn faulty_library(folder: &Path) -> PathBuf {
-    let library = folder.join("a faulty blas.so");
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/faulty.c");
-    let options = ["-shared", "-fPIC", &format!("-DCORRECT={:?}", netlib()), source, "-ldl", "-o"];
+/// Builds a library from one of the C files beside this one.
+fn build(source: &str, library: PathBuf) -> PathBuf {
+    let source = format!("{}/tests/command/{source}", env!("CARGO_MANIFEST_DIR"));
+    let options = ["-shared", "-fPIC", &format!("-DCORRECT={:?}", netlib()), &source, "-ldl", "-o"];
     Command::new("cc").args(options).arg(&library).assert().success();
     library
+}
+
+fn faulty_library(folder: &Path) -> PathBuf {
+    build("faulty.c", folder.join("a faulty blas.so"))
 }
 
 /// The command on the CPU, with arguments split at spaces.
 fn anyblas(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_anyblas"));
     command.args(arguments.split_whitespace()).env("ANYBLAS_DEVICE", "cpu").env_remove("ANYBLAS_ARGUMENTS");
+    command
+}
+
+/// A command that can start no thread, and neither can its workers.
+fn threadless(mut command: Command, folder: &Path) -> Command {
+    command.env("LD_PRELOAD", build("no_threads.c", folder.join("no_threads.so")));
     command
 }
 
