@@ -1,17 +1,38 @@
 """Views of matrices in band and packed storage."""
 
 import math
+import operator
+import reprlib
+import sys
 from typing import Any, Literal
 
 from anyblas._native import View
 
 
-def _array(given: Any) -> Any:
-    if hasattr(given, "shape"):
-        return given
-    import numpy
+def _refusal(function: str, name: str, given: object, expected: str) -> str:
+    return f"{function}: {name} is {reprlib.repr(given)}, but must be {expected}"
 
-    return numpy.asarray(given)
+
+def _array(function: str, name: str, given: Any, dimensions: int) -> Any:
+    array = given
+    if not hasattr(given, "shape"):
+        import numpy
+
+        try:
+            array = numpy.asarray(given)
+        except ValueError as error:
+            raise ValueError(f"{function}: {name} cannot be used: {error}") from error
+    if len(array.shape) < dimensions:
+        raise ValueError(_refusal(function, name, given, f"an array with {dimensions} or more dimensions"))
+    return array
+
+
+def _size(name: str, given: Any) -> int:
+    is_whole = hasattr(given, "__index__") and not getattr(given, "shape", ())
+    if not is_whole or not 0 <= operator.index(given) <= sys.maxsize:
+        error = ValueError if is_whole else TypeError
+        raise error(_refusal("band", name, given, "a whole number that is not negative"))
+    return operator.index(given)
 
 
 def band(diagonals: Any, below: int, above: int, rows: int | None = None) -> View:
@@ -19,19 +40,18 @@ def band(diagonals: Any, below: int, above: int, rows: int | None = None) -> Vie
 
     It is square unless `rows` is given. Only column-major `diagonals` are used without a copy.
     """
-    diagonals = _array(diagonals)
-    rows = diagonals.shape[-1] if rows is None else rows
-    if min(below, above, rows) < 0:
-        raise ValueError(f"band: below, above and rows are {below}, {above} and {rows}, but none may be negative")
-    return View(diagonals.swapaxes(-1, -2), band=(rows, below, above))
+    diagonals = _array("band", "diagonals", diagonals, 2)
+    rows = diagonals.shape[-1] if rows is None else _size("rows", rows)
+    return View(diagonals.swapaxes(-1, -2), band=(rows, _size("below", below), _size("above", above)))
 
 
 def packed(elements: Any, triangle: Literal["lower", "upper"]) -> View:
     """The triangle whose columns lie one after another in the last axis of `elements`, as in BLAS."""
-    half = triangle.strip().lower()
+    half = triangle.strip().lower() if isinstance(triangle, str) else None
     if half not in ("lower", "upper"):
-        raise ValueError(f"packed: triangle is {triangle!r}, but must be 'lower' or 'upper'")
-    elements = _array(elements)
+        error = TypeError if half is None else ValueError
+        raise error(_refusal("packed", "triangle", triangle, "'lower' or 'upper'"))
+    elements = _array("packed", "elements", elements, 1)
     length = elements.shape[-1]
     side = math.isqrt(2 * length)
     if side * (side + 1) != 2 * length:

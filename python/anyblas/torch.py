@@ -138,7 +138,10 @@ def enable(precision: "_Precision | None" = None) -> AbstractContextManager[None
 
     In a `with` statement, that lasts until the block ends. `precision` is as in `anyblas.matmul`.
     """
-    anyblas.matmul([1.0], [1.0], precision=precision)  # Refuses a wrong precision now.
+    try:
+        anyblas.matmul([1.0], [1.0], precision=precision)  # Refuses a wrong precision now.
+    except (TypeError, ValueError) as error:
+        raise type(error)(str(error).replace("matmul", "enable", 1)) from None
     return _Switch(True, precision)
 
 

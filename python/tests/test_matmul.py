@@ -123,7 +123,7 @@ def test_wrong_options_are_refused_by_name(library):
         (library.value_error, 'unknown precision "quick": expected one of full', {"precision": "quick"}),
         (library.value_error, "no out for it to multiply", {"beta": 1}),
         (library.type_error, "alpha is 0\\+1i, but must be real", {"alpha": 1j}),
-        (TypeError, "str", {"alpha": "2"}),
+        (TypeError, "alpha is '2', but must be a number", {"alpha": "2"}),
         (library.type_error, "cannot be cast", {"out": library.array(np.zeros((2, 2), "int64"))}),
         (
             library.type_error,

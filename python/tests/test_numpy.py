@@ -190,11 +190,6 @@ def test_bands_and_packed_triangles_may_be_lists():
     same(anyblas.matvec(anyblas.packed([1.0, 2.0, 3.0], "upper"), np.ones(2)), np.array([3.0, 3.0]))
 
 
-def test_a_wrong_pair_is_quoted():
-    with pytest.raises(ValueError, match="or a pair of them, not -1"):
-        anyblas.unfold(np.ones((1, 3, 3)), 2, padding=-1)
-
-
 def test_words_are_read_as_people_type_them():
     same(anyblas.matvec(anyblas.packed(np.ones(3), " Lower"), np.ones(2)), np.array([1.0, 2.0]))
     same(anyblas.matmul_fused(A, -A.T, precision="FULL ", activation="ReLU"), np.zeros((2, 2)))

@@ -58,13 +58,13 @@ def test_mixed_types_libraries_and_devices_are_refused(device):
     a = integers(device, 2, 2)
     with pytest.raises(RuntimeError, match="a is torch.float32 and b is torch.float64"):
         anyblas.matmul(a, a.double())
-    with pytest.raises(TypeError, match="b is a numpy.ndarray, but the first argument is PyTorch's"):
+    with pytest.raises(TypeError, match="b is a numpy.ndarray, but a is taken as PyTorch's"):
         anyblas.matmul(a, a.cpu().numpy())
     for odd in (a.to("meta"), a.to_sparse()):
         with pytest.raises((RuntimeError, BufferError)):
             anyblas.matmul(a, odd)
     if device == "cuda":
-        with pytest.raises(RuntimeError, match="b is on cpu, but the first argument is on cuda:0"):
+        with pytest.raises(RuntimeError, match="b is on cpu, but a is on cuda:0"):
             anyblas.matmul(a, a.cpu())
 
 
@@ -178,7 +178,7 @@ def test_leaving_a_block_restores_what_was_there(device, routed):
             assert torch._C._dispatch_dump("aten::mm") == before
         assert anyblas.torch.is_enabled() and torch._C._dispatch_dump("aten::mm") != before
         raise KeyError
-    with pytest.raises(ValueError, match="unknown precision"):
+    with pytest.raises(ValueError, match="^enable: unknown precision"):
         anyblas.torch.enable("quick")
     assert torch._C._dispatch_dump("aten::mm") == before
 

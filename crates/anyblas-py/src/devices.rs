@@ -1,9 +1,12 @@
 //! The devices that calls run on, and what they can do.
 
+use crate::library::Object;
+use crate::option::convert;
 use anyblas::kernel::{self, ElementType, Gpu};
-use anyblas::{Backend, DeviceName, Error, Inventory, Properties, Result, settings};
+use anyblas::{Backend, DeviceName, Inventory, Properties, Result, settings};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use std::collections::HashMap;
 use std::sync::{LazyLock, RwLock};
 
@@ -26,8 +29,10 @@ pub fn gpu(name: DeviceName) -> Result<anyblas::Device> {
     })
 }
 
-fn value_error(error: Error) -> PyErr {
-    PyValueError::new_err(error.to_string())
+/// An argument that is a string, as `parse` reads it.
+fn parsed<T>(function: &str, name: &str, given: &Object, parse: impl Fn(&str) -> Result<T>) -> PyResult<T> {
+    parse(&convert::<PyBackedStr>(function, name, given)?)
+        .map_err(|error| PyValueError::new_err(format!("{function}: {name}: {error}")))
 }
 
 /// A product D = A B + C that takes one instruction, where A is `msize` x `ksize` and B is `ksize` x `nsize`.
@@ -58,8 +63,8 @@ pub struct Target(kernel::Target);
 #[pymethods]
 impl Target {
     #[new]
-    fn new(name: &str) -> PyResult<Self> {
-        name.parse().map(Self).map_err(value_error)
+    fn new(name: &Object) -> PyResult<Self> {
+        parsed("Target", "name", name, str::parse).map(Self)
     }
 
     /// The lanes in a wave, which is also called a warp or a subgroup.
@@ -90,10 +95,23 @@ impl Target {
     }
 
     /// How a tile is multiplied: "native", "composed", "software" or "unsupported". Types are named as in "fp16".
-    fn matrix_support(&self, input: &str, sum: &str, msize: u32, nsize: u32, ksize: u32) -> PyResult<String> {
-        let [input, sum] =
-            [input, sum].map(|name| settings::choose("type", name, &ElementType::ALL).map_err(value_error));
-        Ok(self.0.matrix_support(kernel::Combination::new(input?, sum?, msize, nsize, ksize)).to_string())
+    fn matrix_support(
+        &self,
+        input: &Object,
+        sum: &Object,
+        msize: &Object,
+        nsize: &Object,
+        ksize: &Object,
+    ) -> PyResult<String> {
+        let kind = |name, given: &Object| {
+            parsed("matrix_support", name, given, |text| settings::choose("type", text, &ElementType::ALL))
+        };
+        let side = |name, given: &Object| convert("matrix_support", name, given);
+        let (m, n, k) = (side("msize", msize)?, side("nsize", nsize)?, side("ksize", ksize)?);
+        Ok(self
+            .0
+            .matrix_support(kernel::Combination::new(kind("input", input)?, kind("sum", sum)?, m, n, k))
+            .to_string())
     }
 
     fn __repr__(&self) -> String {
@@ -141,5 +159,6 @@ impl Device {
 /// Each usable device, the CPU first. The command `anyblas devices` also says why a back end has none.
 #[pyfunction]
 pub fn devices(py: Python) -> PyResult<Vec<Device>> {
-    py.detach(|| Inventory::take()?.devices.into_iter().map(Device::new).collect::<Result<_>>()).map_err(value_error)
+    py.detach(|| Inventory::take()?.devices.into_iter().map(Device::new).collect::<Result<_>>())
+        .map_err(|error| PyValueError::new_err(format!("devices: {error}")))
 }

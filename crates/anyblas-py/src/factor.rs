@@ -3,6 +3,7 @@
 use crate::array::{Array, Axes, describe};
 use crate::call::Call;
 use crate::library::Object;
+use crate::option::refuse;
 use anyblas::{AnyFactor, ScalarType, Storable, c32, c64};
 use bytemuck::cast;
 use pyo3::prelude::*;
@@ -22,8 +23,14 @@ impl<'py> FromPyObject<'_, 'py> for Number<'py> {
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let is_real = object.is_instance_of::<PyFloat>() || object.is_instance_of::<PyInt>();
-        Ok(if is_real { Self::Real(object.extract()?) } else { Self::Other(object.to_owned()) })
+        Ok(is_real.then(|| object.extract().ok()).flatten().map_or_else(|| Self::Other(object.to_owned()), Self::Real))
     }
+}
+
+fn to_complex(object: &Object) -> PyResult<c64> {
+    // `complex` would parse text, to which 0 cannot be added.
+    let value = object.py().get_type::<PyComplex>().call1((object.add(0)?,))?.cast_into::<PyComplex>()?;
+    Ok(c64::new(value.real(), value.imag()))
 }
 
 /// A factor that suits the type that it multiplies.
@@ -38,7 +45,7 @@ impl<'py> Call<'py> {
     pub fn factor(&mut self, name: &'static str, number: Number<'py>, scalar: ScalarType) -> PyResult<Factor> {
         let value = match number {
             Number::Real(value) => c64::from(value),
-            Number::Other(object) if self.is_on_gpu(&object)? => {
+            Number::Other(object) if self.is_on_gpu(name, &object)? => {
                 let mut argument = self.argument(name, &object, false)?;
                 if argument.array.len() != 1 {
                     let shape = describe(&argument.array.shape());
@@ -48,11 +55,8 @@ impl<'py> Call<'py> {
                 argument.array.regular &= !argument.array.conjugate;
                 return Ok(Factor::Element(Box::new(Array { axes: Axes::new(), ..self.read(argument, scalar)? })));
             }
-            Number::Other(object) => {
-                // `complex` would parse text, to which 0 cannot be added.
-                let value = object.py().get_type::<PyComplex>().call1((object.add(0)?,))?.cast_into::<PyComplex>()?;
-                c64::new(value.real(), value.imag())
-            }
+            Number::Other(object) => to_complex(&object)
+                .map_err(|cause| self.in_own_class(refuse(self.name, name, &object, "a number", cause)))?,
         };
         if value.im != 0.0 && !scalar.is_complex() {
             return Err(self.unsupported(format_args!("{name} is {value}, but must be real")));

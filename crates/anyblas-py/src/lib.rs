@@ -11,6 +11,7 @@ mod exchange;
 mod factor;
 mod library;
 mod operations;
+mod option;
 mod structure;
 mod views;
 

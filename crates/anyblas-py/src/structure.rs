@@ -2,6 +2,7 @@
 
 use crate::array::{Format, Structure};
 use crate::library::Object;
+use crate::option::{FALSE, Optional, Value, convert};
 use anyblas::Triangle;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -27,12 +28,30 @@ pub struct View {
     pub is_conjugate: bool,
 }
 
+impl Value<'_> for (usize, usize, usize) {
+    const EXPECTED: &'static str = "a tuple of three whole numbers that are not negative";
+}
+
+impl Value<'_> for (usize, bool) {
+    const EXPECTED: &'static str = "a tuple of a side and True or False";
+}
+
 impl View {
     /// A view as it is, or one of all of an array.
     fn of(a: &Object) -> Self {
         match a.cast_exact::<Self>() {
             Ok(view) => view.get().copy(a.py()),
-            Err(_) => Self::new(a.clone().unbind(), None, None, None, false, false, false, false, false),
+            Err(_) => Self {
+                array: a.clone().unbind(),
+                band: None,
+                packed: None,
+                is_lower: None,
+                is_symmetric: false,
+                is_hermitian: false,
+                is_unit: false,
+                is_transposed: false,
+                is_conjugate: false,
+            },
         }
     }
 
@@ -41,9 +60,11 @@ impl View {
     }
 
     /// Only one triangle of the array.
-    fn triangle(&self, py: Python, is_lower: bool) -> PyResult<Self> {
+    fn triangle(&self, py: Python, shown: Triangle) -> PyResult<Self> {
+        let is_lower = (shown == Triangle::Lower) != self.is_transposed;
         if self.is_lower == Some(!is_lower) {
-            return Err(PyValueError::new_err("the view stores only the other triangle"));
+            let function = if shown == Triangle::Lower { "lower" } else { "upper" };
+            return Err(PyValueError::new_err(format!("{function}: the view stores only the other triangle")));
         }
         Ok(Self { is_lower: Some(is_lower), ..self.copy(py) })
     }
@@ -70,31 +91,43 @@ impl View {
     #[new]
     #[pyo3(signature = (
         array, band=None, packed=None, is_lower=None,
-        is_symmetric=false, is_hermitian=false, is_unit=false, is_transposed=false, is_conjugate=false
+        is_symmetric=FALSE, is_hermitian=FALSE, is_unit=FALSE, is_transposed=FALSE, is_conjugate=FALSE
     ))]
+    #[pyo3(text_signature = "(array, band=None, packed=None, is_lower=None, \
+        is_symmetric=False, is_hermitian=False, is_unit=False, is_transposed=False, is_conjugate=False)")]
     #[allow(clippy::too_many_arguments, reason = "Python names them")]
     fn new(
         array: Py<PyAny>,
-        band: Option<(usize, usize, usize)>,
-        packed: Option<(usize, bool)>,
-        is_lower: Option<bool>,
-        is_symmetric: bool,
-        is_hermitian: bool,
-        is_unit: bool,
-        is_transposed: bool,
-        is_conjugate: bool,
-    ) -> Self {
-        Self { array, band, packed, is_lower, is_symmetric, is_hermitian, is_unit, is_transposed, is_conjugate }
+        band: Option<&Object>,
+        packed: Option<&Object>,
+        is_lower: Option<&Object>,
+        is_symmetric: Optional<bool>,
+        is_hermitian: Optional<bool>,
+        is_unit: Optional<bool>,
+        is_transposed: Optional<bool>,
+        is_conjugate: Optional<bool>,
+    ) -> PyResult<Self> {
+        Ok(Self {
+            array,
+            band: band.map(|given| convert("View", "band", given)).transpose()?,
+            packed: packed.map(|given| convert("View", "packed", given)).transpose()?,
+            is_lower: is_lower.map(|given| convert("View", "is_lower", given)).transpose()?,
+            is_symmetric: is_symmetric.convert("View", "is_symmetric")?,
+            is_hermitian: is_hermitian.convert("View", "is_hermitian")?,
+            is_unit: is_unit.convert("View", "is_unit")?,
+            is_transposed: is_transposed.convert("View", "is_transposed")?,
+            is_conjugate: is_conjugate.convert("View", "is_conjugate")?,
+        })
     }
 
     /// The diagonal and what is below it. The rest is neither read nor written.
     fn lower(&self, py: Python) -> PyResult<Self> {
-        self.triangle(py, !self.is_transposed)
+        self.triangle(py, Triangle::Lower)
     }
 
     /// The diagonal and what is above it. The rest is neither read nor written.
     fn upper(&self, py: Python) -> PyResult<Self> {
-        self.triangle(py, self.is_transposed)
+        self.triangle(py, Triangle::Upper)
     }
 
     /// The symmetric matrix of which this triangle is one half.

@@ -1,7 +1,7 @@
 //! Gives an operation arrays that anyblas can use, by a copy where nothing else will do.
 
-use super::Call;
 use super::types::types;
+use super::{Call, blame};
 use crate::array::{Array, Few, Format, describe};
 use crate::library::{Argument, Library, Object, dtype};
 use anyblas::{Address, ScalarType};
@@ -43,9 +43,11 @@ impl<'py> Call<'py> {
         scalar: ScalarType,
         filled: bool,
     ) -> PyResult<Argument<'py>> {
-        let mut copy = self.library.empty(&self.like, shape, dtype(self.like.py(), scalar))?;
+        let mut copy = self.library.empty(&self.like, shape, dtype(self.py(), scalar))?;
         if filled {
-            self.library.assign(&copy, argument)?;
+            self.library
+                .assign(&copy, argument)
+                .map_err(|error| blame(self.py(), self.name, argument.array.name, error))?;
         }
         copy.array.conjugate = Library::copy_is_conjugate(argument);
         (copy.array.name, copy.array.structure) = (argument.array.name, argument.array.structure);
@@ -72,7 +74,7 @@ impl<'py> Call<'py> {
         let loses_a_part =
             |own: ScalarType| own.is_complex() && !scalar.is_complex() || !own.is_integer() && scalar.is_integer();
         if own.is_some_and(loses_a_part) {
-            let expected = dtype(self.like.py(), scalar);
+            let expected = dtype(self.py(), scalar);
             return Err(self.unsupported(format_args!("{}, which cannot be cast to {expected}", types(&[argument]))));
         }
         let Argument { object, array, .. } = self.stand_in(&argument, &argument.array.shape(), scalar, true)?;
@@ -121,7 +123,7 @@ impl<'py> Call<'py> {
             if is_read {
                 return Err(self.invalid("beta is not 0, but there is no out for it to multiply"));
             }
-            let new = self.library.empty(&self.like, shape, dtype(self.like.py(), scalar))?;
+            let new = self.library.empty(&self.like, shape, dtype(self.py(), scalar))?;
             return self.deliver(new, None).map(|array| array.joined(joined));
         };
         let (array, extent) = (&out.array, out.array.extent());
@@ -133,7 +135,7 @@ impl<'py> Call<'py> {
         }
         let is_read = is_read || !array.structure.is_plain();
         if is_read && array.scalar != Some(scalar) {
-            let expected = dtype(self.like.py(), scalar);
+            let expected = dtype(self.py(), scalar);
             return Err(
                 self.unsupported(format_args!("{}, but it is updated, so it must be {expected}", types(&[out])))
             );

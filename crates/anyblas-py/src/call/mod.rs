@@ -24,8 +24,9 @@ const BRIEF: usize = 4096;
 pub struct Call<'py> {
     pub name: &'static str,
     library: Library<'py>,
-    /// The first array, beside which new ones are made, and its device.
+    /// The first array, beside which new ones are made, with its name and its device.
     like: Object<'py>,
+    first: &'static str,
     device: DeviceName,
     precision: Option<Precision>,
     /// What the caller passed first, which decides the class of a new result.
@@ -43,12 +44,14 @@ impl<'py> Call<'py> {
         name: &'static str,
         inputs: [(&'static str, &Object<'py>); N],
     ) -> PyResult<(Self, [Argument<'py>; N])> {
-        let library = Library::of(inputs[0].1)?;
-        let first = library.look_at(inputs[0].0, inputs[0].1, false)?;
+        let (key, given) = inputs[0];
+        let library = Library::of(given)?;
+        let first = library.look_at(key, given, false).map_err(|error| blame(given.py(), name, key, error))?;
         let call = Self {
             name,
             library,
             like: first.object.clone(),
+            first: key,
             device: first.array.device,
             precision: None,
             inputs: inputs.iter().map(|(_, input)| (*input).clone()).collect(),
@@ -75,6 +78,10 @@ impl<'py> Call<'py> {
         Ok((call, scalar, arguments))
     }
 
+    pub fn py(&self) -> Python<'py> {
+        self.like.py()
+    }
+
     /// An error of a kind, as the caller's library would raise it.
     pub fn error(&self, kind: ErrorKind, cause: impl Display) -> PyErr {
         let (name, cause) = (self.name, cause.to_string());
@@ -94,9 +101,13 @@ impl<'py> Call<'py> {
         outcome.map_err(|error| self.error(error.kind(), error))
     }
 
-    pub fn set_precision(&mut self, precision: Option<&str>) -> PyResult<()> {
-        self.precision = self.check(precision.map(str::parse).transpose())?;
+    pub fn set_precision(&mut self, precision: Option<&Object<'py>>) -> PyResult<()> {
+        self.precision = precision.map(|word| self.word("precision", word)).transpose()?;
         Ok(())
+    }
+
+    fn look_at(&self, name: &'static str, object: &Object<'py>, writes: bool) -> PyResult<Argument<'py>> {
+        self.library.look_at(name, object, writes).map_err(|error| blame(self.py(), self.name, name, error))
     }
 
     /// Whether an object belongs to this call's library.
@@ -105,25 +116,25 @@ impl<'py> Call<'py> {
     }
 
     /// Whether an object is an array of this library, on a GPU.
-    pub fn is_on_gpu(&self, object: &Object<'py>) -> PyResult<bool> {
+    pub fn is_on_gpu(&self, name: &'static str, object: &Object<'py>) -> PyResult<bool> {
         Ok(!object.is_exact_instance_of::<View>()
             && self.is_own(object)?
-            && self.library.look_at("a factor", object, false)?.array.device != DeviceName::CPU)
+            && self.look_at(name, object, false)?.array.device != DeviceName::CPU)
     }
 
     /// Looks at a further argument.
     pub fn argument(&self, name: &'static str, object: &Object<'py>, writes: bool) -> PyResult<Argument<'py>> {
-        let call = self.name;
+        let (call, first) = (self.name, self.first);
         if !self.is_own(object)? {
             let (class, expected) = (object.get_type().fully_qualified_name()?, self.library.name()?);
             return Err(PyTypeError::new_err(format!(
-                "{call}: {name} is a {class}, but the first argument is {expected}'s"
+                "{call}: {name} is a {class}, but {first} is taken as {expected}'s"
             )));
         }
-        let argument = self.library.look_at(name, object, writes)?;
+        let argument = self.look_at(name, object, writes)?;
         let (device, expected) = (argument.array.device, self.device);
         if device != expected {
-            return Err(self.invalid(format_args!("{name} is on {device}, but the first argument is on {expected}")));
+            return Err(self.invalid(format_args!("{name} is on {device}, but {first} is on {expected}")));
         }
         if writes && !argument.array.writable {
             return Err(PyValueError::new_err(format!("{call}: {name} is read-only")));
@@ -148,7 +159,7 @@ impl<'py> Call<'py> {
     ///
     /// Arrays may be dropped while that work is queued, as their library reuses memory only in the order of its stream.
     pub fn run_all(self, operation: &(dyn Fn(&Device) -> Result + Sync)) -> PyResult<Few<Object<'py>>> {
-        let (py, name, precision) = (self.like.py(), self.device, self.precision);
+        let (py, name, precision) = (self.py(), self.device, self.precision);
         let run = |device: &Device| match precision {
             Some(precision) => operation(&device.clone().with_precision(precision)),
             None => operation(device),
@@ -172,10 +183,22 @@ impl<'py> Call<'py> {
 
     /// Like [`Self::run_all`], returning the one output or a tuple of several.
     pub fn run(self, operation: &(dyn Fn(&Device) -> Result + Sync)) -> PyResult<Object<'py>> {
-        let py = self.like.py();
+        let py = self.py();
         match &self.run_all(operation)?[..] {
             [output] => Ok(output.clone()),
             outputs => Ok(PyTuple::new(py, outputs)?.into_any()),
         }
     }
+}
+
+/// A library's own exception about an argument, with the names put before its message. It keeps its class.
+#[cold]
+fn blame(py: Python, function: &str, name: &str, error: PyErr) -> PyErr {
+    let exception = error.value(py);
+    if let Ok((cause,)) = exception.getattr("args").and_then(|arguments| arguments.extract::<(String,)>()) {
+        let subject =
+            if cause.starts_with(&format!("{name} ")) { String::new() } else { format!("{name} cannot be used: ") };
+        _ = exception.setattr("args", (format!("{function}: {subject}{cause}"),));
+    }
+    error
 }

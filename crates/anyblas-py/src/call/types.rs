@@ -1,6 +1,6 @@
 //! The type in which a call works, by the rules of the caller's library.
 
-use super::Call;
+use super::{Call, blame};
 use crate::library::{Argument, Object};
 use anyblas::ScalarType;
 use pyo3::prelude::*;
@@ -8,7 +8,9 @@ use pyo3::prelude::*;
 impl<'py> Call<'py> {
     /// The type that one of the library's stands for.
     pub fn scalar_of(&self, dtype: &Object<'py>) -> PyResult<ScalarType> {
-        let probe = self.library.empty(&self.like, &[0], dtype)?;
+        let mut probe =
+            self.library.empty(&self.like, &[0], dtype).map_err(|error| blame(self.py(), self.name, "dtype", error))?;
+        probe.array.name = "dtype";
         probe.array.scalar.ok_or_else(|| self.unknown_type(&[probe]))
     }
 
@@ -17,7 +19,7 @@ impl<'py> Call<'py> {
         let first = arguments[0].array.scalar;
         let scalar = if arguments.iter().all(|argument| argument.array.scalar == first) && first.is_some() {
             first
-        } else if let Some(dtype) = self.library.promote(arguments)? {
+        } else if let Some(dtype) = self.library.promote(arguments).map_err(|_| self.unknown_type(arguments))? {
             self.library.empty(&self.like, &[0], &dtype)?.array.scalar
         } else {
             return Err(self.unsupported(format_args!("{}, but they must have one type", types(arguments))));

@@ -4,28 +4,32 @@ use crate::array::describe;
 use crate::call::{Call, Output};
 use crate::factor::{Number, ONE, ZERO};
 use crate::library::{Argument, Object};
+use crate::option::{FALSE, Optional, Value};
 use crate::views::for_each_batch;
 use anyblas::{Window, with_scalar};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 /// A height and a width, or one number for both.
 pub struct Pair([usize; 2]);
 
-const ZEROS: Pair = Pair([0; 2]);
-const ONES: Pair = Pair([1; 2]);
+const ZEROS: Optional<Pair> = Optional::Default(Pair([0; 2]));
+const ONES: Optional<Pair> = Optional::Default(Pair([1; 2]));
 
 impl FromPyObject<'_, '_> for Pair {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let sides = object.extract().map(|side| [side; 2]).or_else(|_| object.extract());
-        let expected = "expected a whole number that is not negative, or a pair of them";
-        sides.map(Self).map_err(|_| PyValueError::new_err(format!("{expected}, not {}", *object)))
+        let is_list = object.len().is_ok() && !object.is_instance_of::<PyString>();
+        if is_list { object.extract() } else { object.extract().map(|side| [side; 2]) }.map(Self)
     }
 }
 
-impl Call<'_> {
+impl Value<'_> for Pair {
+    const EXPECTED: &'static str = "a whole number that is not negative, or a pair of them";
+}
+
+impl<'py> Call<'py> {
     /// The shape of a batch, and the last `N` axes, which are as `expected` says.
     fn split<const N: usize>(&self, argument: &Argument, expected: &str) -> PyResult<(Vec<usize>, [usize; N])> {
         let (name, shape) = (argument.array.name, argument.array.shape());
@@ -35,8 +39,19 @@ impl Call<'_> {
         })
     }
 
-    fn window(&self, window: Window, [padding, stride, dilation]: [Pair; 3], flipped: bool) -> PyResult<Window> {
-        let window = Window { padding: padding.0, stride: stride.0, dilation: dilation.0, flipped, ..window };
+    fn window(
+        &self,
+        window: Window,
+        [padding, stride, dilation]: [Optional<'py, Pair>; 3],
+        flipped: Optional<'py, bool>,
+    ) -> PyResult<Window> {
+        let window = Window {
+            padding: self.option("padding", padding)?.0,
+            stride: self.option("stride", stride)?.0,
+            dilation: self.option("dilation", dilation)?.0,
+            flipped: self.option("flipped", flipped)?,
+            ..window
+        };
         self.check(window.check(self.name)).map(|()| window)
     }
 }
@@ -50,7 +65,7 @@ const IMAGES: &str = "(..., channels, height, width)";
 #[pyfunction]
 #[pyo3(signature = (
     images, kernels, out=None, alpha=ONE, beta=ZERO, precision=None, *,
-    padding=ZEROS, stride=ONES, dilation=ONES, flipped=false
+    padding=ZEROS, stride=ONES, dilation=ONES, flipped=FALSE
 ))]
 #[pyo3(text_signature = "(images, kernels, out=None, alpha=1, beta=0, precision=None, *, \
     padding=0, stride=1, dilation=1, flipped=False)")]
@@ -60,11 +75,11 @@ pub fn convolve<'py>(
     out: Option<&Object<'py>>,
     alpha: Number<'py>,
     beta: Number<'py>,
-    precision: Option<&str>,
-    padding: Pair,
-    stride: Pair,
-    dilation: Pair,
-    flipped: bool,
+    precision: Option<&Object<'py>>,
+    padding: Optional<'py, Pair>,
+    stride: Optional<'py, Pair>,
+    dilation: Optional<'py, Pair>,
+    flipped: Optional<'py, bool>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [images, kernels]) =
         Call::begin_typed("convolve", [("images", images), ("kernels", kernels)])?;
@@ -98,21 +113,22 @@ pub fn convolve<'py>(
 #[pyfunction]
 #[pyo3(signature = (
     images, kernel, out=None, *,
-    padding=ZEROS, stride=ONES, dilation=ONES, flipped=false
+    padding=ZEROS, stride=ONES, dilation=ONES, flipped=FALSE
 ))]
 #[pyo3(text_signature = "(images, kernel, out=None, *, padding=0, stride=1, dilation=1, flipped=False)")]
 pub fn unfold<'py>(
     images: &Object<'py>,
-    kernel: Pair,
+    kernel: Optional<'py, Pair>,
     out: Option<&Object<'py>>,
-    padding: Pair,
-    stride: Pair,
-    dilation: Pair,
-    flipped: bool,
+    padding: Optional<'py, Pair>,
+    stride: Optional<'py, Pair>,
+    dilation: Optional<'py, Pair>,
+    flipped: Optional<'py, bool>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [images]) = Call::begin_typed("unfold", [("images", images)])?;
     let (batch, [channels, image @ ..]) = call.split::<3>(&images, IMAGES)?;
-    let window = call.window(Window::new(channels, image, kernel.0), [padding, stride, dilation], flipped)?;
+    let Pair(kernel) = call.option("kernel", kernel)?;
+    let window = call.window(Window::new(channels, image, kernel), [padding, stride, dilation], flipped)?;
     let images = call.read_joined(images, scalar, 2)?;
     let shape = [batch, vec![window.taps(), window.positions()]].concat();
     let patches = call.output(call.out(out)?, Output::new(&shape, scalar))?;
@@ -129,21 +145,22 @@ pub fn unfold<'py>(
 #[pyfunction]
 #[pyo3(signature = (
     patches, images, kernel, *,
-    padding=ZEROS, stride=ONES, dilation=ONES, flipped=false
+    padding=ZEROS, stride=ONES, dilation=ONES, flipped=FALSE
 ))]
 #[pyo3(text_signature = "(patches, images, kernel, *, padding=0, stride=1, dilation=1, flipped=False)")]
 pub fn fold<'py>(
     patches: &Object<'py>,
     images: &Object<'py>,
-    kernel: Pair,
-    padding: Pair,
-    stride: Pair,
-    dilation: Pair,
-    flipped: bool,
+    kernel: Optional<'py, Pair>,
+    padding: Optional<'py, Pair>,
+    stride: Optional<'py, Pair>,
+    dilation: Optional<'py, Pair>,
+    flipped: Optional<'py, bool>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [patches, images]) = Call::begin_typed("fold", [("patches", patches), ("images", images)])?;
     let (_, [channels, image @ ..]) = call.split::<3>(&images, IMAGES)?;
-    let window = call.window(Window::new(channels, image, kernel.0), [padding, stride, dilation], flipped)?;
+    let Pair(kernel) = call.option("kernel", kernel)?;
+    let window = call.window(Window::new(channels, image, kernel), [padding, stride, dilation], flipped)?;
     let (patches, images) = (call.read(patches, scalar)?, call.update_joined(images, scalar, 2)?);
     call.run(&|device| {
         for_each_batch([&patches, &images], &mut |[patches, images]| {

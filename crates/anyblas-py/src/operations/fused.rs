@@ -27,17 +27,17 @@ pub fn matmul_fused<'py>(
     out: Option<&Object<'py>>,
     alpha: Number<'py>,
     beta: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
     dtype: Option<&Object<'py>>,
     addend: Option<&Object<'py>>,
     bias: Option<&Object<'py>>,
     a_scales: Option<&Object<'py>>,
     b_scales: Option<&Object<'py>>,
-    activation: Option<&str>,
+    activation: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     let (mut call, inputs) = Call::begin("matmul_fused", [("a", a), ("b", b)])?;
     call.set_precision(precision)?;
-    let activation = call.check(activation.map(str::parse).transpose())?.unwrap_or_default();
+    let activation = activation.map(|word| call.word("activation", word)).transpose()?.unwrap_or_default();
     let out = call.out(out)?;
     let mix = call.mix(&inputs, &out, dtype)?;
     if inputs.iter().any(|input| input.array.axes.len() < 2) {

@@ -4,6 +4,7 @@ use crate::array::{Array, Few};
 use crate::call::{Call, Output};
 use crate::factor::{Number, ONE, ZERO};
 use crate::library::Object;
+use crate::option::{FALSE, Optional};
 use crate::views::for_each_batch;
 use anyblas::{Storage, with_scalar};
 use pyo3::prelude::*;
@@ -22,7 +23,7 @@ pub fn matmul_in_place<'py>(
     a: &Object<'py>,
     b: &Object<'py>,
     alpha: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [a, b]) = Call::begin_typed("matmul_in_place", [("a", a), ("b", b)])?;
     call.set_precision(precision)?;
@@ -62,7 +63,7 @@ pub fn solve_matrix<'py>(
     b: &Object<'py>,
     out: Option<&Object<'py>>,
     alpha: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [a, b]) = Call::begin_typed("solve_matrix", [("a", a), ("b", b)])?;
     call.set_precision(precision)?;
@@ -199,19 +200,21 @@ pub fn copy_matrix<'py>(a: &Object<'py>, out: Option<&Object<'py>>) -> PyResult<
 /// Strides count elements. `rearrange(x, (m, n), (n, 1), (1, m))` transposes a row-major matrix in place. The matrix
 /// is multiplied by alpha, after it is conjugated if that is asked for.
 #[pyfunction]
-#[pyo3(signature = (elements, shape, source, target, alpha=ONE, conjugate=false))]
+#[pyo3(signature = (elements, shape, source, target, alpha=ONE, conjugate=FALSE))]
 #[pyo3(text_signature = "(elements, shape, source, target, alpha=1, conjugate=False)")]
 pub fn rearrange<'py>(
     elements: &Object<'py>,
-    shape: [usize; 2],
-    source: [isize; 2],
-    target: [isize; 2],
+    shape: Optional<'py, [usize; 2]>,
+    source: Optional<'py, [isize; 2]>,
+    target: Optional<'py, [isize; 2]>,
     alpha: Number<'py>,
-    conjugate: bool,
+    conjugate: Optional<'py, bool>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, [elements]) = Call::begin_typed("rearrange", [("elements", elements)])?;
     let (alpha, elements) = (call.factor("alpha", alpha, scalar.sum())?, call.update(elements, scalar)?);
-    let storages = [source, target].map(|[down, across]| Storage::strided(shape[0], shape[1], down, across));
+    let ([rows, columns], conjugate) = (call.option("shape", shape)?, call.option("conjugate", conjugate)?);
+    let strides = [call.option("source", source)?, call.option("target", target)?];
+    let storages = strides.map(|[down, across]| Storage::strided(rows, columns, down, across));
     call.run(&|device| {
         with_scalar!(scalar, T => device.rearrange::<T>(alpha.get(), elements.vector_mut()?, storages, conjugate))
     })

@@ -4,6 +4,7 @@ use crate::array::{Array, Axis, Few};
 use crate::call::{Call, Output};
 use crate::factor::{Factor, Number, ONE, ZERO};
 use crate::library::{Argument, Object};
+use crate::option::convert;
 use crate::views::{Matrices, for_each_batch};
 use anyblas::{Device, Group, Result, Scalar, ScalarType, check_mix, with_mix, with_scalar};
 use pyo3::prelude::*;
@@ -145,7 +146,7 @@ pub fn matmul<'py>(
     out: Option<&Object<'py>>,
     alpha: Number<'py>,
     beta: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
     dtype: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     let (mut call, inputs) = Call::begin("matmul", [("a", a), ("b", b)])?;
@@ -190,7 +191,7 @@ pub fn matmul_symmetrized<'py>(
     out: &Object<'py>,
     alpha: Number<'py>,
     beta: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
 ) -> PyResult<Object<'py>> {
     let (mut call, scalar, inputs) = Call::begin_typed("matmul_symmetrized", [("a", a), ("b", b)])?;
     call.set_precision(precision)?;
@@ -212,16 +213,18 @@ pub fn matmul_symmetrized<'py>(
 #[pyo3(signature = (a, b, out=None, alpha=ONE, beta=ZERO, precision=None))]
 #[pyo3(text_signature = "(a, b, out=None, alpha=1, beta=0, precision=None)")]
 pub fn matmul_groups<'py>(
-    a: Vec<Object<'py>>,
-    b: Vec<Object<'py>>,
-    out: Option<Vec<Object<'py>>>,
+    a: &Object<'py>,
+    b: &Object<'py>,
+    out: Option<&Object<'py>>,
     alpha: Number<'py>,
     beta: Number<'py>,
-    precision: Option<&str>,
+    precision: Option<&Object<'py>>,
 ) -> PyResult<Vec<Object<'py>>> {
+    let list = |name, given| convert::<Vec<Object>>("matmul_groups", name, given);
+    let (a, b, out) = (list("a", a)?, list("b", b)?, out.map(|out| list("out", out)).transpose()?);
     let lengths = [a.len(), b.len(), out.as_ref().map_or(a.len(), Vec::len)];
     if lengths != [a.len(); 3] {
-        let message = format!("matmul_groups: a, b and the results must be as many, but are {lengths:?}");
+        let message = format!("matmul_groups: a, b and out must be equally long, but have the lengths {lengths:?}");
         return Err(pyo3::exceptions::PyValueError::new_err(message));
     }
     let Some(first) = a.first() else { return Ok(vec![]) };

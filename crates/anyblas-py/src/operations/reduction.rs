@@ -4,7 +4,7 @@ use crate::array::Array;
 use crate::call::{Call, Output};
 use crate::factor::{Number, ZERO};
 use crate::library::Object;
-use anyblas::{Device, Result, ScalarType, with_scalar};
+use anyblas::{Device, Extreme, Result, ScalarType, with_scalar};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -18,6 +18,19 @@ fn reduce<'py>(
     let (mut call, scalar, [x]) = Call::begin_typed(name, [("x", x)])?;
     let (x, result) = (call.read(x, scalar)?, call.output(call.out(out)?, Output::new(&[], result(scalar.sum())))?);
     call.run(&|device| run(device, scalar, &x, &result))
+}
+
+/// A search for an extreme element, which is the largest unless another is named.
+fn search<'py>(
+    name: &'static str,
+    (x, out): (&Object<'py>, Option<&Object<'py>>),
+    extreme: Option<&Object<'py>>,
+) -> PyResult<Object<'py>> {
+    let int64 = PyString::new(x.py(), "int64");
+    let (mut call, scalar, [x]) = Call::begin_typed(name, [("x", x)])?;
+    let extreme = extreme.map_or(Ok(Extreme::Largest), |word| call.word("extreme", word))?;
+    let (x, index) = (call.read(x, scalar)?, call.foreign_output(call.out(out)?, &int64)?);
+    call.run(&|device| with_scalar!(scalar, T => device.find_into::<T, u64>(extreme, x.vector()?, index.element()?)))
 }
 
 /// The sum of x * y. For the complex inner product, pass `conj(x)`. Sums of half types are float32.
@@ -89,17 +102,13 @@ pub fn sum<'py>(x: &Object<'py>, out: Option<&Object<'py>>) -> PyResult<Object<'
 /// "largest" and "smallest" compare abs(x.real) + abs(x.imag). "maximum" and "minimum" compare real values.
 #[pyfunction]
 #[pyo3(signature = (x, extreme, out=None))]
-pub fn find<'py>(x: &Object<'py>, extreme: &str, out: Option<&Object<'py>>) -> PyResult<Object<'py>> {
-    let int64 = PyString::new(x.py(), "int64");
-    let (mut call, scalar, [x]) = Call::begin_typed("find", [("x", x)])?;
-    let extreme = call.check(extreme.parse())?;
-    let (x, index) = (call.read(x, scalar)?, call.foreign_output(call.out(out)?, &int64)?);
-    call.run(&|device| with_scalar!(scalar, T => device.find_into::<T, u64>(extreme, x.vector()?, index.element()?)))
+pub fn find<'py>(x: &Object<'py>, extreme: &Object<'py>, out: Option<&Object<'py>>) -> PyResult<Object<'py>> {
+    search("find", (x, out), Some(extreme))
 }
 
 /// The index of a vector's first largest abs(x.real) + abs(x.imag): `find(x, "largest")`.
 #[pyfunction]
 #[pyo3(signature = (x, out=None))]
 pub fn largest<'py>(x: &Object<'py>, out: Option<&Object<'py>>) -> PyResult<Object<'py>> {
-    find(x, "largest", out)
+    search("largest", (x, out), None)
 }
