@@ -21,6 +21,8 @@ ruff format --check .
 mypy
 cargo clippy --release --locked --workspace --all-targets -- -D warnings
 cargo clippy --release --locked --no-default-features -p anyblas -p anyblas-cli -p anyblas-c -- -D warnings
+cargo fmt --manifest-path fuzz/Cargo.toml --check
+cargo clippy --release --no-default-features --manifest-path fuzz/Cargo.toml --target-dir target/fuzz -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --release --locked --no-deps --no-default-features -p anyblas -p anyblas-core
 
 # One build of everything, since the tests' own dependencies would otherwise make the kernel compiler build twice.
@@ -29,6 +31,15 @@ cargo build --release --locked --workspace --all-targets
 
 step "Tests"
 cargo test --release --locked --workspace --no-fail-fast
+
+step "AMD's lane layouts"
+# The listing is AMD's, and no part of the repository. CI has it, so there its absence is a failure.
+export AMD_LANES=${AMD_LANES:-$PWD/../shared/amd-lanes.csv}
+if [ -e "$AMD_LANES" ] || [ -n "${CI-}" ]; then
+    cargo test --release --locked --workspace --tests -- --ignored amd_layouts 2>&1 | grep -A 3 amd_layouts
+else
+    echo "SKIPPED: $AMD_LANES is missing"
+fi
 
 step "Conformance with each instruction set"
 for cap in avx2 portable; do

@@ -150,14 +150,10 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs AMD_LANES to name a listing from AMD's Matrix Instruction Calculator"]
     fn amd_layouts_are_those_of_amds_calculator() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/amd-lanes.csv");
-        let Ok(text) = std::fs::read_to_string(path) else {
-            assert!(std::env::var_os("CI").is_none(), "{path} is missing");
-            // Unlike `eprintln!`, this shows even when the test passes.
-            let skipped = format!("skipped the check of AMD's lane layouts: {path} is missing\n");
-            return std::io::Write::write_all(&mut std::io::stderr(), skipped.as_bytes()).unwrap();
-        };
+        let path = std::env::var("AMD_LANES").expect("AMD_LANES names the listing");
+        let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path}: {error}"));
         let mut listed = HashMap::new();
         for line in text.lines().skip(1) {
             let [family, name, matrix, lane, elements] = line.split(',').collect::<Vec<_>>()[..] else {
