@@ -2,7 +2,6 @@
 //!
 //! Numbers travel in 64-bit words, in order of declaration, so no back end's layout rules matter. One of 32 bits shares the
 //! word of the one before it if that has room, since every line of arguments that a kernel touches delays it.
-#![allow(missing_docs, reason = "CubeCL's macros generate public items without documentation")]
 
 use crate::Pointer;
 use crate::pointer::{GLOBAL_MEMORY, slice_at};
@@ -119,12 +118,25 @@ impl Packed<'_> {
     }
 }
 
-/// In a kernel, an argument whose bytes were copied from the host to an address that is a multiple of 8. With no
-/// padding it lies there as it would in a launch's words. Only the fields that are used are loaded.
-#[cube]
-#[allow(unused_variables, reason = "used when the kernel is compiled")]
-pub fn load_record<A: Argument + bytemuck::NoUninit>(address: u64) -> A {
-    intrinsic!(|scope| A::declare(&mut Parameters { scope, words: 0, maps: 0, record: Some(address), half_full: None }))
+pub use record::load_record;
+
+#[allow(missing_docs, reason = "`#[cube]` adds an undocumented module beside the function")]
+mod record {
+    use super::*;
+
+    /// In a kernel, an argument whose bytes were copied from the host to an address that is a multiple of 8. With no
+    /// padding it lies there as it would in a launch's words. Only the fields that are used are loaded.
+    #[cube]
+    #[allow(unused_variables, reason = "used when the kernel is compiled")]
+    pub fn load_record<A: Argument + bytemuck::NoUninit>(address: u64) -> A {
+        intrinsic!(|scope| A::declare(&mut Parameters {
+            scope,
+            words: 0,
+            maps: 0,
+            record: Some(address),
+            half_full: None
+        }))
+    }
 }
 
 #[cube]

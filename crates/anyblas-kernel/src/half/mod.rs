@@ -6,6 +6,7 @@
 
 mod native;
 mod soft;
+#[warn(missing_docs)]
 mod types;
 
 pub use types::{Half, Pair, Single};
