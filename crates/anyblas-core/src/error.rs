@@ -30,8 +30,7 @@ impl ErrorKind {
 }
 
 /// A failure with its cause. It is one pointer wide, so that returning success costs a tiny call nothing.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.1)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<(ErrorKind, String)>);
 
 impl Error {
@@ -46,6 +45,14 @@ impl Error {
     /// What went wrong, in broad terms.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0.1)
     }
 }
 
