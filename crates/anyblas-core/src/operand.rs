@@ -15,26 +15,39 @@ fn advance(address: Address, elements: isize, scalar: ScalarType) -> Address {
 ///
 /// Except in [`Map::Scale`](crate::primitives::Map::Scale), a factor with no imaginary part scales each part of a
 /// complex number, so that it cannot turn an infinity into NaN.
+///
+/// Every variant sets every byte. The compiler may test a value ahead of the tag, and valgrind would report padding there.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u64)]
 pub enum Factor {
     /// A value that the type of the sums holds exactly.
     Host(c64),
     /// A value in the device's memory.
-    Device {
-        /// Where it is.
-        address: Address,
-        /// The type of the sums, or that type's real part.
-        scalar: ScalarType,
-        /// Whether it is conjugated when read.
-        conjugate: bool,
-    },
+    Device(Resident),
     /// 0 if a value in the device's memory is 0, else 1.
-    NonZero {
-        /// Where the value is.
-        address: Address,
-        /// Its type, as in [`Self::Device`].
-        scalar: ScalarType,
-    },
+    NonZero(Resident),
+}
+
+/// A [`Factor`]'s value in the device's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resident {
+    /// Where it is.
+    pub address: Address,
+    /// The type of the sums, or that type's real part.
+    pub scalar: ScalarType,
+    /// Whether it is conjugated when read.
+    pub conjugate: bool,
+    filler: [u8; 6],
+}
+
+const _: () = assert!(size_of::<Resident>() == size_of::<c64>());
+
+impl Resident {
+    /// The value as it is stored.
+    #[inline(always)]
+    pub fn new(address: Address, scalar: ScalarType) -> Self {
+        Self { address, scalar, conjugate: false, filler: [0; 6] }
+    }
 }
 
 impl Factor {
@@ -56,8 +69,8 @@ impl Factor {
     pub fn conj(self) -> Self {
         match self {
             Self::Host(value) => Self::Host(value.conj()),
-            Self::Device { address, scalar, conjugate } => Self::Device { address, scalar, conjugate: !conjugate },
-            Self::NonZero { .. } => self,
+            Self::Device(value) => Self::Device(Resident { conjugate: !value.conjugate, ..value }),
+            Self::NonZero(_) => self,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A job's addresses and factors, read as what they are on the CPU: pointers and values.
 
-use anyblas_core::{Address, Batch, Factor, Field, Matrix, Real, Scalar, c64, with_scalar};
+use anyblas_core::{Address, Batch, Factor, Field, Matrix, Real, Resident, Scalar, c64, with_scalar};
 use num_traits::{Float, One};
 
 /// The pointer that an address stands for.
@@ -43,14 +43,14 @@ pub unsafe fn member(matrix: &Matrix, index: usize) -> Matrix {
 pub unsafe fn value<T: Field>(factor: &Factor) -> T {
     match *factor {
         Factor::Host(value) => T::from_c64(value),
-        Factor::Device { address, scalar, conjugate } => {
+        Factor::Device(Resident { address, scalar, conjugate, .. }) => {
             // SAFETY: the caller's promise.
             let value = unsafe {
                 if scalar.is_complex() { *pointer(address) } else { T::from_parts(*pointer(address), T::zero().re()) }
             };
             if conjugate { value.conj() } else { value }
         }
-        Factor::NonZero { address, scalar } => {
+        Factor::NonZero(Resident { address, scalar, .. }) => {
             let parts = pointer::<T::Real>(address);
             // SAFETY: the caller's promise.
             let is_zero =
@@ -69,7 +69,7 @@ pub unsafe fn value<T: Field>(factor: &Factor) -> T {
 pub unsafe fn number(factor: Factor) -> c64 {
     match factor {
         Factor::Host(number) => number,
-        Factor::Device { scalar, .. } | Factor::NonZero { scalar, .. } => {
+        Factor::Device(Resident { scalar, .. }) | Factor::NonZero(Resident { scalar, .. }) => {
             // SAFETY: the caller's promise.
             with_scalar!(scalar, E => unsafe { value::<<E as Scalar>::Sum>(&factor) }.to_c64())
         }

@@ -1,7 +1,7 @@
 //! α or β as a kernel's argument.
 
 use crate::number::*;
-use anyblas_core::{Factor, ScalarType};
+use anyblas_core::{Factor, Resident, ScalarType};
 use anyblas_kernel::prelude::*;
 use bytemuck::{Pod, Zeroable, cast};
 
@@ -31,10 +31,10 @@ impl Coefficient {
                 ScalarType::F64 | ScalarType::C64 => (0, cast(value)),
                 _ => (0, [(value.re as f32).to_bits(), (value.im as f32).to_bits(), 0, 0]),
             },
-            Factor::Device { address, scalar, conjugate } => {
+            Factor::Device(Resident { address, scalar, conjugate, .. }) => {
                 (address, [scalar.is_complex().into(), conjugate.into(), 0, 0])
             }
-            Factor::NonZero { address, scalar } => (address, [scalar.is_complex().into(), 0, 1, 0]),
+            Factor::NonZero(Resident { address, scalar, .. }) => (address, [scalar.is_complex().into(), 0, 1, 0]),
         };
         Self { address, word0, word1, word2, word3 }
     }

@@ -1,7 +1,7 @@
 //! α and β: a value on the host, or an element that stays on the device.
 
 use crate::Element;
-use anyblas_core::{self as raw, Address, DeviceName, Field, ScalarType, Storable, c32, c64};
+use anyblas_core::{self as raw, DeviceName, Field, Resident, Storable, c32, c64};
 use std::marker::PhantomData;
 
 mod sealed {
@@ -28,7 +28,7 @@ impl<S: Storable<Sum = S>> sealed::Sealed<S> for S {
 impl<S: Storable<Sum = S>> sealed::Sealed<S> for Element<'_, S> {
     #[inline(always)]
     fn parts(self) -> (raw::Factor, Option<DeviceName>) {
-        (raw::Factor::Device { address: self.address, scalar: S::TYPE, conjugate: false }, Some(self.owner))
+        (raw::Factor::Device(Resident::new(self.address, S::TYPE)), Some(self.owner))
     }
 }
 
@@ -47,51 +47,36 @@ real_factor!(f32: f32 => c32, f64: f64 => c64, Element<'_, f32>: f32 => c32, Ele
 /// Any [`Factor`] of sums of type `S`, for callers that learn only at run time whether it is a value or an element.
 #[derive(Clone, Copy, Debug)]
 pub struct AnyFactor<'a, S> {
-    place: Place,
+    factor: raw::Factor,
+    /// It counts only for an element. An `Option` would leave bytes unset, which the compiler may test before the tag.
+    owner: DeviceName,
     borrow: PhantomData<&'a S>,
-}
-
-/// Its tag is a whole word. A shorter one leaves padding, which is copied by stores that stall the next load.
-#[derive(Clone, Copy, Debug)]
-#[repr(u64)]
-enum Place {
-    Host(c64),
-    Device(Address, DeviceName, ScalarType),
 }
 
 impl<'a, S> AnyFactor<'a, S> {
     /// The same factor.
     #[inline(always)]
     pub fn new(factor: impl Factor<S> + 'a) -> Self {
-        let place = match factor.parts() {
-            (raw::Factor::Host(value), _) => Place::Host(value),
-            (raw::Factor::Device { address, scalar, .. }, Some(owner)) => Place::Device(address, owner, scalar),
-            _ => unreachable!("a factor is a value, or an element with an owner"),
-        };
-        Self { place, borrow: PhantomData }
+        let (factor, owner) = factor.parts();
+        Self { factor, owner: owner.unwrap_or(DeviceName::CPU), borrow: PhantomData }
     }
 
     /// Whether this is a zero on the host, so that what it multiplies is surely not read.
     #[inline(always)]
     pub fn is_zero(&self) -> bool {
-        matches!(self.place, Place::Host(value) if raw::Factor::Host(value).is(0.0))
+        self.factor.is(0.0)
     }
 
     /// A real factor, for the sums of any type with such parts.
     #[inline(always)]
     pub fn as_complex<T: Field<Real = S>>(self) -> AnyFactor<'a, T> {
-        AnyFactor { place: self.place, borrow: PhantomData }
+        AnyFactor { factor: self.factor, owner: self.owner, borrow: PhantomData }
     }
 }
 
 impl<S> sealed::Sealed<S> for AnyFactor<'_, S> {
     #[inline(always)]
     fn parts(self) -> (raw::Factor, Option<DeviceName>) {
-        match self.place {
-            Place::Host(value) => (raw::Factor::Host(value), None),
-            Place::Device(address, owner, scalar) => {
-                (raw::Factor::Device { address, scalar, conjugate: false }, Some(owner))
-            }
-        }
+        (self.factor, (!matches!(self.factor, raw::Factor::Host(_))).then_some(self.owner))
     }
 }

@@ -83,9 +83,9 @@ unsafe fn run_in_words(cpu: Cpu, job: &Matmul) -> Result<Strategy> {
     let integer = |factor| match factor {
         Factor::Host(value) => value.re as i32,
         // SAFETY: the caller's terms.
-        Factor::Device { address, .. } => unsafe { *pointer(address) },
+        Factor::Device(value) => unsafe { *pointer(value.address) },
         // SAFETY: the caller's terms.
-        Factor::NonZero { address, .. } => i32::from(unsafe { *pointer::<i32>(address) } != 0),
+        Factor::NonZero(value) => i32::from(unsafe { *pointer::<i32>(value.address) } != 0),
     };
     let suits_words = job.patches.is_none() && [a, b, c].iter().all(|x| is_plain(&x.layout));
     // SAFETY: the caller's terms.

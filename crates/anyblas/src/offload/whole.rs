@@ -15,8 +15,8 @@ pub unsafe fn on_host(factor: Factor) -> Factor {
     // SAFETY: the caller's terms.
     Factor::Host(unsafe {
         match factor {
-            Factor::Device { address, scalar: ScalarType::I32, .. } => {
-                std::ptr::with_exposed_provenance::<i32>(address as usize).read().value()
+            Factor::Device(value) if value.scalar == ScalarType::I32 => {
+                std::ptr::with_exposed_provenance::<i32>(value.address as usize).read().value()
             }
             _ => anyblas_cpu::number(factor),
         }

@@ -46,9 +46,7 @@ impl Operation<'_> {
         // SAFETY: the caller's terms.
         unsafe {
             match job.alpha {
-                raw::Factor::Device { address, scalar, .. } => {
-                    self.solve_scaled(backend, job, raw::Factor::NonZero { address, scalar }, side)
-                }
+                raw::Factor::Device(alpha) => self.solve_scaled(backend, job, raw::Factor::NonZero(alpha), side),
                 _ if job.a.layout.rows <= side => backend.solve_block(&job),
                 _ => self.recurse(backend, job, side),
             }

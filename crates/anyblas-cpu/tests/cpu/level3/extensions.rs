@@ -6,7 +6,7 @@ use super::{FIELDS, cases, job, multiply, side};
 use crate::support::cpus;
 use anyblas_core::ScalarType::{self, BF16, E4M3, E5M2, F32, F64, I8, I32};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches, Primitives, SolveBlock};
-use anyblas_core::{Batch, Factor, Fill, Layout, Matrix, Storable, Window, c64, check_mix, e4m3, e5m2};
+use anyblas_core::{Batch, Factor, Fill, Layout, Matrix, Resident, Storable, Window, c64, check_mix, e4m3, e5m2};
 use fastrand::Rng;
 use std::collections::BTreeSet;
 
@@ -104,7 +104,7 @@ fn integers_are_exact_and_wrap() {
         });
         let mut job = job(f64::from(alpha).into(), &a, &b, f64::from(beta).into(), &c);
         if rng.bool() {
-            let at = |x: &i32| Factor::Device { address: std::ptr::from_ref(x) as u64, scalar: I32, conjugate: false };
+            let at = |x: &i32| Factor::Device(Resident::new(std::ptr::from_ref(x) as u64, I32));
             (job.alpha, job.beta) = (at(&alpha), at(&beta));
         }
         let (sums, old) = (product(&a, &b), c.snapshot());

@@ -6,7 +6,7 @@ mod operand;
 
 use crate::support::cpus;
 use anyblas_core::primitives::{Matmul, Primitives, SolveBlock, Strategy};
-use anyblas_core::{Batch, Factor, Fill, Layout, Matrix, Precision, ScalarType, c64};
+use anyblas_core::{Batch, Factor, Fill, Layout, Matrix, Precision, Resident, ScalarType, c64};
 use anyblas_cpu::Cpu;
 use fastrand::Rng;
 use operand::Structure::{self, General};
@@ -213,7 +213,7 @@ fn a_batch_reads_strides_tables_and_factors_from_memory() {
         let table: Vec<_> = (0..count).rev().map(|index| b.matrix.at(0, index * columns)).collect();
         let (table, stride) = (Batch::Table(table.as_ptr() as u64), c.matrix.layout.column_stride * columns as isize);
         let job = Matmul {
-            alpha: Factor::Device { address: alpha.matrix.address, scalar: scalar.sum(), conjugate: true },
+            alpha: Factor::Device(Resident::new(alpha.matrix.address, scalar.sum())).conj(),
             b: Matrix { address: 0, batch: table, ..b.matrix.block(0..depth, 0..columns) },
             c: Matrix { batch: Batch::Stride(stride), ..c.matrix.block(0..rows, 0..columns) },
             count,
