@@ -1,29 +1,59 @@
 //! The arithmetic of `Combine`. Each function is unsafe on one term: the block's inputs may be read, and its output
 //! written.
 
-use super::{Grid, Sum};
+use super::{Grid, Scaled, Sum};
 use crate::loops::{Kernel, Kernels, factor};
 use crate::simd::{Isa, Lanes, MAX_LANES, Multiplier, inlined, opaque};
 use crate::transpose::transpose_registers;
 use anyblas_core::{Field, Scalar};
 
-/// For dense columns, by whether there is a `b`. There is no `times`.
-pub static COLUMNS: [Kernels<Sum>; 2] = [Kernels::of::<Columns<false>>(), Kernels::of::<Columns<true>>()];
-/// The same for an `a` with dense rows. `b` has dense rows or dense columns.
-pub static CROSSED: [Kernels<Sum>; 2] = [Kernels::of::<Crossed<false>>(), Kernels::of::<Crossed<true>>()];
+/// For dense columns.
+pub static COLUMNS: Kernels<Scaled> = Kernels::of::<Columns>();
+/// For an `a` with dense rows, and an output with dense columns.
+pub static CROSSED: Kernels<Scaled> = Kernels::of::<Crossed>();
+/// The same two with a `b` and no `times`. `b` has dense columns, or in the second dense rows.
+pub static ADDED_COLUMNS: Kernels<Sum> = Kernels::of::<Columns>();
+pub static ADDED_CROSSED: Kernels<Sum> = Kernels::of::<Crossed>();
 /// For an `a` that is the output's transpose: exchanges the block's lower triangle with its mirror image. The block starts
 /// on the diagonal, and is square or as wide as whole registers.
-pub static IN_PLACE: Kernels<Sum> = Kernels::of::<InPlace>();
+pub static IN_PLACE: Kernels<Scaled> = Kernels::of::<InPlace>();
 /// Any sum that is not transposed in place.
 pub static GENERAL: Kernels<Sum> = Kernels::of::<General>();
 
-struct Columns<const ADDS: bool>;
+/// A job whose type says which terms it has.
+trait Job {
+    const ADDS: bool;
 
-impl<const ADDS: bool> Kernel<Sum> for Columns<ADDS> {
+    fn terms<S: Isa, E: Scalar>(&self, isa: S) -> Terms<S, E>;
+}
+
+impl Job for Scaled {
+    const ADDS: bool = false;
+
     #[inline(always)]
-    unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
+    fn terms<S: Isa, E: Scalar>(&self, isa: S) -> Terms<S, E> {
+        let (&Self { rows, columns, a, to, is_cold, .. }, alpha) = (self, Multiplier::factor(isa, factor(&self.alpha)));
+        Terms { isa, rows, columns, factors: [alpha, alpha], a, times: None, b: None, to, is_cold }
+    }
+}
+
+impl Job for Sum {
+    const ADDS: bool = true;
+
+    #[inline(always)]
+    fn terms<S: Isa, E: Scalar>(&self, isa: S) -> Terms<S, E> {
+        let (terms, beta) = (self.scaled.terms(isa), Multiplier::factor(isa, factor(&self.beta)));
+        Terms { factors: [terms.factors[0], beta], b: Some(self.b), ..terms }
+    }
+}
+
+struct Columns;
+
+impl<J: Job> Kernel<J> for Columns {
+    #[inline(always)]
+    unsafe fn run<S: Isa, E: Scalar>(isa: S, job: &J) {
         // SAFETY: the caller's term.
-        unsafe { Terms::<S, E>::of(isa, sum, false, ADDS).by_registers::<false>() }
+        unsafe { job.terms::<S, E>(isa).by_registers::<false>() }
     }
 }
 
@@ -32,10 +62,11 @@ struct General;
 impl Kernel<Sum> for General {
     #[inline(always)]
     unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
-        let terms = Terms::<S, E>::of(isa, sum, sum.multiplies, sum.adds);
+        let (times, b) = (sum.multiplies.then_some(sum.times), sum.adds.then_some(sum.b));
+        let terms @ Terms { a, to, .. } = Terms::<S, E> { times, b, ..sum.terms(isa) };
         // SAFETY: the caller's term.
         unsafe {
-            if sum.to.row_stride == 1 && (sum.a.row_stride | sum.times.row_stride | sum.b.row_stride) & !1 == 0 {
+            if to.row_stride == 1 && (a.row_stride | sum.times.row_stride | sum.b.row_stride) & !1 == 0 {
                 terms.by_registers::<true>()
             } else {
                 terms.by_elements()
@@ -44,13 +75,13 @@ impl Kernel<Sum> for General {
     }
 }
 
-struct Crossed<const ADDS: bool>;
+struct Crossed;
 
-impl<const ADDS: bool> Kernel<Sum> for Crossed<ADDS> {
+impl<J: Job> Kernel<J> for Crossed {
     #[inline(always)]
-    unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
-        let Terms { rows, columns, factors: [alpha, beta], a, to, .. } = Terms::<S, E>::of(isa, sum, false, ADDS);
-        let (b, is_cold) = (sum.b, sum.is_cold);
+    unsafe fn run<S: Isa, E: Scalar>(isa: S, job: &J) {
+        let Terms { rows, columns, factors: [alpha, beta], a, b, to, is_cold, .. } = job.terms::<S, E>(isa);
+        let b = b.unwrap_or(to);
         // SAFETY: the caller's term, and every piece lies within the block.
         let piece = inlined!(|corner, shape: [usize; 2]| unsafe {
             let (from, to) = (Lines::<E>::rows(a, corner, shape), Lines::<E>::columns(to, corner, shape));
@@ -59,11 +90,11 @@ impl<const ADDS: bool> Kernel<Sum> for Crossed<ADDS> {
                 to.prefetch(isa, 2 * shape[0] as isize);
             }
             let mut square = from.scaled(isa, alpha);
-            if ADDS && b.row_stride != 1 {
+            if J::ADDS && b.row_stride != 1 {
                 Lines::<E>::rows(b, corner, shape).add_to(isa, beta, &mut square);
             }
             transpose_registers(&mut square, shape[0].max(shape[1]));
-            if ADDS && b.row_stride == 1 {
+            if J::ADDS && b.row_stride == 1 {
                 Lines::<E>::columns(b, corner, shape).add_to(isa, beta, &mut square);
             }
             to.store(&square);
@@ -74,11 +105,10 @@ impl<const ADDS: bool> Kernel<Sum> for Crossed<ADDS> {
 
 struct InPlace;
 
-impl Kernel<Sum> for InPlace {
+impl Kernel<Scaled> for InPlace {
     #[inline(always)]
-    unsafe fn run<S: Isa, E: Scalar>(isa: S, sum: &Sum) {
-        let Terms { rows, columns, factors: [alpha, _], a, to, .. } = Terms::<S, E>::of(isa, sum, false, false);
-        let is_cold = sum.is_cold;
+    unsafe fn run<S: Isa, E: Scalar>(isa: S, job: &Scaled) {
+        let Terms { rows, columns, factors: [alpha, _], a, to, is_cold, .. } = job.terms::<S, E>(isa);
         // SAFETY: the caller's term.
         let transposed = inlined!(|lines: Lines<E>| unsafe {
             let mut square = lines.scaled(isa, alpha);
@@ -180,7 +210,7 @@ impl<T: Field, E: Scalar<Sum = T>> Lines<E> {
 
     #[inline(always)]
     unsafe fn scaled<S: Isa>(self, isa: S, factor: Multiplier<S, T>) -> Square<S, T> {
-        let mut square = [Lanes::zero(isa); MAX_LANES];
+        let mut square = Lanes::zeros::<MAX_LANES>(isa);
         // SAFETY: the caller's term.
         self.for_each(inlined!(|index: usize, line| square[index] = factor.mul(unsafe { self.load(isa, line) })));
         square
@@ -212,17 +242,10 @@ struct Terms<S: Isa, E: Scalar> {
     times: Option<Grid>,
     b: Option<Grid>,
     to: Grid,
+    is_cold: bool,
 }
 
 impl<S: Isa, E: Scalar> Terms<S, E> {
-    /// Most kernels know which terms there are.
-    #[inline(always)]
-    fn of(isa: S, sum: &Sum, multiplies: bool, adds: bool) -> Self {
-        let (&Sum { rows, columns, a, times, b, to, .. }, alpha) = (sum, Multiplier::factor(isa, factor(&sum.alpha)));
-        let factors = [alpha, if adds { Multiplier::factor(isa, factor(&sum.beta)) } else { alpha }];
-        Self { isa, rows, columns, factors, a, times: multiplies.then_some(times), b: adds.then_some(b), to }
-    }
-
     /// For columns whose stride is 1, or 0 if `REPEATS` allows it.
     #[inline(always)]
     unsafe fn by_registers<const REPEATS: bool>(&self) {

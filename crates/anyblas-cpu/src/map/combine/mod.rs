@@ -11,7 +11,7 @@ use crate::split::{self, chunks};
 use crate::{Cpu, team};
 use anyblas_core::primitives::{Combine, Strategy};
 use anyblas_core::{Batch, Factor, Layout, Matrix, ScalarType, c64};
-use kernels::{COLUMNS, CROSSED, GENERAL, IN_PLACE};
+use kernels::{ADDED_COLUMNS, ADDED_CROSSED, COLUMNS, CROSSED, GENERAL, IN_PLACE};
 use std::ops::Range;
 
 /// The bytes of each row that a transposition reads on one way down the columns. Each of their elements starts a stream
@@ -34,7 +34,17 @@ pub unsafe fn run(cpu: Cpu, job: &Combine) -> Strategy {
             std::hint::cold_path();
             return run_large(cpu, &{ *job });
         }
-        run_small(cpu, scalar, &mut Sum::of(job));
+        let sum = Sum::of(job);
+        let scaled = if sum.scaled.to.row_stride == 1 { sum.scaled } else { sum.scaled.transpose() };
+        if sum.is_scaled()
+            && scaled.rows > 1
+            && scaled.to.row_stride == 1
+            && let Some(kernels) = scaled.kernels()
+        {
+            kernels.run(cpu, scalar, &scaled.without_gaps());
+        } else {
+            run_small(cpu, scalar, &mut { sum });
+        }
         split::strategy(1)
     }
 }
@@ -44,7 +54,7 @@ pub unsafe fn run(cpu: Cpu, job: &Combine) -> Strategy {
 unsafe fn run_small(cpu: Cpu, scalar: ScalarType, sum: &mut Sum) {
     sum.lengthen();
     // SAFETY: the caller's terms.
-    unsafe { sum.choose_kernels().run(cpu, scalar, sum) }
+    unsafe { sum.run(cpu, scalar) }
 }
 
 /// Whether the members of each batch are evenly spaced.
@@ -79,18 +89,19 @@ unsafe fn run_large(cpu: Cpu, job: &Combine) -> Strategy {
     // SAFETY: the caller's terms.
     let (mut sum, scalar) = (unsafe { Sum::of(job) }, job.to.scalar);
     sum.lengthen();
-    if sum.alpha == c64::ONE && !sum.multiplies && !sum.adds && job.a == job.to {
+    if sum.scaled.alpha == c64::ONE && sum.is_scaled() && job.a == job.to {
         return "none";
     }
     // SAFETY: the caller's terms.
     let member = |index| unsafe { sum.member(job, index) };
-    let joins = job.count > 1 && sum.columns == 1 && is_even(job);
-    let joined = joins.then(|| member(0).joined(&member(1), job.count, scalar));
-    let (Sum { rows, columns, .. }, count) = joined.map_or((sum, job.count), |joined| (joined, 1));
+    let joins = job.count > 1 && sum.scaled.columns == 1 && is_even(job);
+    let joined = joins.then(|| member(0).joined(member(1), job.count, scalar));
+    let (Scaled { rows, columns, .. }, count) = joined.map_or((sum.scaled, job.count), |joined| (joined.scaled, 1));
     let bytes = rows * columns * scalar.size() * (2 + usize::from(sum.adds));
     split::batch(cpu, bytes, count, &|members, shares, share| {
         for index in members {
-            let sum = Sum { is_cold: bytes > LEVEL_3, ..joined.unwrap_or_else(|| member(index)) };
+            let mut sum = joined.unwrap_or_else(|| member(index));
+            sum.scaled.is_cold = bytes > LEVEL_3;
             // SAFETY: the caller's terms, and the parts have no element of the output in common.
             unsafe { sum.compute(cpu, scalar, shares, share) }
         }
@@ -137,22 +148,62 @@ impl Grid {
     }
 }
 
-/// `to` = α·`a`∘`times` + β·`b`, where `times` counts only if it `multiplies`, and `b` only if it `adds`. An
-/// absent `times` is `a` again, which no layout objects to.
+/// `to` = α·`a`. It is the commonest job, and half as many words as a [`Sum`].
 #[derive(Clone, Copy)]
-struct Sum {
+struct Scaled {
     rows: usize,
     columns: usize,
     alpha: c64,
     a: Grid,
+    to: Grid,
+    /// Whether a transposition prefetches.
+    is_cold: bool,
+}
+
+impl Scaled {
+    #[inline(always)]
+    fn transpose(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, a: self.a.transpose(), to: self.to.transpose(), ..self }
+    }
+
+    #[inline(always)]
+    fn is_transposed_in_place(&self) -> bool {
+        self.a.start == self.to.start && self.a.row_stride != self.to.row_stride && self.rows > 1 && self.columns > 1
+    }
+
+    /// The kernels for these layouts, unless they need the general one.
+    #[inline(always)]
+    fn kernels(&self) -> Option<&'static Kernels<Self>> {
+        match (self.a.row_stride, self.to.row_stride) {
+            (1, 1) => Some(&COLUMNS),
+            _ if self.is_transposed_in_place() => Some(&IN_PLACE),
+            (_, 1) if self.a.lies_by_rows() => Some(&CROSSED),
+            _ => None,
+        }
+    }
+
+    /// One column, if the columns are dense and have no gaps between them.
+    #[inline(always)]
+    fn without_gaps(self) -> Self {
+        let is_dense = |grid: Grid| grid.row_stride == 1 && grid.column_stride == self.rows as isize;
+        if is_dense(self.a) && is_dense(self.to) {
+            Self { rows: self.rows * self.columns, columns: 1, ..self }
+        } else {
+            self
+        }
+    }
+}
+
+/// `to` = α·`a`∘`times` + β·`b`, where `times` counts only if it `multiplies`, and `b` only if it `adds`. An
+/// absent `times` is `a` again, which no layout objects to.
+#[derive(Clone, Copy)]
+struct Sum {
+    scaled: Scaled,
     times: Grid,
     beta: c64,
     b: Grid,
-    to: Grid,
     multiplies: bool,
     adds: bool,
-    /// Whether a transposition prefetches.
-    is_cold: bool,
 }
 
 #[allow(clippy::undocumented_unsafe_blocks, reason = "the terms of the job, for blocks of it")]
@@ -162,95 +213,104 @@ impl Sum {
     unsafe fn of(job: &Combine) -> Self {
         let (Layout { rows, columns, .. }, alpha, beta) =
             unsafe { (job.to.layout, number(job.alpha), number(job.beta)) };
-        let (a, to, multiplies, adds) = (Grid::of(&job.a), Grid::of(&job.to), job.times.is_some(), beta != c64::ZERO);
-        let times = Grid::of(job.times.as_ref().unwrap_or(&job.a));
-        Self { rows, columns, alpha, a, times, beta, b: Grid::of(&job.b), to, multiplies, adds, is_cold: false }
+        let scaled = Scaled { rows, columns, alpha, a: Grid::of(&job.a), to: Grid::of(&job.to), is_cold: false };
+        let (times, b) = (Grid::of(job.times.as_ref().unwrap_or(&job.a)), Grid::of(&job.b));
+        Self { scaled, times, beta, b, multiplies: job.times.is_some(), adds: beta != c64::ZERO }
+    }
+
+    #[inline(always)]
+    fn is_scaled(&self) -> bool {
+        !self.multiplies && !self.adds
+    }
+
+    /// In the order of a [`Combine`]'s operands.
+    #[inline(always)]
+    fn grids(&mut self) -> [&mut Grid; 4] {
+        [&mut self.scaled.a, &mut self.times, &mut self.b, &mut self.scaled.to]
     }
 
     /// The same sum for one matrix of each operand's batch.
     #[inline(always)]
-    unsafe fn member(&self, job: &Combine, index: usize) -> Self {
-        let find = |grid, matrix: &Matrix| Grid { start: pointer(unsafe { address_in_batch(matrix, index) }), ..grid };
-        let times = find(self.times, job.times.as_ref().unwrap_or(&job.a));
-        Self { a: find(self.a, &job.a), times, b: find(self.b, &job.b), to: find(self.to, &job.to), ..*self }
+    unsafe fn member(mut self, job: &Combine, index: usize) -> Self {
+        let matrices = [&job.a, job.times.as_ref().unwrap_or(&job.a), &job.b, &job.to];
+        for (grid, matrix) in self.grids().into_iter().zip(matrices) {
+            grid.start = pointer(unsafe { address_in_batch(matrix, index) });
+        }
+        self
     }
 
     /// Makes the output dense down its columns, and joins them if each carries on from the one before.
     #[inline(always)]
     fn lengthen(&mut self) {
-        let Self { rows, columns, to, .. } = *self;
+        let Scaled { rows, columns, to, .. } = self.scaled;
         if to.row_stride != 1 || rows == 1 {
             std::hint::cold_path();
             if columns > 1 && (rows == 1 || to.column_stride.abs() < to.row_stride.abs()) {
-                (self.rows, self.columns) = (columns, rows);
-                for grid in [&mut self.a, &mut self.times, &mut self.b, &mut self.to] {
+                (self.scaled.rows, self.scaled.columns) = (columns, rows);
+                for grid in self.grids() {
                     // One load of both would have to wait for the stores that made the sum.
                     (grid.row_stride, grid.column_stride) = (opaque(grid.column_stride), grid.row_stride);
                 }
             }
         }
-        let sum = afresh(self);
-        let carries_on = |grid: &Grid| grid.column_stride == sum.rows as isize * grid.row_stride;
-        if [&sum.a, &sum.to, &sum.b, &sum.times].into_iter().all(carries_on) {
-            (self.rows, self.columns) = (self.rows * self.columns, 1);
+        let Self { scaled, times, b, .. } = afresh(self);
+        let carries_on = |grid: &Grid| grid.column_stride == scaled.rows as isize * grid.row_stride;
+        if [&scaled.a, &scaled.to, b, times].into_iter().all(carries_on) {
+            (self.scaled.rows, self.scaled.columns) = (scaled.rows * scaled.columns, 1);
         }
     }
 
     /// A batch of single columns as one matrix. They are evenly spaced, and this is the first.
-    fn joined(&self, second: &Self, columns: usize, scalar: ScalarType) -> Self {
-        let join = |first: Grid, second: Grid| {
-            let bytes = second.start.addr().wrapping_sub(first.start.addr()) as isize;
-            Grid { column_stride: bytes / scalar.size() as isize, ..first }
-        };
-        let (a, times) = (join(self.a, second.a), join(self.times, second.times));
-        let mut sum = Self { columns, a, times, b: join(self.b, second.b), to: join(self.to, second.to), ..*self };
-        sum.lengthen();
-        sum
+    fn joined(mut self, mut second: Self, columns: usize, scalar: ScalarType) -> Self {
+        for (first, second) in self.grids().into_iter().zip(second.grids()) {
+            first.column_stride =
+                second.start.addr().wrapping_sub(first.start.addr()) as isize / scalar.size() as isize;
+        }
+        self.scaled.columns = columns;
+        self.lengthen();
+        self
     }
 
     /// The same sum, of blocks of these.
     #[inline(always)]
-    fn block(&self, rows: Range<usize>, columns: Range<usize>, scalar: ScalarType) -> Self {
-        let skip = |grid: Grid| Grid {
-            start: grid.start.wrapping_offset(grid.offset(rows.start, columns.start) * scalar.size() as isize),
-            ..grid
-        };
-        let (a, times, b, to) = (skip(self.a), skip(self.times), skip(self.b), skip(self.to));
-        Self { rows: rows.end - rows.start, columns: columns.end - columns.start, a, times, b, to, ..*self }
+    fn block(mut self, rows: Range<usize>, columns: Range<usize>, scalar: ScalarType) -> Self {
+        for grid in self.grids() {
+            grid.start = grid.start.wrapping_offset(grid.offset(rows.start, columns.start) * scalar.size() as isize);
+        }
+        (self.scaled.rows, self.scaled.columns) = (rows.end - rows.start, columns.end - columns.start);
+        self
     }
 
+    /// Runs the kernel for these layouts, with the terms in the order that it takes.
     #[inline(always)]
-    fn is_transposed_in_place(&self) -> bool {
-        self.a.start == self.to.start && self.a.row_stride != self.to.row_stride && self.rows > 1 && self.columns > 1
-    }
-
-    /// The kernels for these layouts. It puts the terms in the order that they take.
-    #[inline(always)]
-    fn choose_kernels(&mut self) -> &'static Kernels<Self> {
-        let is_plain = |sum: &Self| sum.to.row_stride == 1 && !sum.multiplies;
-        let suits_b = |sum: &Self| !sum.adds || sum.b.row_stride == 1;
-        match () {
-            _ if is_plain(self) && self.a.row_stride == 1 && suits_b(self) => &COLUMNS[usize::from(self.adds)],
-            _ if self.is_transposed_in_place() => &IN_PLACE,
-            _ if is_plain(self) && self.a.lies_by_rows() && (suits_b(self) || self.b.lies_by_rows()) => {
-                &CROSSED[usize::from(self.adds)]
-            }
-            _ if is_plain(self) && self.a.row_stride == 1 && self.b.lies_by_rows() => {
-                std::mem::swap(&mut self.alpha, &mut self.beta);
-                std::mem::swap(&mut self.a, &mut self.b);
-                &CROSSED[1]
+    unsafe fn run(&mut self, cpu: Cpu, scalar: ScalarType) {
+        if self.is_scaled()
+            && let Some(kernels) = self.scaled.kernels()
+        {
+            return unsafe { kernels.run(cpu, scalar, &self.scaled) };
+        }
+        let Self { scaled: Scaled { alpha, a, to, .. }, beta, b, multiplies, adds, .. } = self;
+        let kernels = match () {
+            _ if *multiplies || !*adds || to.row_stride != 1 => &GENERAL,
+            _ if a.row_stride == 1 && b.row_stride == 1 => &ADDED_COLUMNS,
+            _ if a.lies_by_rows() && (b.row_stride == 1 || b.lies_by_rows()) => &ADDED_CROSSED,
+            _ if a.row_stride == 1 && b.lies_by_rows() => {
+                std::mem::swap(alpha, beta);
+                std::mem::swap(a, b);
+                &ADDED_CROSSED
             }
             _ => &GENERAL,
-        }
+        };
+        unsafe { kernels.run(cpu, scalar, self) }
     }
 
     /// Computes one of so many shares.
-    unsafe fn compute(mut self, cpu: Cpu, scalar: ScalarType, shares: usize, share: usize) {
-        let (kernels, Self { rows, columns, .. }) = (self.choose_kernels(), self);
-        let run = |rows, columns| unsafe { kernels.run(cpu, scalar, &self.block(rows, columns, scalar)) };
-        let is_crowded = (self.to.column_stride.unsigned_abs() * scalar.size()).is_multiple_of(CROWDED);
+    unsafe fn compute(self, cpu: Cpu, scalar: ScalarType, shares: usize, share: usize) {
+        let Scaled { rows, columns, a, to, .. } = self.scaled;
+        let run = |rows, columns| unsafe { self.block(rows, columns, scalar).run(cpu, scalar) };
+        let is_crowded = (to.column_stride.unsigned_abs() * scalar.size()).is_multiple_of(CROWDED);
         let width = if is_crowded { CROWDED_STRIP } else { STRIP } / scalar.size();
-        if self.is_transposed_in_place() {
+        if self.scaled.is_transposed_in_place() {
             // The shares take turns at the strips, which grow shorter.
             let starts = chunks(share * width..columns, shares * width).map(|turn| turn.start);
             return starts.for_each(|start| run(start..rows, start..columns.min(start + width)));
@@ -260,7 +320,7 @@ impl Sum {
         } else {
             (team::share(rows, split::GRAIN, shares, share), 0..columns)
         };
-        let crosses = [self.a, self.times, self.b].into_iter().any(Grid::lies_by_rows);
+        let crosses = [a, self.times, self.b].into_iter().any(Grid::lies_by_rows);
         let most = if crosses { width * (LEVEL_1 / 2 / STRIP / rows.len().max(1)).max(1) } else { usize::MAX };
         chunks(columns, most).for_each(|columns| run(rows.clone(), columns));
     }
