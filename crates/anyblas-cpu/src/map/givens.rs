@@ -1,5 +1,6 @@
 //! The construction of plane rotations. Each function is unsafe on one term: its pointers may be read and written.
 
+use crate::simd::inlined;
 use anyblas_core::Real;
 use num_complex::Complex;
 
@@ -85,33 +86,50 @@ pub unsafe fn modified<R: Real>(state: [*mut R; 3], y1: R, parameters: *mut R) {
         // SAFETY: the caller's term.
         return unsafe { *parameters = -(one + one) };
     }
-    let refused = (-one, [zero; 4], [zero; 2], zero);
-    let (mut flag, mut h, mut weights, mut x1) = if d1 < zero {
-        refused
-    } else if (p1 * x1).abs() > (p2 * y1).abs() {
+    // Each case ends by itself, and with volatile stores. Otherwise the compiler pairs the divisions, and the shuffles
+    // lengthen the chain from one to the next.
+    // SAFETY: the caller's term, which covers five parameters.
+    let finish = inlined!(|flag: R, h: [R; 4], [d1, d2, x1]: [R; 3]| unsafe {
+        state[0].write_volatile(d1);
+        state[1].write_volatile(d2);
+        state[2].write_volatile(x1);
+        let is_rescaled = rescaling(d1).is_some() || rescaling(d2).is_some();
+        parameters.write(if is_rescaled { -one } else { flag });
+        for index in 0..4 {
+            if is_rescaled || flag < zero || (index % 3 == 0) == (flag > zero) {
+                parameters.add(index + 1).write_volatile(h[index]);
+            }
+        }
+        if is_rescaled {
+            rescale(state[0], state[1], state[2], parameters.add(1));
+        }
+    });
+    let x_leads = (p1 * x1).abs() > (p2 * y1).abs();
+    let refuse = inlined!(|| finish(-one, [zero; 4], [zero; 3]));
+    if d1 < zero || !x_leads && p2 * y1 < zero {
+        refuse()
+    } else if x_leads {
         let (h21, h12) = (-y1 / x1, p2 / p1);
         let u = one - h12 * h21;
-        if u > zero { (zero, [one, h21, h12, one], [d1 / u, d2 / u], x1 * u) } else { refused }
-    } else if p2 * y1 < zero {
-        refused
+        if u > zero { finish(zero, [one, h21, h12, one], [d1 / u, d2 / u, x1 * u]) } else { refuse() }
     } else {
         let (h11, h22) = (p1 / p2, x1 / y1);
         let u = one + h11 * h22;
-        (one, [h11, -one, one, h22], [d2 / u, d1 / u], y1 * u)
-    };
-    for (row, weight) in weights.iter_mut().enumerate() {
-        while let Some(factor) = rescaling(*weight) {
-            (flag, *weight) = (-one, *weight / (factor * factor));
-            (h[row], h[row + 2]) = (h[row] * factor, h[row + 2] * factor);
-            x1 *= if row == 0 { factor } else { one };
-        }
+        finish(one, [h11, -one, one, h22], [d2 / u, d1 / u, y1 * u])
     }
-    // SAFETY: the caller's term, which covers five parameters.
+}
+
+/// Brings both weights into range. H is whole, and by columns.
+#[cold]
+unsafe fn rescale<R: Real>(d1: *mut R, d2: *mut R, x1: *mut R, h: *mut R) {
+    // SAFETY: the caller's term, which covers four elements of H.
     unsafe {
-        (*state[0], *state[1], *state[2], *parameters) = (weights[0], weights[1], x1, flag);
-        for (index, is_diagonal) in [true, false, false, true].into_iter().enumerate() {
-            if flag < zero || is_diagonal == (flag > zero) {
-                *parameters.add(index + 1) = h[index];
+        for (row, weight) in [d1, d2].into_iter().enumerate() {
+            while let Some(factor) = rescaling(*weight) {
+                *weight /= factor * factor;
+                *h.add(row) *= factor;
+                *h.add(row + 2) *= factor;
+                *x1 *= if row == 0 { factor } else { R::one() };
             }
         }
     }
@@ -121,6 +139,7 @@ pub unsafe fn modified<R: Real>(state: [*mut R; 3], y1: R, parameters: *mut R) {
 fn rescaling<R: Real>(weight: R) -> Option<R> {
     let step = R::from_f64(4096.0);
     match weight.abs() {
+        size if (step * step).recip() < size && size < step * step => None,
         size if size == R::zero() || size.is_infinite() => None,
         size if size >= step * step => Some(step),
         size if size <= (step * step).recip() => Some(step.recip()),
