@@ -1,6 +1,9 @@
 //! Tables of code by type and instruction set, so that a tiny call reaches its own in a single jump.
 //!
 //! The loops of level 1 get every argument in a register. The kernels of level 2 get a job of a few words.
+//!
+//! An entry is a method of its loop or kernel, because the compiler shares out its work by the module of a method's type.
+//! As plain functions, all of them would be compiled with this module, on one core.
 
 use crate::host::pointer;
 use crate::simd::{self, Isa};
@@ -88,17 +91,20 @@ impl<Output, Options: Copy> Loops<Output, Options> {
     -> [Entry<Output, Options>; InstructionSet::ALL.len()] {
         macro_rules! entry {
             ($isa:ident) => {{
-                simd::compiled_for! { $isa,
-                    unsafe extern "C" fn entry<L: Loop<R, O>, R, O, X: Scalar, Y: Scalar<Sum = X::Sum>>(
-                        len: usize, x: Span, y: Span, flags: Flags<O>, alpha: c64, beta: c64,
-                    ) -> R {
-                        let pair = Pair { len, x: strided(x, flags.conjugate[0]), y: strided(y, flags.conjugate[1]) };
-                        let operands = Operands { pair, factors: [alpha, beta], options: flags.options };
-                        // SAFETY: the terms of `Loops::run`, whose CPU runs this instruction set.
-                        unsafe { L::run::<_, X, Y>(simd::$isa::assume(), operands) }
+                trait Compiled<R, O>: Loop<R, O> {
+                    simd::compiled_for! { $isa,
+                        unsafe extern "C" fn entry<X: Scalar, Y: Scalar<Sum = X::Sum>>(
+                            len: usize, x: Span, y: Span, flags: Flags<O>, alpha: c64, beta: c64,
+                        ) -> R {
+                            let pair = Pair { len, x: strided(x, flags.conjugate[0]), y: strided(y, flags.conjugate[1]) };
+                            let operands = Operands { pair, factors: [alpha, beta], options: flags.options };
+                            // SAFETY: the terms of `Loops::run`, whose CPU runs this instruction set.
+                            unsafe { Self::run::<_, X, Y>(simd::$isa::assume(), operands) }
+                        }
                     }
                 }
-                entry::<L, Output, Options, X, Y> as Entry<Output, Options>
+                impl<L: Loop<R, O>, R, O> Compiled<R, O> for L {}
+                <L as Compiled<Output, Options>>::entry::<X, Y> as Entry<Output, Options>
             }};
         }
         by_instruction_set!(entry)
@@ -176,16 +182,38 @@ impl<Job> Kernels<Job> {
         ])
     }
 
+    /// Leaves to a more general kernel what is too rare to repay compiling this one: the half types on instruction sets
+    /// below `halves_from`, and the portable set on an architecture that has better ones.
+    pub const fn or<K: Kernel<Job>>(mut self, halves_from: Option<InstructionSet>) -> Self {
+        const SETS: usize = InstructionSet::ALL.len();
+        const HAS_BETTER: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+
+        let (general, mut index) = (Self::of::<K>(), 0);
+        let least = if let Some(set) = halves_from { set as usize } else { SETS };
+        while index < ScalarType::COMMON.len() * SETS {
+            let (scalar, set) = (index / SETS, index % SETS);
+            let is_rare = HAS_BETTER && set == InstructionSet::Portable as usize;
+            if is_rare || ScalarType::COMMON[scalar].is_half() && set < least {
+                self.0[scalar][set] = general.0[scalar][set];
+            }
+            index += 1;
+        }
+        self
+    }
+
     const fn entries<K: Kernel<Job>, E: Scalar>() -> [unsafe fn(&Job); InstructionSet::ALL.len()] {
         macro_rules! entry {
             ($isa:ident) => {{
-                simd::compiled_for! { $isa,
-                    unsafe fn entry<K: Kernel<J>, J, E: Scalar>(job: &J) {
-                        // SAFETY: the terms of `Kernels::run`, whose CPU runs this instruction set.
-                        unsafe { K::run::<_, E>(simd::$isa::assume(), job) }
+                trait Compiled<J>: Kernel<J> {
+                    simd::compiled_for! { $isa,
+                        unsafe fn entry<E: Scalar>(job: &J) {
+                            // SAFETY: the terms of `Kernels::run`, whose CPU runs this instruction set.
+                            unsafe { Self::run::<_, E>(simd::$isa::assume(), job) }
+                        }
                     }
                 }
-                entry::<K, Job, E> as unsafe fn(&Job)
+                impl<K: Kernel<J>, J> Compiled<J> for K {}
+                <K as Compiled<Job>>::entry::<E> as unsafe fn(&Job)
             }};
         }
         by_instruction_set!(entry)
@@ -204,7 +232,7 @@ impl<Job> Kernels<Job> {
 #[inline(always)]
 pub fn afresh<Job>(job: &Job) -> &Job {
     // SAFETY: the address is the same.
-    unsafe { &*std::ptr::from_ref(job).map_addr(simd::opaque) }
+    unsafe { &*std::ptr::with_exposed_provenance(simd::opaque(std::ptr::from_ref(job).expose_provenance())) }
 }
 
 /// α or β from a job. A load of both parts, or of their neighbours, would have to wait for the stores that made the job.

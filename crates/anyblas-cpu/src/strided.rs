@@ -4,8 +4,8 @@ use crate::host::pointer;
 use crate::simd::{Isa, LINE, Lanes, Mask, first_bits, inlined, lane_count, opaque};
 use crate::{Cpu, map, split};
 use anyblas_core::{Field, Scalar, Vector};
-use bytemuck::Zeroable;
 use std::hint::cold_path;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// The bytes that the caches move for a vector.
@@ -154,9 +154,11 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
         unsafe {
             if self.stride != 1 {
                 cold_path();
-                let mut scattered = [<E as Zeroable>::zeroed(); 16];
-                values.store(scattered.as_mut_ptr());
-                scatter(len, scattered.as_ptr(), self.at(first), self.stride);
+                // Loads would have to wait for a store across two lines. Aligning the stack would cost every call.
+                let mut room = MaybeUninit::<[u8; 2 * LINE]>::uninit();
+                let line = room.as_mut_ptr().cast::<E>().map_addr(|address| address.next_multiple_of(LINE));
+                values.store(line);
+                scatter(len, line, self.at(first), self.stride);
             } else if len == Lanes::<S, T>::LEN {
                 values.store(self.start.add(first));
             } else {
@@ -203,31 +205,39 @@ impl<X: Scalar, Y: Scalar> Pair<X, Y> {
         (x.stride == -1 && y.stride == -1).then(|| Self { len, x: x.reverse(len), y: y.reverse(len) })
     }
 
-    /// Calls `step(i % 4, x, y)` for each pair of elements in order. The pointers are opaque, so that the compiler
-    /// neither turns the loop into gathers nor takes a register for each multiple of a stride. They move two elements at
-    /// a time, since each move waits for the last.
+    /// Calls `step(turn, x, y)` for each pair of elements in order. Neighbours get different turns, which are below 4.
+    ///
+    /// The pointers are opaque, so that the compiler neither turns the loop into gathers nor takes a register for each
+    /// multiple of a stride. They move two elements at a time, since each move waits for the last.
     #[inline(always)]
-    pub fn for_each(self, mut step: impl FnMut(usize, *mut X, *mut Y)) {
+    pub fn for_each<S: Isa>(self, mut step: impl FnMut(usize, *mut X, *mut Y)) {
         let Self { mut len, mut x, mut y } = self;
         let mut two = inlined!(|turn| {
             step(turn, x.at(0), y.at(0));
             step(turn + 1, x.at(1), y.at(1));
             (x.start, y.start) = (x.at(2).map_addr(opaque), y.at(2).map_addr(opaque));
         });
-        // A shorter loop's speed depends on where it happens to lie in memory.
-        while len >= 8 {
-            two(0);
-            two(2);
-            two(0);
-            two(2);
-            len = opaque(len - 8);
-        }
-        if len & 4 != 0 {
-            two(0);
-            two(2);
-        }
-        if len & 2 != 0 {
-            two(0);
+        if const { X::TYPE.is_half() || Y::TYPE.is_half() || !S::FUSES } {
+            // Such steps take too long for the loop to matter.
+            for _ in 0..len / 2 {
+                two(0);
+            }
+        } else {
+            // A shorter loop's speed depends on where it happens to lie in memory.
+            while len >= 8 {
+                two(0);
+                two(2);
+                two(0);
+                two(2);
+                len = opaque(len - 8);
+            }
+            if len & 4 != 0 {
+                two(0);
+                two(2);
+            }
+            if len & 2 != 0 {
+                two(0);
+            }
         }
         if len & 1 != 0 {
             step(2, x.start, y.start);

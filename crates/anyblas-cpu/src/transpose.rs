@@ -100,7 +100,7 @@ unsafe fn transpose_square<S: Isa, E: Storable<Sum = O::Sum>, O: Scalar, const I
 ) {
     let &Strip { stride, to_stride, .. } = strip;
     let lanes = Lanes::<S, O::Sum>::LEN;
-    let mut square = [Lanes::zero(isa); MAX_LANES];
+    let mut square = Lanes::zeros::<MAX_LANES>(isa);
     // SAFETY: only `len` elements of the strip's lines are read, and only their places are written unless it may spill.
     unsafe {
         let mask = (!IS_WHOLE).then_some(Mask::first(isa, len));

@@ -44,7 +44,7 @@ unsafe fn copy<S: Isa, X: Scalar, Y: Scalar>(_: S, Operands { pair, .. }: Operan
     unsafe {
         match pair.as_arrays() {
             Some(Pair { len, x, y }) => y.start.copy_from(x.start.cast(), len),
-            None => pair.for_each(inlined!(|_, x: *mut X, y: *mut Y| *y = *x.cast())),
+            None => pair.for_each::<S>(inlined!(|_, x: *mut X, y: *mut Y| *y = *x.cast())),
         }
     }
 }
@@ -72,7 +72,7 @@ unsafe fn swap<S: Isa, X: Scalar, Y: Scalar>(isa: S, Operands { pair, .. }: Oper
         let swap = inlined!(|x: *mut X, y: *mut Y| (*x, *y) = (*y.cast(), *x.cast()));
         if x.stride != 1 || y.stride != 1 {
             std::hint::cold_path();
-            return pair.for_each(inlined!(|_, x, y| swap(x, y)));
+            return pair.for_each::<S>(inlined!(|_, x, y| swap(x, y)));
         }
         if X::TYPE.is_half() && len % 2 == 1 {
             swap(x.at(len - 1), y.at(len - 1));
@@ -159,7 +159,7 @@ unsafe fn apply<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, const 
     unsafe {
         match pair.as_arrays() {
             Some(pair) => apply_contiguous::<S, T, X, Y, ACCESS>(isa, pair, rule),
-            None => pair.for_each(inlined!(|_, x, y| {
+            None => pair.for_each::<S>(inlined!(|_, x, y| {
                 apply_few::<S, T, X, Y, ACCESS>(isa, x, pair.x.conjugate, y, 1, &rule)
             })),
         }
@@ -212,7 +212,7 @@ unsafe fn apply_contiguous<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum =
         let piece = inlined!(|i, len| apply_few::<S, T, X, Y, ACCESS>(isa, x.add(i), conjugate, y.add(i), len, &rule));
         // Two registers here and two further on, which are all loaded before the first is stored.
         let four = inlined!(|i: usize, gap: usize| {
-            let (places, mut new) = ([i, i + lanes, i + gap, i + gap + lanes], [[Lanes::zero(isa); 2]; 4]);
+            let (places, mut new) = ([i, i + lanes, i + gap, i + gap + lanes], [Lanes::zeros::<2>(isa); 4]);
             for step in 0..4 {
                 let (x, y) = (x.add(places[step]), y.add(places[step]));
                 let old = if const { ACCESS >= UPDATES_Y } { Lanes::load(isa, y) } else { Lanes::zero(isa) };

@@ -25,7 +25,10 @@ pub unsafe fn run(cpu: Cpu, job: &Map) -> Strategy {
             Map::Swap { x, y } => spread(cpu, &elementwise::SWAP, x, y, NO_FACTORS),
             Map::Scale { alpha, by_parts, x } => match number(alpha) {
                 c64::ONE => "none",
-                alpha => multiply(cpu, alpha, by_parts, x, x),
+                alpha => {
+                    let x = if by_parts { as_parts(x) } else { x };
+                    multiply(cpu, alpha, by_parts, x, x)
+                }
             },
             Map::Add { alpha, x, beta, y } => add(cpu, number(alpha), x, number(beta), y),
             Map::Rotate { cosine, sine, x, y } => match (number(cosine).re, number(sine)) {
@@ -123,6 +126,12 @@ pub unsafe fn add(cpu: Cpu, alpha: c64, x: Vector, beta: c64, y: Vector) -> Stra
 unsafe fn multiply(cpu: Cpu, alpha: c64, by_parts: bool, x: Vector, y: Vector) -> Strategy {
     // SAFETY: the caller's terms.
     unsafe { spread(cpu, &elementwise::MULTIPLY, x, y, [alpha, f64::from(by_parts).into()]) }
+}
+
+/// Adjacent complex numbers as twice as many real ones, whose loop has no signs to flip. Any other vector stays as it is.
+#[inline(always)]
+fn as_parts(x: Vector) -> Vector {
+    if x.scalar.is_complex() && x.stride == 1 { Vector { scalar: x.scalar.part(), len: 2 * x.len, ..x } } else { x }
 }
 
 /// The matrix that `rotm`'s parameters stand for, by columns, unless it is the identity.

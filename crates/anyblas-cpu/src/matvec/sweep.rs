@@ -79,7 +79,7 @@ impl<T: Field, E: Scalar<Sum = T>> Operator<E> {
     /// # Safety
     ///
     /// `x` holds the tile's inputs at their own indices, and `sums` is from [`Self::clear`] and covers its outputs.
-    #[inline(always)]
+    #[inline(never)]
     pub unsafe fn sweep(&self, cpu: Cpu, tile: &Tile, x: *const T, sums: *mut T) {
         let a = &self.stored;
         // SAFETY: the caller's promise.
@@ -159,7 +159,7 @@ unsafe fn sweep_panel<S: Isa, T: Field, E: Scalar<Sum = T>, const AXPY: bool, co
 ) {
     let panel = a.panel(isa, tile, first, width);
     let (conjugate, hermitian) = (a.layout.conjugate, AXPY && DOT && a.layout.fill == Fill::ConjugateMirror);
-    let (mut factors, mut dots) = ([Parts::of(Lanes::zero(isa)); WIDEST], [Product::zero(isa); WIDEST]);
+    let (mut factors, mut dots) = ([Parts::of(Lanes::zero(isa)); WIDEST], Product::zeros::<WIDEST>(isa));
     // SAFETY: the caller's promise. A step reads only elements that exist, and the margins of `sums` take the rest.
     unsafe {
         for column in 0..if AXPY { width } else { 0 } {

@@ -19,10 +19,12 @@ static GENERAL: Kernels<Job> = Kernels::of::<Columns<1, true, true, false>>();
 type Triangles = [[Kernels<Job>; 2]; 2];
 static TRIANGLES: Triangles = triangles::<false>();
 static STRIDED_TRIANGLES: Triangles = triangles::<true>();
-static SMALL_TRIANGLES: Triangles = [
-    [Kernels::of::<Steps<1, false>>(), Kernels::of::<Steps<1, true>>()],
-    [Kernels::of::<Steps<2, false>>(), Kernels::of::<Steps<2, true>>()],
-];
+static SMALL_TRIANGLES: Triangles =
+    [[steps::<1, true, false>(), steps::<1, false, true>()], [steps::<2, true, false>(), steps::<2, false, true>()]];
+
+const fn steps<const TERMS: usize, const UPPER: bool, const LOWER: bool>() -> Kernels<Job> {
+    Kernels::of::<Steps<TERMS, LOWER>>().or::<Columns<TERMS, UPPER, LOWER, false>>(None)
+}
 
 const fn triangles<const STRIDED: bool>() -> Triangles {
     [

@@ -2,13 +2,12 @@
 
 use crate::Cpu;
 use crate::loops::{Loops, Operands, loops};
-use crate::simd::{Isa, Lanes, Mask, Parts, Product, inlined, opaque};
+use crate::simd::{Isa, Lanes, Mask, Parts, Product, first_bits, inlined, opaque};
 use crate::split::SHORT;
 use crate::strided::{Pair, Strided};
 use anyblas_core::{Field, Scalar, ScalarType, c64};
 use num_traits::Zero;
 use std::hint::cold_path;
-use std::ops::Range;
 
 /// Their option is whether to prefetch.
 pub type Sums = Loops<c64, bool>;
@@ -36,7 +35,7 @@ unsafe fn dot<S: Isa, X: Scalar, Y: Scalar<Sum = X::Sum>>(
 ) -> c64 {
     let step = inlined!(|sum: &mut Product<S, X::Sum>, x, y| sum.accumulate(x, Parts::of(y)));
     // SAFETY: the caller's term.
-    let sum = unsafe { fold(isa, pair, is_cold, [Product::zero(isa); SUMS], step, inlined!(|a, b| a + b)) };
+    let sum = unsafe { fold(isa, pair, is_cold, Product::zeros::<SUMS>(isa), step, inlined!(|a, b| a + b)) };
     let sum = sum.value(isa, pair.x.conjugate != pair.y.conjugate).conj_if(pair.y.conjugate);
     // A product that underflows to −0 may or may not have met the +0 of an empty lane.
     (sum.sum() + X::Sum::zero()).to_c64()
@@ -56,8 +55,16 @@ unsafe fn wide_dot<S: Isa, X: Scalar, Y: Scalar>(
     });
     let merge = inlined!(|a: [Lanes<S, f64>; 2], b: [Lanes<S, f64>; 2]| [a[0] + b[0], a[1] + b[1]]);
     let pair = Pair::<f32>::of(&pair.x.block(0..pair.len), &pair.y.block(0..pair.len));
+    if pair.x.stride.abs() > 1 {
+        cold_path();
+        let mut sums = [0.0; SUMS];
+        // SAFETY: the caller's term.
+        let read = inlined!(|place: *mut f32| f64::from(unsafe { *place }));
+        pair.for_each::<S>(inlined!(|sum: usize, x, y| sums[sum] += read(x) * read(y)));
+        return ((sums[0] + sums[2]) + (sums[1] + sums[3])).into();
+    }
     // SAFETY: the caller's term.
-    let sums = unsafe { fold(isa, pair, is_cold, [[Lanes::zero(isa); 2]; SUMS], step, merge) };
+    let sums = unsafe { fold(isa, pair, is_cold, [Lanes::zeros::<2>(isa); SUMS], step, merge) };
     (sums[0] + sums[1]).sum().into()
 }
 
@@ -126,37 +133,43 @@ unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy
     merge: impl Fn(A, A) -> A,
 ) -> A {
     let (len, lanes, mut i) = (pair.len, Lanes::<S, T>::LEN, 0);
+    let merged = inlined!(|sums: &[A; N]| merge(merge(sums[0], sums[2]), merge(sums[1], sums[3])));
     // SAFETY: the caller's term, and every register or mask lies within `len`.
     unsafe {
         if let Some(pair) = pair.as_arrays() {
             let (x, y) = (pair.x.start, pair.y.start);
             let whole =
                 inlined!(|sum: &mut A, i: usize| step(sum, Lanes::load(isa, x.add(i)), Lanes::load(isa, y.add(i))));
-            let part = inlined!(|sum: &mut A, i: isize, lanes: Range<usize>| {
-                let (mask, x, y) = (Mask::between(isa, lanes), x.wrapping_offset(i), y.wrapping_offset(i));
+            let part = inlined!(|sum: &mut A, i: isize, mask: Mask<S, T>| {
+                let (x, y) = (x.wrapping_offset(i), y.wrapping_offset(i));
                 step(sum, Lanes::load_masked(isa, mask, x), Lanes::load_masked(isa, mask, y))
             });
-            if len <= 2 * SUMS * lanes {
-                let (mut sum, last) = (sums[0], len.saturating_sub(lanes));
-                while i < last {
-                    whole(&mut sum, i);
-                    i = opaque(i + lanes);
-                }
-                part(&mut sum, i as isize, 0..len - i);
-                return sum;
-            }
-            cold_path();
-            let before = pair.misalignment::<S>();
-            if before > 0 {
-                part(&mut sums[N - 1], -(before as isize), before..lanes);
-                i = lanes - before;
-            }
             let turn = inlined!(|sums: &mut [A; N], i: usize, count: usize| {
                 for sum in 0..count {
                     whole(&mut sums[sum], i + sum * lanes);
                 }
                 i + count * lanes
             });
+            if len <= 2 * N * lanes {
+                let (mut sum, last) = (sums[0], len.saturating_sub(lanes));
+                if N > SUMS && len > N * lanes {
+                    i = turn(&mut sums, i, SUMS);
+                    i = turn(&mut sums, i, SUMS);
+                    sum = merged(&sums);
+                }
+                while i < last {
+                    whole(&mut sum, i);
+                    i = opaque(i + lanes);
+                }
+                part(&mut sum, i as isize, Mask::first(isa, len - i));
+                return sum;
+            }
+            cold_path();
+            let before = pair.misalignment::<S>();
+            if before > 0 {
+                part(&mut sums[N - 1], -(before as isize), Mask::between(isa, before..lanes));
+                i = lanes - before;
+            }
             while i + N * lanes <= len {
                 if is_cold {
                     cold_path();
@@ -171,25 +184,26 @@ unsafe fn fold<S: Isa, T: Field, X: Scalar<Sum = T>, Y: Scalar<Sum = T>, A: Copy
                 i = turn(&mut sums, i, SUMS);
                 sums = rotated(sums, SUMS);
             }
+            let mut words = first_bits((len - i) * Mask::<S, T>::WORDS);
             for _ in 0..SUMS {
-                if i < len {
-                    part(&mut sums[0], i as isize, 0..lanes.min(len - i));
+                if words != 0 {
+                    part(&mut sums[0], i as isize, Mask::of_words(isa, words));
                 }
-                (sums, i) = (rotated(sums, 1), i + lanes);
+                (sums, i, words) = (rotated(sums, 1), i + lanes, words >> (S::BYTES / 4));
             }
             for sum in SUMS..N {
                 sums[sum - SUMS] = merge(sums[sum - SUMS], sums[sum]);
             }
         } else {
             cold_path();
-            pair.for_each(inlined!(|sum: usize, x: *mut X, y: *mut Y| step(
+            pair.for_each::<S>(inlined!(|sum: usize, x: *mut X, y: *mut Y| step(
                 &mut sums[sum],
                 Lanes::load_first(isa, x),
                 Lanes::load_first(isa, y)
             )));
         }
     }
-    merge(merge(sums[0], sums[2]), merge(sums[1], sums[3]))
+    merged(&sums)
 }
 
 /// The sums take turns in first place. Indexed, they would leave the registers if a loop were not unrolled.

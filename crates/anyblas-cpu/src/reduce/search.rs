@@ -5,8 +5,8 @@ use super::merge_runs;
 use crate::Cpu;
 use crate::host::pointer;
 use crate::loops::{Loops, NO_FACTORS, Operands, loops};
-use crate::simd::{Isa, Lanes, Mask, inlined, opaque};
-use crate::strided::{Pair, footprint};
+use crate::simd::{Isa, Lanes, Mask, Portable, inlined, opaque};
+use crate::strided::{Pair, Strided, footprint};
 use anyblas_core::primitives::Extreme;
 use anyblas_core::{Field, Scalar, Vector, with_scalar};
 use num_traits::{AsPrimitive, Float, Zero};
@@ -45,7 +45,7 @@ pub unsafe fn find(cpu: Cpu, extreme: Extreme, x: &Vector) -> (usize, usize) {
         if with_scalar!(x.scalar, E => *pointer::<E>(x.address) != *pointer::<E>(x.address)) {
             (0, 1)
         } else if x.len <= FEW {
-            (with_scalar!(x.scalar, E => by_elements(Pair::<E>::of(x, x), search).1), 1)
+            (with_scalar!(x.scalar, E => by_elements(Portable, Pair::<E>::of(x, x), search).1), 1)
         } else if x.len <= RUN / x.scalar.size() {
             (PEAK.run(cpu, x, x, NO_FACTORS, search).1, 1)
         } else {
@@ -77,18 +77,18 @@ unsafe fn peak<S: Isa, X: Scalar, Y>(isa: S, Operands { pair, options, .. }: Ope
         match (pair.x.stride == 1, options.is_absolute && !options.is_negated) {
             (true, true) => by_registers(isa, pair, largest),
             (true, false) => by_registers(isa, pair, options),
-            (false, true) => by_elements(pair, largest),
-            (false, false) => by_elements(pair, options),
+            (false, true) => by_elements(isa, pair, largest),
+            (false, false) => by_elements(isa, pair, options),
         }
     }
 }
 
 #[inline(always)]
-unsafe fn by_elements<E: Scalar>(pair: Pair<E>, search: Search) -> (f64, usize) {
+unsafe fn by_elements<S: Isa, E: Scalar>(isa: S, pair: Pair<E>, search: Search) -> (f64, usize) {
     let (mut peak, mut index, mut i) = (E::Real::neg_infinity(), 0, 0);
-    pair.for_each(inlined!(|_, x: *mut E, _| {
+    pair.for_each::<S>(inlined!(|_, x: *mut E, _| {
         // SAFETY: the caller's term.
-        let x = unsafe { *x }.widen();
+        let x = unsafe { Strided::array(x).get(isa, 0) };
         let key = if E::TYPE.is_complex() || search.is_absolute { magnitude(x) } else { x.re() };
         let key = if search.is_negated { -key } else { key };
         if key > peak {

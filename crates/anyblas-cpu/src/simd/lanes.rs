@@ -1,6 +1,6 @@
 //! A register of real or complex numbers, and its arithmetic.
 
-use super::{Bits, Isa, Mask, cast, convert, inlined, lane_count, opaque};
+use super::{Bits, Isa, MAX_LANES, Mask, cast, convert, inlined, lane_count, opaque, step, zeros};
 use anyblas_core::{Field, Scalar, ScalarType, Storable};
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
@@ -18,11 +18,11 @@ pub struct Lanes<S: Isa, T> {
 /// Applies `pulp`'s f32 or f64 form of an operation, whichever suits the parts of `T`.
 macro_rules! by_parts {
     ($single:ident, $double:ident, $first:expr $(, $other:expr)*) => {
-        $first.with(if const { size_of::<T::Real>() == 4 } {
+        step!($first.isa, $first.with(if const { size_of::<T::Real>() == 4 } {
             cast($first.isa.pulp().$single(cast($first.bits) $(, cast($other.bits))*))
         } else {
             cast($first.isa.pulp().$double(cast($first.bits) $(, cast($other.bits))*))
-        })
+        }))
     };
 }
 
@@ -45,20 +45,26 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         Self::new(isa, Zeroable::zeroed())
     }
 
+    #[inline(always)]
+    pub fn zeros<const N: usize>(_: S) -> [Self; N] {
+        // SAFETY: an instruction set takes no bytes, and the argument proves this one.
+        unsafe { zeros() }
+    }
+
     /// `value` in every lane.
     #[inline(always)]
     pub fn splat(isa: S, value: T) -> Self {
         // `pulp`'s complex splats join the parts on the stack, and the load has to wait for both stores.
         match const { T::TYPE } {
-            ScalarType::C32 => {
+            ScalarType::C32 => step!(isa, {
                 let (re, im) = (u64::from(cast::<_, u32>(value.re())), u64::from(cast::<_, u32>(value.im())));
                 let pair = if cfg!(target_endian = "little") { im << 32 | re } else { re << 32 | im };
                 Self::new(isa, cast(isa.pulp().splat_u64s(pair)))
-            }
-            ScalarType::C64 => {
+            }),
+            ScalarType::C64 => step!(isa, {
                 let (re, im) = (Self::splat_part(isa, value.re()), Self::splat_part(isa, value.im()));
                 re.with(isa.select(Mask::<S, T>::real_parts(isa).mask, re.bits, im.bits))
-            }
+            }),
             _ => Self::splat_part(isa, value.re()),
         }
     }
@@ -67,9 +73,9 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     #[inline(always)]
     pub fn splat_part(isa: S, value: T::Real) -> Self {
         if const { size_of::<T::Real>() == 4 } {
-            Self::new(isa, isa.pulp().splat_f32s(cast(value)))
+            step!(isa, Self::new(isa, isa.pulp().splat_f32s(cast(value))))
         } else {
-            Self::new(isa, cast(isa.pulp().splat_f64s(cast(value))))
+            step!(isa, Self::new(isa, cast(isa.pulp().splat_f64s(cast(value)))))
         }
     }
 
@@ -157,7 +163,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// instructions are slower than a load for each lane.
     #[inline(always)]
     pub unsafe fn gather<E: Scalar<Sum = T>>(isa: S, mut from: *const E, stride: isize) -> Self {
-        let mut elements = [E::zeroed(); 16];
+        let mut elements = <[E; MAX_LANES]>::zeroed();
         // SAFETY: the caller's promise, and no register is longer than the array.
         unsafe {
             for lane in 0..Self::LEN {
@@ -173,7 +179,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// Every `N`th lane of `N` registers that lie end to end, from lane `first`. The compiler finds the shuffles.
     #[inline(always)]
     pub fn every_nth<const N: usize>(registers: &[Self; N], first: usize) -> Self {
-        let (mut all, mut picked) = ([[T::zero(); super::MAX_LANES]; N], [T::zero(); super::MAX_LANES]);
+        let (mut all, mut picked) = ([<[T; MAX_LANES]>::zeroed(); N], <[T; MAX_LANES]>::zeroed());
         // SAFETY: no register is longer than the arrays.
         unsafe {
             for register in 0..N {
@@ -202,7 +208,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// where `len` is a power of two that is known when compiling.
     #[inline(always)]
     pub unsafe fn load_few<E: Scalar<Sum = T>>(isa: S, from: *const E, len: usize) -> Self {
-        let mut elements = [E::zeroed(); super::MAX_LANES];
+        let mut elements = <[E; MAX_LANES]>::zeroed();
         // SAFETY: the caller's promise, and no register is longer than the array.
         unsafe {
             from.copy_to_nonoverlapping(elements.as_mut_ptr(), len);
@@ -213,7 +219,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// Rounds the first `len` lanes to `E`, and writes them without a mask, likewise.
     #[inline(always)]
     pub unsafe fn store_few<E: Scalar<Sum = T>>(self, to: *mut E, len: usize) {
-        let mut elements = [E::zeroed(); super::MAX_LANES];
+        let mut elements = <[E; MAX_LANES]>::zeroed();
         // SAFETY: the caller's promise, and no register is longer than the array.
         unsafe {
             if len == Self::LEN {
@@ -277,12 +283,20 @@ impl<S: Isa, T: Field> Lanes<S, T> {
 
     #[inline(always)]
     fn widen<E: Storable>(isa: S, halves: S::Halves) -> Self {
-        Self::new(isa, if E::TYPE == ScalarType::F16 { isa.widen_f16(halves) } else { isa.widen_bf16(halves) })
+        if const { matches!(E::TYPE, ScalarType::F16) } {
+            step!(isa, Self::new(isa, isa.widen_f16(halves)))
+        } else {
+            step!(isa, Self::new(isa, isa.widen_bf16(halves)))
+        }
     }
 
     #[inline(always)]
     fn narrow<E: Scalar>(self) -> S::Halves {
-        if E::TYPE == ScalarType::F16 { self.isa.narrow_f16(self.bits) } else { self.isa.narrow_bf16(self.bits) }
+        if const { matches!(E::TYPE, ScalarType::F16) } {
+            self.isa.narrow_f16(self.bits)
+        } else {
+            self.isa.narrow_bf16(self.bits)
+        }
     }
 
     /// `self · other`, part by part.
@@ -343,7 +357,11 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// The conjugate if `conjugate` is set, or else the same.
     #[inline(always)]
     pub fn conj_if(self, conjugate: bool) -> Self {
-        if const { T::TYPE.is_complex() } { self.flip_signs(Self::signs(self.isa, false, conjugate)) } else { self }
+        if const { T::TYPE.is_complex() } {
+            step!(self.isa, self.flip_signs(Self::signs(self.isa, false, conjugate)))
+        } else {
+            self
+        }
     }
 
     /// The absolute value of each part.

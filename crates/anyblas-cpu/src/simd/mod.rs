@@ -2,6 +2,7 @@
 //!
 //! `pulp` does the arithmetic. [`Isa`] adds what it lacks or does slowly: masks, transposition and half precision.
 //! Vector code must be inlined all the way into [`Isa::run`], closures included, or each instruction becomes a call.
+//! Code that goes lane by lane is the opposite: `#[inline(always)]` would have its loop optimised afresh at each use.
 
 #[cfg(target_arch = "x86_64")]
 pub mod amx;
@@ -64,6 +65,13 @@ pub trait Isa: Copy + Send + Sync + 'static {
     /// Calls an `#[inline(always)]` closure in a function that is compiled for this instruction set.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
 
+    /// The same for a few instructions with no branch, which the compiler simplifies once and then inlines as surely as
+    /// an intrinsic. Pasted as they are, their copies and casts would take most of the time that a kernel compiles in.
+    #[inline(always)]
+    fn step<R>(self, instructions: impl FnOnce() -> R) -> R {
+        self.run(instructions)
+    }
+
     /// Picks word `i` if bit `i` is set.
     fn mask(self, words: u32) -> Self::Mask;
 
@@ -71,7 +79,7 @@ pub trait Isa: Copy + Send + Sync + 'static {
     fn picked(self, mask: Self::Mask) -> u32;
 
     /// Picks the words in which `a` is less than `b`, as signed integers.
-    #[inline(always)]
+    #[inline]
     fn less_words(self, a: Bits<Self>, b: Bits<Self>) -> Self::Mask {
         self.mask(compare_words(a, b, i32::lt))
     }
@@ -80,7 +88,7 @@ pub trait Isa: Copy + Send + Sync + 'static {
     fn select(self, mask: Self::Mask, chosen: Bits<Self>, others: Bits<Self>) -> Bits<Self>;
 
     /// Sets bit `i` if word `i` is the same in both registers.
-    #[inline(always)]
+    #[inline]
     fn equal_words(self, a: Bits<Self>, b: Bits<Self>) -> u32 {
         compare_words(a, b, i32::eq)
     }
@@ -105,24 +113,26 @@ pub trait Isa: Copy + Send + Sync + 'static {
 
     /// One step of a transposition: cuts both registers into blocks of `words`, and exchanges the odd blocks of `a`
     /// with the even blocks of `b`.
-    #[inline(always)]
+    #[inline]
     fn exchange(self, words: usize, mut a: Bits<Self>, mut b: Bits<Self>) -> [Bits<Self>; 2] {
         let (first, second) = (as_slice::<_, u32>(&mut a), as_slice::<_, u32>(&mut b));
-        for word in (0..first.len()).filter(|word| word & words == 0) {
-            std::mem::swap(&mut first[word + words], &mut second[word]);
+        for word in 0..first.len() {
+            if word & words == 0 {
+                std::mem::swap(&mut first[word + words], &mut second[word]);
+            }
         }
         [a, b]
     }
 
     /// Reads the 16-bit numbers whose bits are set in `lanes`. The rest are zero.
-    #[inline(always)]
+    #[inline]
     unsafe fn load_halves(self, lanes: u32, from: *const u16) -> Self::Halves {
         // SAFETY: the caller's promise.
         unsafe { read_masked(lanes, from) }
     }
 
     /// Writes the 16-bit numbers whose bits are set in `lanes`.
-    #[inline(always)]
+    #[inline]
     unsafe fn store_halves(self, lanes: u32, to: *mut u16, halves: Self::Halves) {
         // SAFETY: the caller's promise.
         unsafe { write_masked(lanes, to, halves) }
@@ -146,22 +156,22 @@ pub trait Isa: Copy + Send + Sync + 'static {
         a
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn widen_f16(self, halves: Self::Halves) -> Bits<Self> {
         convert(halves, f16::to_f32_const)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn narrow_f16(self, bits: Bits<Self>) -> Self::Halves {
         convert(bits, f16::from_f32_const)
     }
 
-    #[inline(always)]
+    #[inline]
     fn widen_bf16(self, halves: Self::Halves) -> Bits<Self> {
         convert(halves, |half: u16| u32::from(half) << 16)
     }
 
-    #[inline(always)]
+    #[inline]
     fn narrow_bf16(self, bits: Bits<Self>) -> Self::Halves {
         convert(bits, bf16::from_f32)
     }
@@ -259,6 +269,17 @@ macro_rules! vectorize {
 }
 pub(crate) use vectorize;
 
+/// [`Isa::step`] in fewer words.
+macro_rules! step {
+    ($isa:expr, $body:expr) => {
+        $isa.step(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+use step;
+
 /// A closure that is always inlined. Rust takes that attribute only on an argument of a call. It is not for
 /// [`Isa::run`], which would call it through a shim that may stay out of line.
 macro_rules! inlined {
@@ -309,6 +330,13 @@ fn cast<A: Pod, B: Pod>(from: A) -> B {
     unsafe { Either { from }.to }
 }
 
+/// An array of registers of zeros. `[zero; N]` would be a loop, which the optimiser takes long to remove.
+#[inline(always)]
+unsafe fn zeros<V, const N: usize>() -> [V; N] {
+    // SAFETY: the caller's promise that zeros are a `V`.
+    unsafe { std::mem::zeroed() }
+}
+
 #[inline(always)]
 fn as_slice<V: Pod, T: Pod>(register: &mut V) -> &mut [T] {
     bytemuck::cast_slice_mut(std::slice::from_mut(register))
@@ -324,7 +352,7 @@ fn convert<V: Pod, W: Pod, A: Pod, B: Pod>(mut from: V, each: impl Fn(A) -> B) -
 }
 
 /// A masked load for instruction sets that have none. The loop has a fixed length, so it does not become `memcpy`.
-#[inline(always)]
+#[inline]
 unsafe fn read_masked<V: Pod, T: Pod>(lanes: u32, from: *const T) -> V {
     let mut register = Zeroable::zeroed();
     for (lane, to) in as_slice(&mut register).iter_mut().enumerate() {
@@ -341,7 +369,7 @@ fn compare_words<V: Pod>(mut a: V, mut b: V, holds: impl Fn(&i32, &i32) -> bool)
 }
 
 /// A selection for instruction sets that have no masks.
-#[inline(always)]
+#[inline]
 fn select_words<V: Pod>(words: u32, mut chosen: V, mut others: V) -> V {
     for (word, (to, from)) in as_slice::<_, u32>(&mut others).iter_mut().zip(as_slice(&mut chosen)).enumerate() {
         *to = if words >> word & 1 != 0 { *from } else { *to };
@@ -350,7 +378,7 @@ fn select_words<V: Pod>(words: u32, mut chosen: V, mut others: V) -> V {
 }
 
 /// A masked store for instruction sets that have none.
-#[inline(always)]
+#[inline]
 unsafe fn write_masked<V: Pod, T: Pod>(lanes: u32, to: *mut T, mut register: V) {
     for (lane, from) in as_slice(&mut register).iter().enumerate() {
         if lanes >> lane & 1 != 0 {

@@ -22,9 +22,15 @@ impl Isa for Portable {
         pulp::Scalar128b
     }
 
-    #[inline]
+    /// Inlined, a kernel would be optimised again in each of its callers.
+    #[inline(never)]
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
         kernel()
+    }
+
+    #[inline]
+    fn step<R>(self, instructions: impl FnOnce() -> R) -> R {
+        instructions()
     }
 
     #[inline(always)]

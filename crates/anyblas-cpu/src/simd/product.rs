@@ -85,7 +85,7 @@ impl<S: Isa, T: Field> Parts<S, T> {
 
     #[inline(always)]
     pub fn of(x: Lanes<S, T>) -> Self {
-        Self(if const { T::TYPE.is_complex() } { x.repeat_parts() } else { [x; 2] })
+        Self(if const { T::TYPE.is_complex() } { x.repeat_parts() } else { [x, x] })
     }
 
     /// With the signs that [`Product::value`] would give the sums, for [`Product::signed_value`].
@@ -112,7 +112,13 @@ impl<S: Isa, T: Field> Product<S, T> {
 
     #[inline(always)]
     pub fn zero(isa: S) -> Self {
-        Self([Lanes::zero(isa); 2])
+        Self(Lanes::zeros(isa))
+    }
+
+    #[inline(always)]
+    pub fn zeros<const N: usize>(_: S) -> [Self; N] {
+        // SAFETY: as for `Lanes::zeros`.
+        unsafe { super::zeros() }
     }
 
     /// Adds a·x.

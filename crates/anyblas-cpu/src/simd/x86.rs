@@ -1,8 +1,9 @@
 //! AVX2 and AVX-512.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "`self` proves the instructions, and callers the memory")]
 
-use super::{Bits, Dot, Isa, Words, cast};
+use super::{Bits, Dot, Isa, Words, cast, step};
 use anyblas_core::bf16;
+use pulp::Simd;
 use pulp::x86::{V3, V4};
 use std::arch::asm;
 use std::arch::x86_64::*;
@@ -92,12 +93,12 @@ impl Isa for Avx2 {
         let (a, b) = (cast(a), cast(b));
         cast(unsafe {
             match words {
-                1 => [
-                    _mm256_blend_ps::<0xaa>(a, _mm256_moveldup_ps(b)),
-                    _mm256_blend_ps::<0xaa>(_mm256_movehdup_ps(a), b),
-                ],
-                2 => [_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0xee>(a, b)],
-                _ => [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)],
+                1 => step!(self, {
+                    let (even, odd) = (_mm256_moveldup_ps(b), _mm256_movehdup_ps(a));
+                    [_mm256_blend_ps::<0xaa>(a, even), _mm256_blend_ps::<0xaa>(odd, b)]
+                }),
+                2 => step!(self, [_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0xee>(a, b)]),
+                _ => step!(self, [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]),
             }
         })
     }
@@ -120,6 +121,14 @@ impl Isa for Avx2 {
     #[inline(always)]
     fn widen_bf16(self, halves: __m128i) -> Bits<Self> {
         cast(unsafe { _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(halves)) })
+    }
+
+    #[inline(always)]
+    fn narrow_bf16(self, bits: Bits<Self>) -> __m128i {
+        unsafe {
+            let words = _mm256_srli_epi32::<16>(cast(round_to_bf16(self, bits)));
+            _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256::<1>(words))
+        }
     }
 
     #[inline(always)]
@@ -220,13 +229,13 @@ impl Isa for Avx512 {
         let (a, b) = (cast(a), cast(b));
         cast(unsafe {
             match words {
-                1 => [_mm512_mask_moveldup_ps(a, 0xaaaa, b), _mm512_mask_movehdup_ps(b, 0x5555, a)],
-                2 => [_mm512_shuffle_ps::<0x44>(a, b), _mm512_shuffle_ps::<0xee>(a, b)],
-                4 => [
-                    _mm512_mask_shuffle_f32x4::<0x80>(a, 0xf0f0, b, b),
-                    _mm512_mask_shuffle_f32x4::<0x31>(b, 0x0f0f, a, a),
-                ],
-                _ => [_mm512_shuffle_f32x4::<0x44>(a, b), _mm512_shuffle_f32x4::<0xee>(a, b)],
+                1 => step!(self, [_mm512_mask_moveldup_ps(a, 0xaaaa, b), _mm512_mask_movehdup_ps(b, 0x5555, a)]),
+                2 => step!(self, [_mm512_shuffle_ps::<0x44>(a, b), _mm512_shuffle_ps::<0xee>(a, b)]),
+                4 => step!(self, {
+                    let even = _mm512_mask_shuffle_f32x4::<0x80>(a, 0xf0f0, b, b);
+                    [even, _mm512_mask_shuffle_f32x4::<0x31>(b, 0x0f0f, a, a)]
+                }),
+                _ => step!(self, [_mm512_shuffle_f32x4::<0x44>(a, b), _mm512_shuffle_f32x4::<0xee>(a, b)]),
             }
         })
     }
@@ -267,6 +276,11 @@ impl Isa for Avx512 {
     }
 
     #[inline(always)]
+    fn narrow_bf16(self, bits: Bits<Self>) -> __m256i {
+        unsafe { _mm512_cvtepi32_epi16(_mm512_srli_epi32::<16>(cast(round_to_bf16(self, bits)))) }
+    }
+
+    #[inline(always)]
     fn pin(self, bits: &Bits<Self>) {
         #[inline]
         #[target_feature(enable = "avx512f")]
@@ -285,6 +299,19 @@ impl Isa for Avx512 {
     fn prefetch_far<T>(self, line: *const T) {
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.cast()) }
     }
+}
+
+/// Puts the nearest bf16 in the high half of each word. A tie goes to the even one, and a NaN becomes a quiet one.
+#[inline(always)]
+fn round_to_bf16<S: Isa>(isa: S, bits: Bits<S>) -> Bits<S> {
+    step!(isa, {
+        let (pulp, words) = (isa.pulp(), cast(bits));
+        let odd = pulp.and_u32s(pulp.wrapping_dyn_shr_u32s(words, pulp.splat_u32s(16)), pulp.splat_u32s(1));
+        let rounded = pulp.add_u32s(pulp.add_u32s(words, pulp.splat_u32s(0x7fff)), odd);
+        let size = pulp.and_u32s(words, pulp.splat_u32s(u32::MAX >> 1));
+        let is_nan = isa.less_words(pulp.splat_f32s(f32::INFINITY), cast(size));
+        isa.select(is_nan, cast(pulp.or_u32s(words, pulp.splat_u32s(1 << 22))), cast(rounded))
+    })
 }
 
 /// Signed bytes of A by unsigned bytes of B, with VNNI.

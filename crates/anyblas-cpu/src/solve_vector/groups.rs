@@ -182,7 +182,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const REVERSED: bool> Walk<S, E, REVE
     /// load would wait for the latest stores.
     #[inline(always)]
     unsafe fn dots(&self, mut rows: Group<*mut E>, first: isize) -> Group<T> {
-        let (isa, group, mut dots) = (self.isa, Self::GROUP as isize, [Product::zero(self.isa); WIDEST_GROUP]);
+        let (isa, group, mut dots) = (self.isa, Self::GROUP as isize, Product::zeros::<WIDEST_GROUP>(self.isa));
         // The last row stands in for those that do not exist.
         for i in 1..Self::GROUP {
             rows[i] = if first + (i as isize) < self.len { rows[i] } else { rows[i - 1] };

@@ -91,7 +91,7 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
     unsafe fn tile<const HEIGHT: usize>(&self, rows: Range<usize>, fetches: bool) {
         let (&Self { isa, block, b, .. }, zero) = (self, Lanes::<S, T>::zero(self.isa));
         let a = lines::<T, HEIGHT>(block.a, self.a_stride, &rows);
-        let mut products = [[Product::zero(isa); HEIGHT]; WIDTH];
+        let mut products = [Product::zeros::<HEIGHT>(isa); WIDTH];
         let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>, fetches: bool| {
             // SAFETY: the caller's terms.
             let load = inlined!(|line: *const T| unsafe { Lanes::load_some(isa, mask, line.add(at)) });

@@ -117,7 +117,7 @@ unsafe fn square<S: Isa, T: Field>(isa: S, job: &Expanding<T>, rows: Range<usize
     let (edge, flip) = if is_diagonal { (edge, flip) } else { (0, !0) };
     let stored = inlined!(|line: usize, all: u64| Mask::of_words(isa, (edge << (line * words) ^ flip) & all));
     let is_straight = (rows.start > columns.start) == is_lower;
-    let mut square = [Lanes::zero(isa); MAX_LANES];
+    let mut square = Lanes::zeros::<MAX_LANES>(isa);
     // SAFETY: the masks pick only stored elements. Only the square is written, and what spills is overwritten.
     unsafe {
         if (is_diagonal || !is_straight) && (!by_columns || fill != Fill::Zero) {

@@ -42,7 +42,7 @@ pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usiz
                 let x = x.offset((register / HEIGHT) as isize * x_panel_stride).add(register % HEIGHT * lanes);
                 let row = |i: usize| x.offset(i as isize * x_row_stride);
                 // All loads come first: one that followed a masked store to a nearby row would wait for it.
-                let mut rows = [Lanes::zero(isa); SIDE];
+                let mut rows = Lanes::zeros::<SIDE>(isa);
                 for i in 0..SIDE {
                     rows[i] = alpha.mul(Lanes::load_some(isa, mask, row(i)));
                 }

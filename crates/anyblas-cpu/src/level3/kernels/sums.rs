@@ -59,14 +59,14 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
 
     #[inline(always)]
     pub fn new(isa: S, tile: &Tile<T>) -> Self {
-        let zeros = [[Lanes::zero(isa); HEIGHT]; WIDTH];
+        let zeros = [Lanes::zeros::<HEIGHT>(isa); WIDTH];
         Self { isa, a: tile.a, b: tile.b, by_re: zeros, by_im: zeros }
     }
 
     /// A column of A, whose last register may be cut short.
     #[inline(always)]
     unsafe fn load(isa: S, from: *const T, last: Option<Mask<S, T>>) -> [Lanes<S, T>; HEIGHT] {
-        let mut column = [Lanes::zero(isa); HEIGHT];
+        let mut column = Lanes::zeros::<HEIGHT>(isa);
         // SAFETY: these are the tile's rows.
         unsafe {
             for i in 0..HEIGHT - 1 {
@@ -155,7 +155,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Sums<S, T, HEIGH
     /// Steps take turns at several sets of sums, so that each need not wait for the one before.
     #[inline(always)]
     unsafe fn advance_in_turns(&mut self, rounds: usize, steps: Steps<WIDTH>, last: Mask<S, T>) {
-        let mut sets = [[[[Lanes::zero(self.isa); HEIGHT]; WIDTH]; 2]; TURNS];
+        let mut sets = [[[Lanes::zeros::<HEIGHT>(self.isa); WIDTH]; 2]; TURNS];
         for _ in 0..rounds {
             for turn in 0..TURNS {
                 let mut set = Self { by_re: sets[turn][0], by_im: sets[turn][1], ..*self };

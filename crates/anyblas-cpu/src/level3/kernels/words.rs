@@ -68,7 +68,7 @@ pub unsafe fn pack_rows<S: Isa, D: Dot<S>, const TRANSPOSES: bool>(isa: S, job: 
         for run in chunks(0..job.columns, lanes * D::GROUP) {
             let mut from =
                 pointer::<D::Input>(job.from).wrapping_offset(first as isize * row_stride + run.start as isize);
-            let mut square = [Lanes::zero(isa); MAX_LANES];
+            let mut square = Lanes::zeros::<MAX_LANES>(isa);
             for line in 0..lanes {
                 if line < lines {
                     isa.prefetch_far(from.wrapping_offset(lanes.min(width) as isize * row_stride));
@@ -162,7 +162,7 @@ unsafe fn seal<S: Isa, D: Dot<S>>(isa: S, panel: *mut f32, width: usize, steps: 
         } else if const { is_biased::<S, D>() } && width <= MAX_WIDTH {
             slice::from_raw_parts_mut(panel.cast::<u32>(), len).iter_mut().for_each(|word| *word ^= BIAS);
         } else if const { is_biased::<S, D>() } {
-            let (bias, mut sums) = (Lanes::splat(isa, f32::from_bits(BIAS)), [Lanes::zero(isa); MAX_HEIGHT]);
+            let (bias, mut sums) = (Lanes::splat(isa, f32::from_bits(BIAS)), Lanes::zeros::<MAX_HEIGHT>(isa));
             let ([height, _], lanes) = (const { tile_shape::<S, f32>() }, Words::<S>::LEN);
             for step in 0..steps {
                 for i in 0..height {
@@ -219,14 +219,14 @@ unsafe fn multiply<S: Isa, D: Dot<S>, const HEIGHT: usize>(tile: &Tile<f32>) {
             let ([tallest, width], lanes) = (const { tile_shape::<S, f32>() }, Words::<S>::LEN);
             let (steps, mut a, mut b) = (tile.depth.div_ceil(D::GROUP), tile.a, tile.b);
             let column = inlined!(|from: *const f32| {
-                let mut column = [Lanes::zero(isa); HEIGHT];
+                let mut column = Lanes::zeros::<HEIGHT>(isa);
                 for i in 0..HEIGHT {
                     column[i] = Lanes::load(isa, from.add(i * lanes));
                 }
                 column
             });
             let start =
-                if is_biased::<S, D>() { column(a.add(steps * tallest * lanes)) } else { [Lanes::zero(isa); HEIGHT] };
+                if is_biased::<S, D>() { column(a.add(steps * tallest * lanes)) } else { Lanes::zeros::<HEIGHT>(isa) };
             let mut sums = [start; MAX_WIDTH];
             for step in 0..steps {
                 if step < width {

@@ -35,8 +35,8 @@ pub unsafe fn run(cpu: Cpu, job: &Combine) -> Strategy {
             return run_large(cpu, &{ *job });
         }
         let sum = Sum::of(job);
-        let scaled = if sum.scaled.to.row_stride == 1 { sum.scaled } else { sum.scaled.transpose() };
         if sum.is_scaled()
+            && let scaled = if sum.scaled.to.row_stride == 1 { sum.scaled } else { sum.scaled.transpose() }
             && scaled.rows > 1
             && scaled.to.row_stride == 1
             && let Some(kernels) = scaled.kernels()

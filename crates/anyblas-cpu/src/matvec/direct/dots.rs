@@ -41,7 +41,7 @@ unsafe fn by_columns<S: Isa, T: Field, E: Scalar<Sum = T>, const N: usize>(isa: 
     let last = Mask::first(isa, rows - whole);
     // SAFETY: the job's terms, and the mask picks only elements that exist.
     let dots = inlined!(|top: *mut E| unsafe {
-        let (mut dots, mut totals, mut row) = ([[Product::zero(isa); MAX_LANES]; N], [Lanes::zero(isa); N], 0);
+        let (mut dots, mut totals, mut row) = ([Product::zeros::<MAX_LANES>(isa); N], Lanes::zeros::<N>(isa), 0);
         let mut add = inlined!(|row: usize, mask: Option<Mask<S, T>>| {
             let (x, mut place) = (Parts::of(Lanes::load_some(isa, mask, x.add(row))), top.add(row));
             if ahead != 0 {
@@ -99,7 +99,7 @@ unsafe fn by_dense_rows<S: Isa, T: Field, const ROWS: usize>(isa: S, job: &Job) 
             x[row] = Parts::splat(isa, *pointer::<T>(job.x).add(row));
         }
         let dots = inlined!(|top: *mut T| {
-            let (mut registers, mut sum) = ([Lanes::zero(isa); ROWS], Product::zero(isa));
+            let (mut registers, mut sum) = (Lanes::zeros::<ROWS>(isa), Product::zero(isa));
             if ahead != 0 {
                 prefetch(isa, top.wrapping_byte_offset(ahead), LINE as isize, (ROWS * S::BYTES).div_ceil(LINE));
             }
@@ -128,7 +128,7 @@ unsafe fn by_halves<S: Isa, T: Field>(isa: S, job: &Job) -> usize {
         let x = Lanes::load_masked(isa, Mask::first(isa, rows), pointer::<T>(job.x));
         let (x, half) = (Parts::of(both(x, x)), inlined!(|column: *mut T| Lanes::load_few(isa, column, WIDEST)));
         let dots = inlined!(|mut top: *mut T| {
-            let mut dots = [Product::zero(isa); WIDEST];
+            let mut dots = Product::zeros::<WIDEST>(isa);
             if ahead != 0 {
                 prefetch(isa, top.wrapping_byte_offset(ahead), LINE as isize, rows);
             }

@@ -12,7 +12,7 @@ mod triangle;
 use super::runs_backwards;
 use super::sweep::{Form, Operator};
 use crate::host::number;
-use crate::loops::Kernels;
+use crate::loops::{Kernel, Kernels};
 use crate::panel::{LONGEST, columns_ahead, has_runs, is_triangle, lies_by_rows};
 use crate::simd::register_bytes;
 use crate::split::{BYTES_PER_PART, chunks};
@@ -25,18 +25,25 @@ use std::ops::Range;
 use triangle::Triangle;
 
 /// By [`Form`].
-static GENERAL: [Kernels<Job>; 2] =
-    [Kernels::of::<Multiply<true, false, false>>(), Kernels::of::<Multiply<false, true, false>>()];
+static GENERAL: [Kernels<Job>; 2] = [
+    or_banded::<Multiply<true, false, false>, true, false>(),
+    or_banded::<Multiply<false, true, false>, false, true>(),
+];
 static BANDED: [Kernels<Job>; 3] = [
     Kernels::of::<Multiply<true, false, true>>(),
     Kernels::of::<Multiply<false, true, true>>(),
     Kernels::of::<Multiply<true, true, true>>(),
 ];
 static TRIANGLES: [Kernels<Job>; 3] = [
-    Kernels::of::<Triangle<true, false>>(),
-    Kernels::of::<Triangle<false, true>>(),
-    Kernels::of::<Triangle<true, true>>(),
+    or_banded::<Triangle<true, false>, true, false>(),
+    or_banded::<Triangle<false, true>, false, true>(),
+    or_banded::<Triangle<true, true>, true, true>(),
 ];
+
+/// Without [quick masks](has_quick_masks), only tiny matrices come this way, and they are taken as bands.
+const fn or_banded<K: Kernel<Job>, const AXPY: bool, const DOT: bool>() -> Kernels<Job> {
+    Kernels::of::<K>().or::<Multiply<AXPY, DOT, true>>(Some(InstructionSet::Avx512))
+}
 
 /// The most elements of a strided x that are on the stack at a time.
 const COPIED: usize = 256;

@@ -121,7 +121,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
         let (mut cursor, mut x, mut left) = (a.cursor(first, start), self.x.at(start), end as isize - start as isize);
         // Columns take turns at several sums, which shortens the wait for one multiply-add after another.
         let turns = (if BANDED { 2 } else { 4 / Product::<S, T>::REGISTERS }).div_ceil(N);
-        let mut sums = [[Product::zero(isa); N]; 4];
+        let mut sums = [Product::zeros::<N>(isa); 4];
         'columns: loop {
             for turn in 0..turns {
                 if left <= turn as isize {
@@ -143,7 +143,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
             }
             (x, left) = (Strided { start: x, ..self.x }.at(turns).map_addr(opaque), opaque(left - turns as isize));
         }
-        let mut totals = [Lanes::zero(isa); N];
+        let mut totals = Lanes::zeros::<N>(isa);
         for register in 0..N {
             let sum = inlined!(|turn: usize| sums[turn][register]);
             let total = match turns {
@@ -167,7 +167,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>, const BANDED: bool, const ONLY: bool>
             _ if BANDED && !ONLY => a.rows_of(first..first + count),
             Layout { rows, .. } => 0..rows,
         };
-        let (top, mut dots) = (a.cursor(0, first), [Product::zero(isa); WIDEST]);
+        let (top, mut dots) = (a.cursor(0, first), Product::zeros::<WIDEST>(isa));
         while !BANDED && !ONLY && self.ahead == 0 && count == width && row + lanes <= end {
             let mut cursor = top.down(row);
             // SAFETY: the job's terms, and every element of these registers exists.

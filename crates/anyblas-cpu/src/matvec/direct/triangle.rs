@@ -94,7 +94,7 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
         let (top, conjugate) = (Cursor::new(pointer::<E>(job.a), job.step, job.growth).skip(first), job.conjugate);
         let masks = Masks::<S, T>::new(isa, job.stores_lower::<AXPY>(), count, unit, is_hermitian);
         let (mut dots, mut own, mut cursor) =
-            ([Product::zero(isa); MAX_LANES], [Product::zero(isa); 2], top.down(first));
+            (Product::zeros::<MAX_LANES>(isa), Product::zeros::<2>(isa), top.down(first));
         // SAFETY: the job's terms, and the masks pick only elements that exist.
         unsafe {
             let inputs = if DOT || unit { x.load(isa, first, count) } else { Lanes::zero(isa) };
@@ -118,7 +118,7 @@ impl<const AXPY: bool, const DOT: bool> Triangle<AXPY, DOT> {
             }
             if let Some(Beside { first: mut row, registers, sums, is_first }) = beside {
                 for _ in 0..registers {
-                    let (mut cursor, mut sum) = (top.down(row), [Product::zero(isa); 2]);
+                    let (mut cursor, mut sum) = (top.down(row), Product::zeros::<2>(isa));
                     let inputs = Parts::of(if DOT { Lanes::load(isa, x.at(row)) } else { Lanes::zero(isa) });
                     unrolled::<S, T>(inlined!(|column: usize| {
                         let a = Lanes::load(isa, cursor.advance());
