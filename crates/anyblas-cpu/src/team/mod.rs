@@ -13,7 +13,7 @@ use float_mode::FloatMode;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -30,7 +30,7 @@ const MARGIN: usize = 4 << 20;
 /// How long the team makes do after a worker could not be started. Each attempt costs as much as a small job.
 const RETRY: Duration = Duration::from_secs(1);
 
-/// How often workers make sure that they are not on the caller's core. In some sandboxes, asking takes microseconds.
+/// How often workers make sure that each has a core to itself. In some sandboxes, asking takes microseconds.
 const LOOK_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Calls `task(part)` once for each part in `0..parts`, on up to `threads` threads, and returns when all have ended.
@@ -106,40 +106,87 @@ impl Job<'_> {
     }
 }
 
-/// A worker's mailbox, in cache lines of its own.
+/// In cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-struct Seat {
-    /// Null, or a job on offer, or [`TAKEN`] while the worker is at it.
-    offer: AtomicPtr<Job<'static>>,
-    /// One more than the core that the caller was on, or 0 once the worker has made sure to be elsewhere.
-    core_to_avoid: AtomicUsize,
-    thread: OnceLock<Thread>,
+struct Apart<T>(T);
+
+/// What every worker that is awake watches. One store reaches them all sooner than a store for each.
+#[derive(Default)]
+struct Notice {
+    /// The latest job's number times [`OFFER`], plus twice its members.
+    offer: AtomicU64,
+    job: AtomicPtr<Job<'static>>,
+    /// How often workers were asked to look where they are.
+    looks: AtomicUsize,
 }
 
-const TAKEN: *mut Job<'static> = ptr::dangling_mut();
+const OFFER: u64 = 1 << 12;
+
+fn members_of(offer: u64) -> usize {
+    (offer % OFFER / 2) as usize
+}
+
+/// The last offer that was taken for a member, by its worker or else by the caller. It is one more once that is done.
+#[derive(Default)]
+struct Seat(AtomicU64);
+
+impl Seat {
+    fn is_open(&self, offer: u64) -> bool {
+        self.0.load(Relaxed) < offer
+    }
+
+    /// Does the work, unless another thread has taken the offer.
+    fn attend(&self, offer: u64, work: impl FnOnce()) {
+        if self.is_open(offer) && self.0.fetch_max(offer, Relaxed) < offer {
+            work();
+            self.0.store(offer + 1, Release);
+        }
+    }
+}
+
+/// What seldom changes of a member.
+#[derive(Default)]
+struct Member {
+    thread: OnceLock<Thread>,
+    /// One more than the core that it was last seen on, or 0 while it sleeps.
+    core: AtomicUsize,
+}
+
+impl Member {
+    /// Notes the calling thread's core as this member's.
+    fn look(&self) -> usize {
+        let core = process::core().map_or(0, |core| core + 1);
+        if self.core.load(Relaxed) != core {
+            self.core.store(core, Relaxed);
+        }
+        core
+    }
+}
 
 struct Roll {
     /// How many members there are, the caller included.
     size: usize,
     /// When a worker last could not be started.
     refused: Option<Instant>,
-    /// When a caller last told the workers its core.
+    /// When a caller last asked the workers to look where they are.
     looked: Instant,
 }
 
 struct Team {
     /// Whoever holds the lock has the team.
-    roll: Mutex<Roll>,
-    /// Seat 0 stands for the caller, and stays empty.
-    seats: Vec<Seat>,
+    roll: Apart<Mutex<Roll>>,
+    notice: Apart<Notice>,
+    /// Member 0 is the caller, whose seat is not used.
+    members: Vec<Member>,
+    seats: Vec<Apart<Seat>>,
 }
 
 /// Null until a job needs it, and again in a forked child, which has none of its threads. A team is never freed.
 static TEAM: AtomicPtr<Team> = AtomicPtr::new(ptr::null_mut());
 
 fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sync)) {
-    let Some((team, mut roll)) = Team::get().and_then(|team| Some((team, team.roll.try_lock().ok()?))) else {
+    let Some((team, mut roll)) = Team::get().and_then(|team| Some((team, team.roll.0.try_lock().ok()?))) else {
         return (0..parts).for_each(|part| task(0, part));
     };
     while roll.size < members && roll.refused.is_none_or(|time| time.elapsed() > RETRY) {
@@ -150,24 +197,20 @@ fn fork_and_join(members: usize, parts: usize, task: &(dyn Fn(usize, usize) + Sy
     }
     let members = members.min(roll.size);
     let job = Job { task, members, parts, next: AtomicUsize::new(members), mode: FloatMode::current() };
-    let offer = ptr::from_ref(&job).cast_mut().cast();
-    let seats = &team.seats[1..members];
-    if roll.looked.elapsed() > LOOK_INTERVAL
-        && let Some(core) = process::core()
-    {
+    let Apart(notice) = &team.notice;
+    if roll.looked.elapsed() > LOOK_INTERVAL {
         roll.looked = Instant::now();
-        seats.iter().for_each(|seat| seat.core_to_avoid.store(core + 1, Relaxed));
+        team.members[0].look();
+        notice.looks.fetch_add(1, Relaxed);
     }
-    seats.iter().for_each(|seat| seat.offer.store(offer, Release));
+    let offer = (notice.offer.load(Relaxed) / OFFER + 1) * OFFER + 2 * members as u64;
+    notice.job.store(ptr::from_ref(&job).cast_mut().cast(), Relaxed);
+    notice.offer.store(offer, Release);
     team.wake_followers(0, members);
     job.work(0);
-    for (seat, member) in seats.iter().zip(1..) {
-        let is_open = seat.offer.load(Relaxed) == offer;
-        if is_open && seat.offer.compare_exchange(offer, ptr::null_mut(), Relaxed, Relaxed).is_ok() {
-            job.work(member);
-        }
-    }
-    seats.iter().for_each(|seat| wait_until(|| seat.offer.load(Acquire).is_null()));
+    let seats = &team.seats[1..members];
+    seats.iter().zip(1..).for_each(|(Apart(seat), member)| seat.attend(offer, || job.work(member)));
+    seats.iter().for_each(|Apart(seat)| wait_until(|| seat.0.load(Acquire) > offer));
 }
 
 impl Team {
@@ -175,10 +218,11 @@ impl Team {
     fn get() -> Option<&'static Self> {
         if TEAM.load(Acquire).is_null() && process::has_room(STACK + MARGIN) {
             prepare_process();
-            let seats = (0..Cpu::MAX_THREADS).map(|_| Seat::default()).collect();
             let team = Box::into_raw(Box::new(Self {
-                roll: Mutex::new(Roll { size: 1, refused: None, looked: Instant::now() }),
-                seats,
+                roll: Apart(Mutex::new(Roll { size: 1, refused: None, looked: Instant::now() })),
+                notice: Apart::default(),
+                members: (0..Cpu::MAX_THREADS).map(|_| Member::default()).collect(),
+                seats: (0..Cpu::MAX_THREADS).map(|_| Apart::default()).collect(),
             }));
             if TEAM.compare_exchange(ptr::null_mut(), team, AcqRel, Acquire).is_err() {
                 // SAFETY: another caller's team won, and nobody has seen this one.
@@ -196,39 +240,50 @@ impl Team {
         }
         let builder = thread::Builder::new().name(format!("anyblas-{member}")).stack_size(STACK);
         let worker = builder.spawn(move || self.serve(member));
-        worker.is_ok_and(|worker| self.seats[member].thread.set(worker.thread().clone()).is_ok())
+        worker.is_ok_and(|worker| self.members[member].thread.set(worker.thread().clone()).is_ok())
     }
 
     /// Waking a sleeper is a system call, so the members share that work as a tree.
     fn wake_followers(&self, member: usize, members: usize) {
         const FOLLOWERS: usize = 4;
-        let followers = self.seats[..members].iter().skip(FOLLOWERS * member + 1).take(FOLLOWERS);
-        followers.filter_map(|seat| seat.thread.get()).for_each(Thread::unpark);
+        let followers = self.members[..members].iter().skip(FOLLOWERS * member + 1).take(FOLLOWERS);
+        followers.filter_map(|follower| follower.thread.get()).for_each(Thread::unpark);
     }
 
     fn serve(&self, member: usize) {
-        let Seat { offer: mailbox, core_to_avoid, .. } = &self.seats[member];
+        let (Apart(notice), Apart(seat), mut looks) = (&self.notice, &self.seats[member], None);
+        let is_open = |offer| member < members_of(offer) && seat.is_open(offer);
         loop {
-            if !poll(&|| !mailbox.load(Relaxed).is_null(), LINGER) {
+            if !poll(&|| is_open(notice.offer.load(Relaxed)), LINGER) {
+                self.members[member].core.store(0, Relaxed);
+                looks = None;
                 thread::park();
             }
-            // Linux often wakes a thread on its waker's core, and can take seconds to part two that never sleep.
-            if let Some(core) = core_to_avoid.load(Relaxed).checked_sub(1) {
-                core_to_avoid.store(0, Relaxed);
-                process::leave_core(core);
+            let asked = Some(notice.looks.load(Relaxed));
+            if std::mem::replace(&mut looks, asked) != asked {
+                self.find_own_core(member);
             }
-            let offer = mailbox.load(Relaxed);
-            fetch_frames(offer);
-            if !offer.is_null()
-                && let Ok(offer) = mailbox.compare_exchange(offer, TAKEN, Acquire, Relaxed)
-            {
-                // SAFETY: the caller keeps a job alive until every seat that took it is empty again.
-                let job = unsafe { &*offer };
-                self.wake_followers(member, job.members);
-                job.mode.adopt();
-                job.work(member);
-                mailbox.store(ptr::null_mut(), Release);
+            let (offer, job) = (notice.offer.load(Acquire), notice.job.load(Relaxed));
+            if is_open(offer) {
+                fetch_frames(job);
+                seat.attend(offer, || {
+                    // SAFETY: the seat was open, so the caller is still at this offer, and keeps its job until the seat is done.
+                    let job = unsafe { &*job };
+                    self.wake_followers(member, job.members);
+                    job.mode.adopt();
+                    job.work(member);
+                });
             }
+        }
+    }
+
+    /// Linux often wakes a thread on a core that is in use, and can take seconds to part two that never sleep.
+    fn find_own_core(&self, member: usize) {
+        let core = self.members[member].look();
+        let cores = || self.members.iter().map(|member| member.core.load(Relaxed));
+        if core > 0 && cores().enumerate().any(|(other, its)| its == core && other != member) {
+            process::leave_cores(cores().filter_map(|core| core.checked_sub(1)));
+            self.members[member].look();
         }
     }
 }

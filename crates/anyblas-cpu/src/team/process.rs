@@ -22,16 +22,16 @@ pub fn core() -> Option<usize> {
     None
 }
 
-/// Moves the calling thread to another core, if it is on this one and may use another. It is then as free as before.
+/// Moves the calling thread off these cores, if it may use another. It is then as free as before.
 #[allow(unused_variables, reason = "on systems that name no core")]
-pub fn leave_core(core: usize) {
+pub fn leave_cores(cores: impl Iterator<Item = usize>) {
     #[cfg(target_os = "linux")]
     // SAFETY: the sets have the size that is given.
     unsafe {
         let (mut allowed, size) = (std::mem::zeroed(), size_of::<libc::cpu_set_t>());
-        if self::core() == Some(core) && core < 8 * size && libc::sched_getaffinity(0, size, &mut allowed) == 0 {
+        if libc::sched_getaffinity(0, size, &mut allowed) == 0 {
             let mut others = allowed;
-            libc::CPU_CLR(core, &mut others);
+            cores.filter(|&core| core < 8 * size).for_each(|core| libc::CPU_CLR(core, &mut others));
             if libc::sched_setaffinity(0, size, &others) == 0 {
                 libc::sched_setaffinity(0, size, &allowed);
             }

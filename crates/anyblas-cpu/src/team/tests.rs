@@ -80,7 +80,7 @@ fn a_child_forked_in_the_middle_of_a_job_gets_a_team_of_its_own() {
                 run(3, 3, |_| thread::sleep(Duration::from_millis(1)));
             }
         });
-        let is_fresh = || Team::get().unwrap().roll.try_lock().is_ok_and(|roll| roll.size == 1);
+        let is_fresh = || Team::get().unwrap().roll.0.try_lock().is_ok_and(|roll| roll.size == 1);
         let all_hold = (0..10).all(|_| holds_in_a_child(|| is_fresh() && each_part_runs_once(3, 50)));
         stop.store(true, Relaxed);
         all_hold
@@ -124,7 +124,7 @@ fn a_limit_on_address_space_leaves_fewer_workers() {
                 run(64, 64, |_| _ = parts.fetch_add(1, Relaxed));
                 thread::sleep(Duration::from_millis(3));
             }
-            parts.into_inner() == 3 * 64 && Team::get().is_none_or(|team| team.roll.lock().unwrap().size < 64)
+            parts.into_inner() == 3 * 64 && Team::get().is_none_or(|team| team.roll.0.lock().unwrap().size < 64)
         }));
     }
 }
@@ -137,6 +137,6 @@ fn a_thread_that_leaves_its_core_keeps_its_affinity() {
         status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap().to_owned()
     };
     let before = affinity();
-    (0..10).for_each(|_| process::leave_core(process::core().unwrap()));
+    (0..10).for_each(|_| process::leave_cores(process::core().into_iter()));
     assert_eq!(affinity(), before);
 }
