@@ -7,6 +7,7 @@
 mod batch;
 mod cooperative;
 mod cost;
+mod countdown;
 mod fold;
 mod independent;
 mod kernels;

@@ -89,6 +89,12 @@ impl Plan {
         }
     }
 
+    /// The parts that have the same rows as this one, if the depth is not cut.
+    pub fn parts_with_rows_of(&self, index: usize) -> Range<usize> {
+        let count = if self.cuts_strips { 1 } else { self.parts.columns };
+        index / count * count..(index / count + 1) * count
+    }
+
     /// The area up to a column grows with the square of its distance from the triangle's tip.
     fn strip(&self, Block { rows, columns, depth }: &Block, index: usize) -> Block {
         let (Self { parts, grain, .. }, tip) = (self, if self.is_lower { rows.end } else { rows.start });
@@ -107,10 +113,12 @@ impl Plan {
     #[inline]
     pub fn largest_part(&self, sides: Sides) -> Sides {
         let Self { parts, grain, .. } = self;
+        let first =
+            |len: usize, grain, parts| if parts == 1 { len } else { len.min(len.div_ceil(grain * parts) * grain) };
         Sides {
-            rows: cut(&(0..sides.rows), grain.rows, parts.rows, 0).len(),
-            columns: cut(&(0..sides.columns), grain.columns, parts.columns, 0).len(),
-            depth: cut(&(0..sides.depth), grain.depth, parts.depth, 0).len(),
+            rows: first(sides.rows, grain.rows, parts.rows),
+            columns: first(sides.columns, grain.columns, parts.columns),
+            depth: first(sides.depth, grain.depth, parts.depth),
         }
     }
 

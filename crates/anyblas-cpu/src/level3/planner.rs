@@ -1,8 +1,8 @@
 //! Chooses a product's plan from its costs and the size of the caches.
 
 use super::cost::{
-    BORDER_CYCLES, CUT_CYCLES, Cost, FEW_USES, FORK_CYCLES, MANY_THREADS, PASSING_BYTES, fetch_cycles, is_far,
-    level_2_bytes, merge_cycles, threads_for,
+    BORDER_CYCLES, CUT_CYCLES, Cost, FEW_USES, FORK_CYCLES, MANY_THREADS, fetch_cycles, is_far, level_2_bytes,
+    merge_cycles, threads_for,
 };
 use super::plan::{Cooperation, Plan, Sides};
 use super::product::Product;
@@ -31,9 +31,13 @@ const NARROWNESS: usize = 5;
 /// A thread's workspace. A packed panel of B, which lives in the shared cache, takes half of it, and a stage a quarter.
 const WORKSPACE_BYTES: usize = 16 << 20;
 /// The work above which meeting the others at every step costs less than waiting for the slowest at the end.
-const COOPERATION_CYCLES: f32 = 1.5e5;
+const COOPERATION_CYCLES: f32 = 4e5;
+/// How much longer many threads take if they cannot help one another, as with a staged C.
+const UNAIDED: f32 = 1.2;
 /// The work that a cooperating thread takes at a time: far more than an atomic operation on a contended line.
-const UNIT_CYCLES: f32 = 1e4;
+const UNIT_CYCLES: f32 = 3e3;
+/// How much longer packing takes if it must transpose.
+const TRANSPOSED_PACKING: f32 = 1.5;
 /// Work that makes a part's own packing too small to matter, so that it may be cut again to even out the load.
 const SPARE_PART_CYCLES: f32 = 2e6;
 
@@ -74,8 +78,13 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         !has_dense_columns(&product.c.layout)
     } else {
         let (own, other) = (product.cost(), turned.cost());
-        cost = Some(if other.cycles < own.cycles { other } else { own });
-        other.cycles < own.cycles
+        let is_shared = threads_for(own.cycles, limits.threads) >= MANY_THREADS && own.cycles > COOPERATION_CYCLES;
+        let time = |cost: Cost, c: &Matrix| {
+            cost.cycles * if is_shared && !has_dense_columns(&c.layout) { UNAIDED } else { 1.0 }
+        };
+        let turns = time(other, &turned.c) < time(own, &product.c);
+        cost = Some(if turns { other } else { own });
+        turns
     };
     if turns {
         *product = turned;
@@ -100,7 +109,7 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         uses_dots: false,
         // A mirror image exchanges the operands.
         packs_a: is_joined || must_pack_as_a(a) || has_second_pass && must_pack_as_a(bt) || a_window.is_some(),
-        packs_b: is_joined || must_pack(bt) || b_window.is_some(),
+        packs_b: is_joined || must_pack(bt) && !kernels.packs_b_itself(&bt.layout) || b_window.is_some(),
         streams_a: false,
         stages_c: c.scalar != kernels.sums || !has_dense_columns(&c.layout) || product.reads_c_late(),
         cooperation: None,
@@ -110,7 +119,8 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         plan
     } else {
         let Cost { cycles, uses_dots } = cost.unwrap_or_else(|| product.cost());
-        let planner = Planner { product, sides, room: bytes / size_of::<T>(), plan: Plan { uses_dots, ..plan } };
+        let (room, must_pack) = (bytes / size_of::<T>(), [plan.packs_a, plan.packs_b]);
+        let planner = Planner { product, sides, room, must_pack, plan: Plan { uses_dots, ..plan } };
         planner.refine(threads, if product.job.symmetrize { 2.0 * cycles } else { cycles })
     }
 }
@@ -131,22 +141,24 @@ struct Planner<'a, T: 'static> {
     sides: Sides,
     /// Elements of workspace for each thread.
     room: usize,
+    /// For A and for B.
+    must_pack: [bool; 2],
     plan: Plan,
 }
 
 impl<T: Field> Planner<'_, T> {
     fn refine(mut self, threads: usize, cycles: f32) -> Plan {
-        let required = self.plan;
         self.choose_grain();
-        self.choose_blocks(required, self.sides);
+        self.choose_blocks(self.sides);
 
         self.plan.threads = threads_for(cycles, threads);
         let cooperates = self.plan.threads >= MANY_THREADS && cycles > COOPERATION_CYCLES && self.may_cooperate();
         if self.plan.threads > 1 {
-            self.choose_parts(self.parts_per_thread(cycles / self.plan.threads as f32, cooperates), cooperates);
+            self.plan =
+                self.with_best_parts(self.parts_per_thread(cycles / self.plan.threads as f32, cooperates), cooperates);
             // A part uses its operands less often than the whole does. The cuts of a triangle may rely on its packing.
             if self.product.triangle().is_none() {
-                self.choose_blocks(required, self.plan.largest_part(self.sides));
+                self.choose_blocks(self.plan.largest_part(self.sides));
             }
         }
         let streams = self.plan.streams_a;
@@ -178,36 +190,45 @@ impl<T: Field> Planner<'_, T> {
     fn may_cooperate(&self) -> bool {
         let (Self { product, .. }, Plan { packs_a, packs_b, streams_a, stages_c, uses_dots, .. }) = (self, self.plan);
         let needs_order = !packs_a && product.overwrites(&product.a) || !packs_b && product.overwrites(&product.bt);
-        !(stages_c || uses_dots || streams_a || needs_order)
+        // A helper would take longer to fetch its units of C than their owner to compute them.
+        let is_shallow = self.sides.depth as f32 * product.kernels.cycles_per_term <= fetch_cycles::<T>();
+        !(stages_c || uses_dots || streams_a || needs_order || is_shallow)
     }
 
     /// Chooses how to take parts of this size, afresh.
-    fn choose_blocks(&mut self, required: Plan, part: Sides) {
-        (self.plan.packs_a, self.plan.packs_b) = (required.packs_a, required.packs_b);
-        self.choose_packing(part);
+    fn choose_blocks(&mut self, part: Sides) {
+        let [packs_a, packs_b] = self.packing(part);
+        self.plan = Plan { packs_a, packs_b, streams_a: !packs_a && self.may_stream(part), ..self.plan };
         self.choose_largest_block(part);
     }
 
-    /// Packs what pays, beside what must be.
-    fn choose_packing(&mut self, Sides { rows, columns, depth }: Sides) {
-        let (Product { kernels, a, bt, .. }, plan) = (self.product, &mut self.plan);
-        if plan.uses_dots {
-            plan.packs_a = a.scalar != T::TYPE || a.layout.column_stride != 1;
-            return;
+    fn may_stream(&self, Sides { rows, depth, .. }: Sides) -> bool {
+        !self.plan.uses_dots
+            && self.sides.rows * size_of::<T>() > STREAMED_BYTES
+            && is_far(&self.product.a, rows, depth)
+            && self.product.triangle().is_none()
+    }
+
+    /// Whether parts of this size pack A and B: what pays, beside what must be.
+    fn packing(&self, part: Sides) -> [bool; 2] {
+        let (Product { kernels, a, bt, .. }, Sides { rows, columns, depth }) = (self.product, part);
+        let [must_pack_a, must_pack_b] = self.must_pack;
+        if self.plan.uses_dots {
+            return [a.scalar != T::TYPE || a.layout.column_stride != 1, must_pack_b];
         }
         let pays = |x: &Matrix, uses: usize, step: usize| {
             let span = x.layout.column_stride.unsigned_abs().saturating_mul(depth * size_of::<T>());
             uses > if span <= NEAR_BYTES { MANY_USES } else { FEW_USES }
                 || kernels.is_crowded(x.layout.column_stride, depth.min(step), uses)
         };
-        let is_general = self.product.triangle().is_none();
-        let may_stream = is_general && self.sides.rows * size_of::<T>() > STREAMED_BYTES && is_far(a, rows, depth);
+        let a_step = if self.may_stream(part) { streamed_depth(self.sides.depth) } else { step_depth::<T>() };
         // Dense columns of B are read in place at full speed.
         let is_b_strided =
             bt.layout.column_stride != 1 || self.product.has_second_pass() && a.layout.column_stride != 1;
-        plan.packs_a |= pays(a, columns, if may_stream { streamed_depth(self.sides.depth) } else { step_depth::<T>() });
-        plan.packs_b |= is_b_strided && rows > kernels.rows && pays(bt, rows, step_depth::<T>());
-        plan.streams_a = may_stream && !plan.packs_a;
+        let pays_for_b = is_b_strided && rows > kernels.rows && pays(bt, rows, step_depth::<T>());
+        // With few rows, AMX has its squares of B copied as it goes.
+        let has_many_squares = kernels.round > 1 && rows > 2 * kernels.rows;
+        [must_pack_a || pays(a, columns, a_step), must_pack_b || pays_for_b || has_many_squares]
     }
 
     /// Where a structured operand's panel crosses the diagonal, it must not straddle two steps of the depth.
@@ -226,7 +247,7 @@ impl<T: Field> Planner<'_, T> {
         self.plan.is_lower = a.layout.highest == 0 || c.layout.highest == 0;
     }
 
-    /// A block of A takes half of the level-2 cache.
+    /// A block of A takes half of the level-2 cache, or a quarter if it is used only once.
     fn choose_largest_block(&mut self, part: Sides) {
         let (kernels, plan, size) = (self.product.kernels, &mut self.plan, size_of::<T>());
         // AMX is through with one panel of B so soon that only the packing of A counts.
@@ -240,7 +261,7 @@ impl<T: Field> Planner<'_, T> {
         let deepest = if plan.uses_dots { deepest.max(DOTS_BYTES / size / self.sides.rows) } else { deepest };
         let deepest = deepest.min(self.room / (8 * kernels.rows)) * kernels.group;
         let depth = even_run(part.depth, deepest, plan.grain.depth);
-        let block = (if is_passing { PASSING_BYTES / size } else { cache::<T>() / 2 }).min(self.room / 8);
+        let block = (cache::<T>() / if is_passing { 4 } else { 2 }).min(self.room / 8);
         let steps = kernels.steps(self.product.packed_depth(depth));
         let rows = if plan.streams_a { STREAMED_BYTES / size } else { block / steps };
         let columns = if plan.packs_b { self.room / 2 / (steps + 2 * kernels.lanes) } else { self.sides.columns };
@@ -261,26 +282,31 @@ impl<T: Field> Planner<'_, T> {
         }
     }
 
-    /// Chooses the cuts that let the slowest thread finish first.
-    fn choose_parts(&mut self, per_thread: usize, cooperates: bool) {
-        let Self { product, sides, plan, room } = *self;
-        let Plan { threads, grain, .. } = plan;
-        // What a kernel reads in place arrives while it computes.
-        let [a_cost, b_cost] =
-            [plan.packs_a, plan.packs_b].map(|packs| fetch_cycles::<T>() * if packs { 1.0 } else { 0.5 });
-        let cuts = [&product.a, &product.bt].map(|x| {
-            if has_dense_columns(&x.layout) && is_far(x, x.layout.rows, sides.depth / threads) {
-                CUT_CYCLES
-            } else {
-                0.0
-            }
+    /// Estimates when the slowest thread finishes, for any cuts.
+    fn timer(&self) -> impl Fn(Sides) -> f32 {
+        let Self { product: product @ Product { a, bt, .. }, sides, plan, .. } = self;
+        let fetch = fetch_cycles::<T>();
+        let a_packing = fetch
+            * if has_dense_columns(&a.layout) { 1.0 } else { TRANSPOSED_PACKING }
+            * if is_plain(&a.layout) || product.triangle().is_none() { 1.0 } else { 0.5 };
+        // What a kernel reads in place arrives while it computes, and sooner if it is near.
+        let [a_reading, b_reading] =
+            [a, bt].map(|x| fetch * if is_far(x, x.layout.rows, sides.depth) { 0.5 } else { 0.25 });
+        let cuts = [a, bt].map(|x| {
+            let is_cut = has_dense_columns(&x.layout) && is_far(x, x.layout.rows, sides.depth / plan.threads);
+            if is_cut { CUT_CYCLES } else { 0.0 }
         });
         let term = product.kernels.cycles_per_term * product.share_of_terms();
         // An operand that is overwritten is read across the borders too.
-        let border = BORDER_CYCLES * if product.overwrites(&product.a) { 2.0 } else { 1.0 };
-        let time = |parts: Sides| {
-            let part = Plan { parts, ..plan }.largest_part(sides);
+        let border = BORDER_CYCLES * if product.overwrites(a) { 2.0 } else { 1.0 };
+        move |parts| {
+            let part = Plan { parts, ..*plan }.largest_part(*sides);
             let ([rows, columns, depth], blocks) = (part.as_floats(), part.rows.div_ceil(plan.block.rows) as f32);
+            let [packs_a, packs_b] =
+                if product.triangle().is_none() { self.packing(part) } else { [plan.packs_a, plan.packs_b] };
+            // Streaming spares nothing for an A that has uses enough to be packed.
+            let a_cost = if packs_a || plan.packs_a && self.may_stream(part) { a_packing } else { a_reading };
+            let b_cost = if packs_b { fetch } else { b_reading };
             let [a_cut, b_cut] =
                 [(parts.rows, cuts[0]), (parts.columns, cuts[1])].map(|(parts, cut)| if parts > 1 { cut } else { 0.0 });
             let step = rows * columns * term + rows * a_cost + a_cut + blocks * (columns * b_cost + b_cut);
@@ -289,54 +315,71 @@ impl<T: Field> Planner<'_, T> {
             let reading = (stage * parts.volume() as f32).min(stage + 2.0 * FORK_CYCLES);
             let merging = if parts.depth > 1 { stage + reading } else { 0.0 };
             let borders = if parts.rows > 1 { columns * border } else { 0.0 };
-            parts.volume().div_ceil(threads) as f32 * (depth * step + borders)
+            parts.volume().div_ceil(plan.threads) as f32 * (depth * step + borders)
                 + merging
                 + if parts.volume() > 1 { FORK_CYCLES } else { 0.0 }
-        };
+        }
+    }
+
+    /// The plan with the cuts that let the slowest thread finish first.
+    fn with_best_parts(&self, per_thread: usize, cooperates: bool) -> Plan {
+        let (&Self { product, sides, plan, .. }, time) = (self, self.timer());
+        let Plan { threads, grain, .. } = plan;
         // Parts must not overwrite what others still read. Cooperating parts have a copy of B by then.
         let most_rows =
             if product.overwrites(&product.bt) && !cooperates { 1 } else { sides.rows.div_ceil(grain.rows) };
         let most_columns = if product.overwrites(&product.a) { 1 } else { sides.columns.div_ceil(grain.columns) };
         let most_layers = if product.triangle().is_none() { threads.min(sides.depth.div_ceil(grain.depth)) } else { 1 };
         let grids = |parts: usize, depth: usize| {
-            (1..=most_rows.min(parts)).map(move |rows| Sides { rows, columns: most_columns.min(parts / rows), depth })
+            // Of the grids with equally many columns, the one with most rows has the smallest parts.
+            let next = move |columns: usize| (columns > 0).then(|| most_rows.min(parts / columns));
+            successors(Some(1), move |&rows| next(parts / (rows + 1)).filter(|&more| more > rows))
+                .map(move |rows| Sides { rows, columns: most_columns.min(parts / rows), depth })
         };
+        let faster =
+            |best: (f32, Sides), parts| Some((time(parts), parts)).filter(|new| new.0 < best.0).unwrap_or(best);
+        let best = grids(threads * per_thread, 1).fold((f32::INFINITY, Sides::ONE), faster);
+        // Most products are too shallow to repay any merging, and planning must be brief beside them.
+        let [rows, columns, depth] = sides.as_floats();
+        let terms = depth * product.kernels.cycles_per_term * product.share_of_terms();
+        let at_least = |layers: usize| rows * columns * (terms + 2.0 * layers as f32 * merge_cycles::<T>());
         // The stages of a cut depth must be equal work, and stay in the cache.
-        let deep = successors(Some(most_layers), |layers| Some(layers / 2))
+        let (least, parts) = successors(Some(most_layers), |layers| Some(layers / 2))
             .take_while(|&layers| layers > 1)
+            .filter(|&layers| at_least(layers) < (best.0 - FORK_CYCLES) * threads as f32)
             .flat_map(|layers| grids(threads / layers, layers))
             .filter(|parts| is_plain(&product.c.layout) || parts.rows * parts.columns == 1)
-            .filter(|parts| sides.rows * sides.columns <= parts.rows * parts.columns * cache::<T>() / 4)
-            .filter(|parts| {
-                product.kernels.stage_stride(sides.rows.div_ceil(parts.rows)) * sides.columns
-                    <= parts.columns * room / 4
-            });
-        let timed = grids(threads * per_thread, 1).chain(deep).map(|parts| (time(parts), parts));
-        let (least, parts) = timed.min_by(|x, y| x.0.total_cmp(&y.0)).unwrap_or((0.0, Sides::ONE));
+            .filter(|&parts| self.holds_c(parts, cache::<T>(), true))
+            .fold(best, faster);
         // A stage is made for parts of one size.
         let strips = Sides { columns: threads.min(most_columns), ..Sides::ONE };
         let cuts_strips = !is_plain(&product.c.layout) && !plan.stages_c && time(strips) <= least;
         let parts = if cuts_strips { strips } else { parts };
         let (threads, stages_c) = (threads.min(parts.volume()), plan.stages_c || parts.depth > 1);
-        self.plan = Plan { parts, threads, stages_c, cuts_strips, ..plan };
+        Plan { parts, threads, stages_c, cuts_strips, ..plan }
+    }
+
+    /// Whether each part's C takes at most a quarter of so many elements, and its stage of the workspace.
+    fn holds_c(&self, parts: Sides, elements: usize, is_staged: bool) -> bool {
+        let Sides { rows, columns, .. } = Plan { parts, ..self.plan }.largest_part(self.sides);
+        let stage = if is_staged { self.product.kernels.stage_stride(rows) * columns } else { 0 };
+        rows * columns <= elements / 4 && stage <= self.room / 4
     }
 
     /// Halves the parts, as far as overwriting allows, until one's C stays in the cache between steps. A part that packs
     /// both operands gains more from its size than from that.
     fn shrink_parts(&mut self) {
-        let Self { product, sides, plan, room } = self;
-        let elements = if plan.packs_a && plan.packs_b { *room } else { cache::<T>().min(*room) } / 4;
-        while plan.parts.depth == 1 {
-            let part = plan.largest_part(*sides);
-            let may_cut_rows = !product.overwrites(&product.bt) && part.rows > plan.grain.rows;
-            let may_cut_columns = !product.overwrites(&product.a) && part.columns > plan.grain.columns;
-            let stage = if plan.stages_c { product.kernels.stage_stride(part.rows) * part.columns } else { 0 };
+        let Self { product, sides, plan: Plan { grain, packs_a, packs_b, stages_c, .. }, room, .. } = *self;
+        let elements = if packs_a && packs_b { room } else { cache::<T>().min(room) };
+        while self.plan.parts.depth == 1 && !self.holds_c(self.plan.parts, elements, stages_c) {
+            let (part, parts) = (self.plan.largest_part(sides), &mut self.plan.parts);
+            let may_cut_rows = !product.overwrites(&product.bt) && part.rows > grain.rows;
+            let may_cut_columns = !product.overwrites(&product.a) && part.columns > grain.columns;
             match (may_cut_rows, may_cut_columns) {
-                _ if part.rows * part.columns <= elements && stage <= *room / 4 => break,
                 (false, false) => break,
-                (true, false) => plan.parts.rows *= 2,
-                (true, true) if part.rows >= part.columns => plan.parts.rows *= 2,
-                (_, true) => plan.parts.columns *= 2,
+                (true, false) => parts.rows *= 2,
+                (true, true) if part.rows >= part.columns => parts.rows *= 2,
+                (_, true) => parts.columns *= 2,
             }
         }
     }

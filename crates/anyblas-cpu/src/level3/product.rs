@@ -271,6 +271,10 @@ impl<'a, T: Field> Product<'a, T> {
         match self.b_packer(plan, block) {
             // SAFETY: the caller's terms.
             Some(packer) => unsafe { packer.pack(block.columns.clone(), room) },
+            None if self.kernels.group > 1 => {
+                let panels = Panels::in_place(&self.bt, 0, 0, self.kernels.columns / self.kernels.group);
+                Panels { start: pointer(self.bt.at(block.columns.start, block.depth.start)), ..panels }
+            }
             None => Panels::in_place(&self.bt, block.columns.start, block.depth.start, self.kernels.columns),
         }
     }

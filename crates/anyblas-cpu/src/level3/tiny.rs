@@ -26,6 +26,8 @@ const SHORT: usize = 24;
 const LONGEST: usize = 1 << 12;
 /// Up to this many terms, times the bytes and the parts of each, a job is one thread's work and stays in its caches.
 const TERM_BYTES: usize = 2 << 20;
+/// Storing an element of C takes as long as this many of its terms.
+const STORE_STEPS: usize = 8;
 
 /// The members of a batch are fetched this many ahead, if each is short enough not to fill the core's queue of misses.
 const LEAD: usize = 8;
@@ -46,7 +48,7 @@ pub fn is_tiny<T: Field>(kernels: &Kernels<T>, [rows, columns, depth]: [usize; 3
         || (longest <= SMALL_SIDE
             || longest <= LONGEST
                 && rows.min(columns) > 1
-                && rows.max(line) * columns * depth <= TERM_BYTES / size_of::<T>() / parts)
+                && rows.max(line) * columns * (depth + STORE_STEPS) <= TERM_BYTES / size_of::<T>() / parts)
             && !kernels.is_crowded(steps[0], depth, columns)
             && !kernels.is_crowded(steps[1], depth, rows)
 }

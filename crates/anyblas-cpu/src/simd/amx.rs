@@ -54,28 +54,42 @@ impl Amx {
     }
 
     /// Adds the product of a square's depth of A and B to the sums, which start as zeros. Each operand is two squares
-    /// side by side. A row of A's is a step of the depth, and a row of B's is a column. `E` is bf16 or i8.
+    /// side by side, of which the second is left out unless the tile's `sides` reach it. A row of A's is a step of the
+    /// depth, and a row of B's is a column. `E` is bf16 or i8.
     #[inline(always)]
-    pub unsafe fn multiply<E: Storable>(&self, a: *const f32, b: *const f32) {
-        macro_rules! with {
-            ($multiply:literal) => {
-                // A passes by only once, so it is kept from pushing B out of the level-1 cache.
-                asm!(
-                    "tileloadd tmm6, [{b} + {stride}]",
-                    "tileloaddt1 tmm4, [{a} + {stride}]",
-                    concat!($multiply, " tmm0, tmm6, tmm4"),
-                    "tileloaddt1 tmm5, [{a} + {stride} + 64]",
-                    concat!($multiply, " tmm1, tmm6, tmm5"),
-                    "tileloadd tmm7, [{b} + {stride} + 64]",
-                    concat!($multiply, " tmm2, tmm7, tmm4"),
-                    concat!($multiply, " tmm3, tmm7, tmm5"),
-                    a = in(reg) a, b = in(reg) b, stride = in(reg) ROW_BYTES,
-                    options(readonly, nostack, preserves_flags),
-                )
+    pub unsafe fn multiply<E: Storable>(&self, a: *const f32, b: *const f32, sides: [usize; 2]) {
+        macro_rules! load {
+            ($load:literal, $from:expr) => {
+                asm!(concat!($load, ", [{} + {}]"), in(reg) $from, in(reg) ROW_BYTES, options(readonly, nostack, preserves_flags))
             };
         }
+        macro_rules! add {
+            ($registers:literal) => {
+                match E::TYPE.is_integer() {
+                    true => asm!(concat!("tdpbssd ", $registers), options(nomem, nostack, preserves_flags)),
+                    false => asm!(concat!("tdpbf16ps ", $registers), options(nomem, nostack, preserves_flags)),
+                }
+            };
+        }
+        let [is_tall, is_wide] = sides.map(|side| side > SQUARE);
         // SAFETY: the caller's promise that the squares may be read.
-        unsafe { if E::TYPE.is_integer() { with!("tdpbssd") } else { with!("tdpbf16ps") } }
+        unsafe {
+            load!("tileloadd tmm6", b);
+            // A passes by only once, so it is kept from pushing B out of the level-1 cache.
+            load!("tileloaddt1 tmm4", a);
+            add!("tmm0, tmm6, tmm4");
+            if is_tall {
+                load!("tileloaddt1 tmm5", a.add(SQUARE));
+                add!("tmm1, tmm6, tmm5");
+            }
+            if is_wide {
+                load!("tileloadd tmm7", b.add(SQUARE));
+                add!("tmm2, tmm7, tmm4");
+                if is_tall {
+                    add!("tmm3, tmm7, tmm5");
+                }
+            }
+        }
     }
 
     /// Moves the sums out into columns that are `stride` words apart, and leaves zeros.

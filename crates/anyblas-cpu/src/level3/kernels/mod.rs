@@ -30,7 +30,7 @@ use crate::split::chunks;
 use crate::transpose::Strip;
 use crate::workspace::OnStack;
 use anyblas_core::primitives::Epilogue;
-use anyblas_core::{Field, Fill, ScalarType};
+use anyblas_core::{Field, Fill, Layout, ScalarType};
 
 /// The most registers down a tile, and the most columns across it, on any instruction set.
 const MAX_HEIGHT: usize = 3;
@@ -135,6 +135,12 @@ impl<T: Field> Kernels<T> {
     #[inline(always)]
     pub fn steps(&self, depth: usize) -> usize {
         if self.group == 1 { depth } else { depth.div_ceil(self.group * self.round) * self.round + 1 }
+    }
+
+    /// Whether the kernel can be given words where they lie, as the transpose of B.
+    #[inline(always)]
+    pub fn packs_b_itself(&self, bt: &Layout) -> bool {
+        self.round > 1 && bt.column_stride == 1
     }
 
     /// The kernel for tiles of this size, whatever their operands.

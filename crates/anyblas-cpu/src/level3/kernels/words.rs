@@ -1,14 +1,14 @@
 //! Products of bf16 or i8 whose panels hold several steps of the depth in each 32-bit word.
 //!
 //! To the rest of level 3 a word is an f32. So is an i32 sum, and an integer α or β: only these kernels compute with
-//! them. Both operands are always packed, padded with zeros to whole words and whole tiles. One more step ends each
+//! them. Both operands are packed, and padded with zeros to whole words and whole tiles. One more step ends each
 //! panel, and holds what [`seal`] found out about it.
 
 use super::copy::STREAMS;
 use super::table::tile_shape;
 use super::{Copying, MAX_HEIGHT, MAX_WIDTH, Storing, Tile};
 use crate::host::pointer;
-use crate::simd::{Dot, Isa, LINE, Lanes, MAX_LANES, Mask, WidenedPairs, Words, inlined, vectorize};
+use crate::simd::{Dot, Isa, LINE, Lanes, MAX_LANES, Mask, WidenedPairs, Words, inlined, opaque, vectorize};
 use crate::split::chunks;
 use crate::transpose::transpose_registers;
 use anyblas_core::{ScalarType, Storable};
@@ -16,6 +16,8 @@ use std::slice;
 
 /// The bits of 2⁻⁵⁶ as a bf16. Products of numbers no smaller are multiples of 2⁻¹²⁶, so no sum of them is subnormal.
 const SMALLEST_SAFE: u16 = (127 - 56) << 7;
+/// How many bytes ahead a row is fetched, where it stays a row.
+const ROW_LEAD: usize = 512;
 /// Adding 128 to each byte makes it unsigned.
 const BIAS: u32 = 0x8080_8080;
 
@@ -60,6 +62,8 @@ pub unsafe fn arrange<S: Isa, D: Dot<S>>(isa: S, job: &Copying<f32>) {
 #[inline(always)]
 pub unsafe fn pack_rows<S: Isa, D: Dot<S>, const TRANSPOSES: bool>(isa: S, job: &Copying<f32>) {
     let (&Copying { rows, row_stride, width, .. }, lanes) = (job, Words::<S>::LEN);
+    let lead =
+        if TRANSPOSES { lanes.min(width) as isize * row_stride } else { (ROW_LEAD / size_of::<D::Input>()) as isize };
     for strip in 0..rows.div_ceil(width) * width.div_ceil(lanes) {
         let (panel, start) = (strip / width.div_ceil(lanes), strip % width.div_ceil(lanes) * lanes);
         let first = panel * width + start;
@@ -71,7 +75,7 @@ pub unsafe fn pack_rows<S: Isa, D: Dot<S>, const TRANSPOSES: bool>(isa: S, job: 
             let mut square = Lanes::zeros::<MAX_LANES>(isa);
             for line in 0..lanes {
                 if line < lines {
-                    isa.prefetch_far(from.wrapping_offset(lanes.min(width) as isize * row_stride));
+                    isa.prefetch_far(from.wrapping_offset(lead));
                     // SAFETY: the run is in the block.
                     let words = unsafe { Words::load_narrow(isa, from, run.len(), lanes * D::GROUP) };
                     let is_short = const { is_integer::<S, D>() && D::GROUP == 2 };
@@ -97,8 +101,9 @@ pub unsafe fn pack_rows<S: Isa, D: Dot<S>, const TRANSPOSES: bool>(isa: S, job: 
 #[inline(always)]
 unsafe fn pack_columns<S: Isa, D: Dot<S>>(isa: S, job: &Copying<f32>) {
     let (&Copying { rows, column_stride: stride, width, .. }, lanes) = (job, Words::<S>::LEN);
+    let lead = STREAMS as isize * stride;
     let field = inlined!(|from: *const D::Input, len: usize, place: usize| {
-        isa.prefetch_far(from.wrapping_offset(STREAMS as isize * stride));
+        isa.prefetch_far(from.wrapping_offset(lead));
         // SAFETY: these are rows of the block.
         let (elements, shift) = (unsafe { Words::load_narrow(isa, from, len, lanes) }, place * 32 / D::GROUP);
         match const { is_integer::<S, D>() } {
@@ -107,24 +112,27 @@ unsafe fn pack_columns<S: Isa, D: Dot<S>>(isa: S, job: &Copying<f32>) {
             false => elements.map_bits(|half: u16| u32::from(half) << shift),
         }
     });
+    let interleave = inlined!(|mut from: *const D::Input, len: usize, columns: usize, to: *mut f32| {
+        for step in 0..columns.div_ceil(D::GROUP) {
+            let mut words = Lanes::zero(isa);
+            for place in 0..D::GROUP {
+                if step * D::GROUP + place < columns {
+                    (words, from) = (words.add_integers(field(from, len, place)), from.wrapping_offset(stride));
+                }
+            }
+            // SAFETY: the step is in the panel, and the next overwrites what spills.
+            unsafe { words.store(to.add(step * width)) };
+        }
+    });
     for columns in chunks(0..job.columns, STREAMS) {
+        let first = pointer::<D::Input>(job.from).wrapping_offset(columns.start as isize * stride);
         for (panel, panel_rows) in chunks(0..rows, width).enumerate() {
             for part in chunks(0..width, lanes) {
                 let row = panel_rows.start + part.start;
-                let len = rows.saturating_sub(row).min(lanes);
-                for group in chunks(columns.clone(), D::GROUP) {
-                    let from =
-                        pointer::<D::Input>(job.from).wrapping_offset(row as isize + group.start as isize * stride);
-                    let mut words = Lanes::zero(isa);
-                    for place in 0..D::GROUP {
-                        if place < group.len() {
-                            words =
-                                words.add_integers(field(from.wrapping_offset(place as isize * stride), len, place));
-                        }
-                    }
-                    let at = panel * job.panel_stride + group.start / D::GROUP * width + part.start;
-                    // SAFETY: the step is in the panel, and the next overwrites what spills.
-                    unsafe { words.store(job.to.add(at)) };
+                let to = job.to.wrapping_add(panel * job.panel_stride + columns.start / D::GROUP * width + part.start);
+                match (rows.saturating_sub(row), columns.len()) {
+                    (len, STREAMS) if len >= lanes => interleave(first.wrapping_add(row), lanes, STREAMS, to),
+                    (len, columns) => interleave(first.wrapping_add(row), len.min(lanes), opaque(columns), to),
                 }
             }
         }

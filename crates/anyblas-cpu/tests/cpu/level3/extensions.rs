@@ -139,13 +139,15 @@ fn every_fp8_number_is_read_as_itself() {
 #[test]
 fn bf16_flushes_no_subnormal_input_or_sum() {
     for (cpu, mut rng) in cases(60) {
-        let shape @ [rows, columns, _] = [(); 3].map(|()| rng.usize(16..150));
+        let shape @ [rows, columns, depth] = [150, 150, 600].map(|most| rng.usize(16..most));
         let [mut a, mut b, c] = operands(&mut rng, [BF16, BF16, F32], shape);
         let (row, column) = (rng.usize(..rows), rng.usize(..columns));
         let [down, across] = rng.choice([[-130, 0], [0, -130], [-130, 100], [-64, -64], [-56, -56]]).unwrap();
         let [old_a, old_b] = [&a, &b].map(Operand::snapshot);
         a.fill(|i, j| old_a(i, j) * 2f64.powi(if i == row { down } else { 0 }));
-        b.fill(|i, j| old_b(i, j) * 2f64.powi(if j == column { across } else { 0 }));
+        // The small numbers of B start part of the way through the sums.
+        let start = rng.usize(..depth);
+        b.fill(|i, j| old_b(i, j) * if j == column { f64::from(i >= start) * 2f64.powi(across) } else { 1.0 });
         let job = job(1.0.into(), &a, &b, 0.0.into(), &c);
         multiply(cpu, &job);
         c.assert_holds(product(&a, &b), &(cpu, job));

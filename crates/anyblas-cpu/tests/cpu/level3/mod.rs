@@ -293,9 +293,9 @@ fn a_solve_undoes_a_product() {
 
 #[test]
 fn a_block_may_be_as_large_as_many_threads_make_it() {
-    for (cpu, mut rng) in cases(2) {
-        let shape = [rng.usize(500..900), rng.usize(150..300)];
-        check_solve(cpu.with_threads(4.try_into().unwrap()), &mut rng, shape);
+    for (cpu, mut rng) in cases(6) {
+        let shape = [rng.usize(400..900), rng.usize(100..500)];
+        check_solve(cpu.with_threads(rng.usize(4..12).try_into().unwrap()), &mut rng, shape);
     }
 }
 
