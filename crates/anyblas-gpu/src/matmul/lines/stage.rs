@@ -1,10 +1,11 @@
 //! Brings one step of an input to shared memory, as the lines that it has in memory.
 //!
 //! A line is copied in aligned pieces of 16 bytes, so its first element is as far into its first piece as it is in memory.
-//! Whoever reads the line adds that skew. So odd strides and offsets cost one more piece a line, and nothing else.
+//! Whoever reads the line adds that skew. So odd strides and offsets cost one more piece a line. A piece is fetched whole
+//! however little of it is kept, so one that has bytes which are not the input's goes by words.
 
 use super::variant::THREADS;
-use crate::matmul::instructions::{copy_bytes, store_shared_half, store_shared_words};
+use crate::matmul::instructions::{copy_bytes, store_shared_half, store_shared_word, store_shared_words};
 use crate::number::{bytes, load_bits, parts};
 use crate::operand::{Form, Operand};
 use anyblas_core::ScalarType;
@@ -74,8 +75,9 @@ pub struct Stager {
     /// The rows and the depth from that corner to the input's edges.
     rows: u32,
     depth: u32,
-    /// Whether the bytes before its lines may not be the input's.
-    at_edge: bool,
+    /// Whether there may be bytes between the lines that are not the input's, and whether the step has the lines' starts.
+    has_gaps: bool,
+    at_start: bool,
     #[cube(comptime)]
     staging: Staging,
 }
@@ -97,7 +99,8 @@ impl Stager {
             moved: 0u64,
             rows: input.rows - row,
             depth: input.columns - depth,
-            at_edge: has_gaps & (select(along_depth, depth, row) == 0),
+            has_gaps,
+            at_start: select(along_depth, depth, row) == 0,
             staging,
         }
     }
@@ -116,17 +119,23 @@ impl Stager {
     }
 
     /// Starts the copies of the next step to the shared address `tile`. What is past the depth becomes zero. Rows past the
-    /// edge may hold anything, since their sums are not stored. `at_diagonal` says that the bytes before the lines may
+    /// edge may hold anything, since their sums are not stored. `at_diagonal` says that the bytes beside the lines may
     /// be outside a triangle.
     pub fn copy_step(&mut self, tile: u32, at_diagonal: bool) {
         let staging = comptime!(self.staging);
         let (along_depth, size) = comptime!((staging.along_depth, staging.size()));
-        let lines = min(select(along_depth, self.rows, self.depth), comptime!(size.0));
-        let len = min(select(along_depth, self.depth, self.rows), comptime!(size.1)) * comptime!(bytes(staging.scalar));
-        let at_edge = self.at_edge | at_diagonal;
-        self.copy_pieces(tile, lines, len, at_edge);
-        if (self.line(UNIT_POS).1 != 0) & (UNIT_POS < lines) {
-            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len, at_edge);
+        let (lines, len) = (select(along_depth, self.rows, self.depth), select(along_depth, self.depth, self.rows));
+        let reach = comptime!(PIECE / bytes(staging.scalar));
+        let (near_last, near_end) = (lines < comptime!(size.0 + reach), len < comptime!(size.1 + reach));
+        let edges = Edges {
+            before: at_diagonal | (self.has_gaps & self.at_start),
+            after: at_diagonal | ((self.has_gaps | near_last) & near_end),
+        };
+        let (lines, len) =
+            (min(lines, comptime!(size.0)), min(len, comptime!(size.1)) * comptime!(bytes(staging.scalar)));
+        self.copy_pieces(tile, lines, len, &edges);
+        if ((self.line(UNIT_POS).1 != 0) | edges.after) & (UNIT_POS < lines) {
+            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len, &edges);
         }
         if comptime!(!along_depth) {
             if lines < staging.depth {
@@ -140,7 +149,7 @@ impl Stager {
         let staging = comptime!(self.staging);
         if comptime!(staging.along_depth) {
             self.moved += comptime!(u64::from(staging.line_bytes()));
-            self.at_edge = false;
+            self.at_start = false;
         } else {
             self.moved += u64::cast_from(self.stride * comptime!(i64::from(staging.depth)));
         }
@@ -148,12 +157,12 @@ impl Stager {
     }
 
     /// Copies all but the ends of `lines` lines of `len` bytes.
-    fn copy_pieces(&self, tile: u32, lines: u32, len: u32, at_edge: bool) {
+    fn copy_pieces(&self, tile: u32, lines: u32, len: u32, edges: &Edges) {
         let staging = comptime!(self.staging);
         let (sharers, together) = comptime!((staging.sharers(), THREADS / staging.sharers()));
         let (first, offset) = (UNIT_POS / sharers, UNIT_POS % sharers * PIECE);
         let (start, skew) = self.line(first);
-        let is_idle = (at_edge & (offset == 0) & (skew != 0)) | (offset >= comptime!(staging.line_bytes()));
+        let is_idle = edges.cut(offset, skew, len + skew) | (offset >= comptime!(staging.line_bytes()));
         let (own, len) = (select(is_idle, 0i32, i32::cast_from(lines - first)), i32::cast_from(len + skew - offset));
         let to = tile + (first * comptime!(staging.pitch()) + offset);
         let mut from = start + u64::cast_from(offset) + self.moved;
@@ -165,25 +174,60 @@ impl Stager {
         }
     }
 
-    /// Copies the piece that its skew adds to this thread's line. At the input's edge it copies the first piece too, a word
-    /// at a time, since the bytes before the line are not the input's.
-    fn copy_ends(&self, to: u32, len: u32, at_edge: bool) {
-        let (scalar, last) = comptime!((self.staging.scalar, self.staging.line_bytes()));
+    /// Copies the piece that its skew adds to this thread's line, and those that an edge cuts.
+    fn copy_ends(&self, to: u32, len: u32, edges: &Edges) {
+        let (scalar, added) = comptime!((self.staging.scalar, self.staging.line_bytes()));
         let (start, skew) = self.line(UNIT_POS);
-        let (from, len) = (start + self.moved, len + skew);
-        let wanted = (len > last) | comptime!(self.staging.along_depth);
-        copy_bytes(wanted, to + last, from + comptime!(u64::from(last)), i32::cast_from(len - last), PIECE);
-        if at_edge {
-            #[unroll]
-            for word in 1..comptime!(PIECE / 4) {
-                let at = comptime!(4 * word);
-                copy_bytes(skew <= at, to + at, from + comptime!(u64::from(at)), i32::cast_from(len - at), 4u32);
-            }
-            if comptime!(scalar.is_half()) {
-                if skew % 4 != 0 {
-                    store_shared_half(to + skew, load_bits(from + u64::cast_from(skew), 0i64, scalar));
-                }
-            }
+        let (from, end) = (start + self.moved, len + skew);
+        let wanted = (skew != 0) & ((end > added) | comptime!(self.staging.along_depth)) & !edges.cut(added, skew, end);
+        copy_bytes(wanted, to + added, from + comptime!(u64::from(added)), i32::cast_from(end - added), PIECE);
+        if edges.cut(0u32, skew, end) {
+            copy_words(to, from, skew, end, scalar);
+        }
+        let last = end - end % PIECE;
+        if (last != 0) & edges.cut(last, skew, end) {
+            copy_words(to + last, from + u64::cast_from(last), 0u32, end % PIECE, scalar);
+        }
+    }
+}
+
+/// Whether the bytes before a step's lines, and those after them, may not be the input's.
+#[derive(CubeType)]
+struct Edges {
+    before: bool,
+    after: bool,
+}
+
+#[cube]
+impl Edges {
+    /// Whether the piece at `offset` has such bytes as well as some of a line that lies from `skew` to `end`.
+    fn cut(&self, offset: u32, skew: u32, end: u32) -> bool {
+        (self.before & (offset == 0) & (skew != 0)) | (self.after & (offset < end) & (end < offset + PIECE))
+    }
+}
+
+/// Copies one piece from byte `start` on, in words that have nothing but bytes before `end`. The rest becomes zero.
+#[cube]
+fn copy_words(to: u32, from: u64, start: u32, end: u32, #[comptime] scalar: ScalarType) {
+    let size = comptime!(bytes(scalar.part()).max(4));
+    #[unroll]
+    for word in 0..comptime!(PIECE / size) {
+        let at = comptime!(size * word);
+        let is_halved = comptime!(scalar.is_half()) & (end == at + 2);
+        copy_bytes(
+            (start <= at) & !is_halved,
+            to + at,
+            from + comptime!(u64::from(at)),
+            i32::cast_from(end - at),
+            size,
+        );
+    }
+    if comptime!(scalar.is_half()) {
+        if start % 4 != 0 {
+            store_shared_half(to + start, load_bits(from + u64::cast_from(start), 0i64, scalar));
+        }
+        if (end % 4 != 0) & (end < PIECE) {
+            store_shared_word(to + end - 2, load_bits(from + u64::cast_from(end - 2), 0i64, scalar));
         }
     }
 }
