@@ -13,54 +13,35 @@ const MAX_BYTES: u64 = 32 << 20;
 /// The copy's lines start at multiples of this many elements, and what follows it at a multiple of this many bytes.
 const ALIGNMENT: (usize, u64) = (8, 1024);
 
-/// A job on a copy.
-struct Rewritten {
-    job: Matmul,
-    copy: Matrix,
-    /// The matrices that stand side by side in the copy.
-    parts: Vec<Matrix>,
-}
-
-impl Rewritten {
-    fn new(job: &Matmul, address: Address) -> Self {
-        if job.symmetrize { Self::joined(job, address) } else { Self::unfolded(job, address) }
-    }
-
-    /// Writes out the mirrored input in full.
-    fn unfolded(job: &Matmul, address: Address) -> Self {
-        let mut job = *job;
-        let input = if is_mirrored(&job.a) { &mut job.a } else { &mut job.b };
-        let parts = vec![*input];
-        let copy = side_by_side(&parts, address);
-        *input = copy;
-        Self { job, copy, parts }
-    }
-
-    /// ABᵀ + BAᵀ is [A B][B A]ᵀ, which passes over C once. Both factors are windows onto [A B A].
-    fn joined(job: &Matmul, address: Address) -> Self {
-        let (parts, (rows, _, depth)) = (vec![job.a, job.mirror_image().a, job.a], job.shape());
-        let copy = side_by_side(&parts, address);
-        let [a, b] = [0, depth].map(|first| copy.block(0..rows, first..first + 2 * depth));
-        let b = if job.c.layout.fill == Fill::ConjugateMirror { b.conj() } else { b };
-        Self { job: Matmul { a, b: b.transpose(), symmetrize: false, ..*job }, copy, parts }
-    }
-
-    fn members(&self) -> usize {
-        Panel::whole(&self.job).members_of(&self.copy)
-    }
-}
-
 fn is_mirrored(input: &Matrix) -> bool {
     !input.layout.is_general() && input.layout.fill != Fill::Zero
 }
 
-/// A general matrix at `address` with room for parts of one shape.
-fn side_by_side(parts: &[Matrix], address: Address) -> Matrix {
-    let (rows, columns) = (parts[0].layout.rows, parts.len() * parts[0].layout.columns);
-    let pitch = rows.next_multiple_of(ALIGNMENT.0);
-    let is_shared = parts.iter().all(|part| part.batch == Batch::Stride(0));
+/// The matrices that stand side by side in the copy. A mirrored input is written out in full. ABᵀ + BAᵀ is [A B][B A]ᵀ,
+/// which passes over C once, and whose factors are both windows onto [A B A].
+fn parts(job: &Matmul) -> impl ExactSizeIterator<Item = Matrix> {
+    let first = if is_mirrored(&job.b) { job.b } else { job.a };
+    [first, job.mirror_image().a, first].into_iter().take(if job.symmetrize { 3 } else { 1 })
+}
+
+/// The general matrix at `address` that has room for the parts.
+fn copy_at(job: &Matmul, address: Address) -> Matrix {
+    let Layout { rows, columns, .. } = if is_mirrored(&job.b) { job.b.layout } else { job.a.layout };
+    let (pitch, columns) = (rows.next_multiple_of(ALIGNMENT.0), parts(job).len() * columns);
+    let is_shared = parts(job).all(|part| part.batch == Batch::Stride(0));
     let batch = Batch::Stride(if is_shared { 0 } else { (pitch * columns) as isize });
-    Matrix { batch, ..Matrix::new(address, parts[0].scalar, Layout::strided(rows, columns, 1, pitch as isize)) }
+    Matrix { batch, ..Matrix::new(address, job.a.scalar, Layout::strided(rows, columns, 1, pitch as isize)) }
+}
+
+/// The job on a copy at `address`.
+fn on_copy(job: &Matmul, address: Address) -> Matmul {
+    let (copy, (rows, _, depth)) = (copy_at(job, address), job.shape());
+    if !job.symmetrize {
+        return if is_mirrored(&job.b) { Matmul { b: copy, ..*job } } else { Matmul { a: copy, ..*job } };
+    }
+    let [a, b] = [0, depth].map(|first| copy.block(0..rows, first..first + 2 * depth));
+    let b = if job.c.layout.fill == Fill::ConjugateMirror { b.conj() } else { b };
+    Matmul { a, b: b.transpose(), symmetrize: false, ..*job }
 }
 
 #[derive(Debug)]
@@ -79,13 +60,12 @@ impl Plan {
             true => !has_two_alphas(job) && suits_matrix_cores(job),
             false => is_mirrored(&job.a) || is_mirrored(&job.b),
         };
-        let rewritten = suits.then(|| Rewritten::new(job, 0))?;
-        let Layout { columns, column_stride, .. } = rewritten.copy.layout;
-        let sizes = [rewritten.members(), columns, column_stride as usize];
+        let (copy, rewritten) = suits.then(|| (copy_at(job, 0), on_copy(job, 0)))?;
+        let sizes = [Panel::whole(job).members_of(&copy), copy.layout.columns, copy.layout.column_stride as usize];
         let bytes = sizes.into_iter().fold(job.a.scalar.size() as u64, |bytes, len| bytes.saturating_mul(len as u64));
-        let general = (1..=MAX_BYTES).contains(&bytes).then(|| quickest(&rewritten.job))??;
-        let is_whole = rewritten.job.shape().2 <= general.limits().depth;
-        is_whole.then(|| Self { general, parts: rewritten.parts.len(), bytes: bytes.next_multiple_of(ALIGNMENT.1) })
+        let general = (1..=MAX_BYTES).contains(&bytes).then(|| quickest(&rewritten))??;
+        let is_whole = rewritten.shape().2 <= general.limits().depth;
+        is_whole.then(|| Self { general, parts: parts(job).len(), bytes: bytes.next_multiple_of(ALIGNMENT.1) })
     }
 }
 
@@ -108,23 +88,23 @@ impl Method for Plan {
     }
 
     fn packed_bytes(&self, job: &Matmul, panel: &Panel) -> [u64; 2] {
-        self.general.packed_bytes(&Rewritten::new(job, 0).job, &deepened(job, panel))
+        self.general.packed_bytes(&on_copy(job, 0), &deepened(job, panel))
     }
 
     fn workspace_bytes(&self, job: &Matmul, panel: &Panel) -> u64 {
-        self.bytes + self.general.workspace_bytes(&Rewritten::new(job, 0).job, &deepened(job, panel))
+        self.bytes + self.general.workspace_bytes(&on_copy(job, 0), &deepened(job, panel))
     }
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: Address) -> Result {
-        let rewritten = Rewritten::new(job, workspace);
+        let copy = copy_at(job, workspace);
         // SAFETY: the copy is at the start of the workspace, and the general method has the rest.
         unsafe {
-            for (index, part) in rewritten.parts.iter().enumerate() {
+            for (index, part) in parts(job).enumerate() {
                 let Layout { rows, columns, .. } = part.layout;
-                let to = rewritten.copy.block(0..rows, index * columns..(index + 1) * columns);
-                convert(gpu, part, &to, rewritten.members())?;
+                let to = copy.block(0..rows, index * columns..(index + 1) * columns);
+                convert(gpu, &part, &to, Panel::whole(job).members_of(&copy))?;
             }
-            self.general.run_panel(gpu, &rewritten.job, &deepened(job, panel), workspace + self.bytes)
+            self.general.run_panel(gpu, &on_copy(job, workspace), &deepened(job, panel), workspace + self.bytes)
         }
     }
 }

@@ -25,6 +25,8 @@ const STEP: u32 = 16;
 const UNROLLED: u32 = 4;
 /// Past this, a kernel that loads while it multiplies is quicker. Past twice this, it is even with a second launch.
 const MAX_DEPTH: usize = 32;
+/// What storing one sum costs, in instructions: as a rule, and where α is all that it needs.
+const STORING: [u32; 2] = [8, 5];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shallow {
@@ -96,7 +98,7 @@ impl Plan {
         }
         let (sums, steps) = (kernel.patch().0 * kernel.patch().1, whole.steps(tile));
         let terms = sums * (depth as u32).next_multiple_of(UNROLLED);
-        let storing = if types.may_only_scale() && job.beta == Factor::ZERO { 5 } else { 8 };
+        let storing = STORING[usize::from(types.may_only_scale() && job.beta == Factor::ZERO)];
         let mut others = 100 + storing * sums + terms / 5 + 16 * steps * (slabs[0].share() + slabs[1].share());
         if types.structure == Structure::Input {
             others *= 2;

@@ -73,30 +73,33 @@ fn every_direct_variant_is_exact() {
     });
 }
 
-#[test]
-fn a_product_on_an_unfolded_input_is_exact() {
+/// Checks those of 16 jobs that have a plan on a copy, and counts them. A structured output gets a mirror image.
+fn check_on_copies(structure: Structure) -> usize {
     let device = crate::Accelerator::open(gpu().properties().name).unwrap();
     let plans = iproduct!([ScalarType::F16, ScalarType::C32], 0..8).filter_map(|(scalar, seed)| {
-        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Input };
-        let case = Case::new(&device.gpu, types, 30, seed);
+        let types = Types { input: scalar, right: scalar, output: scalar, structure };
+        let case = Case::symmetrized_if(structure == Structure::Output, &device.gpu, types, 30, seed);
         let plan = copied::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
         case.check_with_budgets(&device.gpu, &case.job, &plan, 1 << 20);
         Some(plan)
     });
-    assert!((4..16).contains(&plans.count()), "mirrored inputs are unfolded, and triangles are not");
+    plans.count()
+}
+
+#[test]
+fn a_product_on_an_unfolded_input_is_exact() {
+    assert!(
+        (4..16).contains(&check_on_copies(Structure::Input)),
+        "mirrored inputs are unfolded, and triangles are not"
+    );
 }
 
 #[test]
 fn a_product_on_joined_inputs_is_exact() {
-    let device = crate::Accelerator::open(gpu().properties().name).unwrap();
-    let plans = iproduct!([ScalarType::F16, ScalarType::C32], 0..8).filter_map(|(scalar, seed)| {
-        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Output };
-        let case = Case::symmetrized_if(true, &device.gpu, types, 30, seed);
-        let plan = copied::Plan::new(&case.job, |general| choice::methods(&device, general).into_iter().next())?;
-        case.check_with_budgets(&device.gpu, &case.job, &plan, 1 << 20);
-        Some(plan)
-    });
-    assert!((9..16).contains(&plans.count()), "only a Hermitian job with a complex α is not joined");
+    assert!(
+        (9..16).contains(&check_on_copies(Structure::Output)),
+        "only a Hermitian job with a complex α is not joined"
+    );
 }
 
 #[test]
