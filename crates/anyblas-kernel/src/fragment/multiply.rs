@@ -98,7 +98,10 @@ fn outer_products(scope: &Scope, factors: &[Share; 2], sums: &Share) -> Share {
     let [a, b] = factors.each_ref().map(|factor| factor.converted(scope, wide));
     let start = sums.converted(scope, wide);
     let mut totals: Vec<_> = layout.locals().map(|local| start.get(scope, local)).collect();
-    for [i, j, l] in steps([layout.held()[0], layout.held()[1], a.layout.held()[1]]) {
+    let [rows, columns] = layout.held();
+    for [j, step, l] in steps([columns, rows, a.layout.held()[1]]) {
+        // Going to and fro, each multiply-add shares a factor with the one before it, which spares a register's read.
+        let i = if j % 2 == 0 { step } else { rows - 1 - step };
         let total = &mut totals[layout.slot([i, j])];
         *total = multiply_add(scope, wide, a.get(scope, [i, l]), b.get(scope, [l, j]), *total);
     }

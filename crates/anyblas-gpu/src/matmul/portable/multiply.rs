@@ -61,7 +61,9 @@ impl<E: Element> Slice<E> {
         #[unroll]
         for i in 0..comptime!(count[0]) {
             #[unroll]
-            for j in 0..row {
+            for step in 0..row {
+                // Going to and fro, each product shares a factor with the one before it.
+                let j = comptime!(if i % 2 == 0 { step } else { row - 1 - step });
                 sums.index_mut(comptime!(i * row + j)).add_product(&self.left[comptime!(i * planes)], &self.right[j]);
             }
             if comptime!(planes == 2) {
