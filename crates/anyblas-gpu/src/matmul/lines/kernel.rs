@@ -38,7 +38,9 @@ fn lines<Factor: Numeric, Sum: Float>(product: &Product, schedule: &Schedule, #[
     let index = (CUBE_POS_X * CUBE_COUNT_Y + CUBE_POS_Y) / comptime!(kernel.terms());
     let unit = schedule.unit(product, index, comptime!(kernel.tile()), comptime!(kernel.types));
     if unit.wanted {
-        let sums = sum_tile::<Factor, Sum>(product, &unit, generic_to_shared::<Number>(shared.as_ptr()), kernel);
+        // The shuffle keeps the assembler from working the address out again in each step.
+        let ring = plane_broadcast(generic_to_shared::<Number>(shared.as_ptr()), 0u32);
+        let sums = sum_tile::<Factor, Sum>(product, &unit, ring, kernel);
         results::store::<Sum>(product, &unit, &sums, &mut shared, kernel);
     }
 }
@@ -209,6 +211,7 @@ fn add_pass<Factor: Numeric, Sum: Float>(
     // Each turn asks for one step and multiplies an earlier one, so that the code for copying is there once.
     let ahead = comptime!(stages - 1);
     let mut stage = 0u32;
+    let mut rest = product.left.columns - first_step * depth;
     for next in first_step..select(first_step < end_step, end_step + ahead, end_step) {
         let multiplies = next >= first_step + ahead;
         if multiplies {
@@ -235,7 +238,6 @@ fn add_pass<Factor: Numeric, Sum: Float>(
         gpu_asm!("cp.async.commit_group;");
         stage = select(stage == comptime!(ahead * stage_bytes), 0u32, stage + stage_bytes);
         if multiplies {
-            let rest = product.left.columns - (next - ahead) * depth;
             if rest >= depth {
                 #[unroll]
                 for slice in 0..comptime!(kernel.slices()) {
@@ -247,6 +249,7 @@ fn add_pass<Factor: Numeric, Sum: Float>(
                     reader.multiply::<Factor, Sum>(sums, ring + stage, slice);
                 }
             }
+            rest -= depth;
         }
     }
 }

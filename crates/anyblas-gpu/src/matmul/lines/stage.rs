@@ -5,13 +5,22 @@
 //! however little of it is kept, so one that has bytes which are not the input's goes by words.
 
 use super::variant::THREADS;
-use crate::matmul::instructions::{copy_bytes, store_shared_half, store_shared_word, store_shared_words};
+use crate::matmul::instructions::{copy_bytes, copy_piece, store_shared_half, store_shared_word, store_shared_words};
 use crate::number::{bytes, load_bits, parts};
 use crate::operand::{Form, Operand};
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 const PIECE: u32 = 16;
+
+/// A thread's duties in a step are one word. Its piece may be past the depth, and so be zeros. Of its own line it may copy
+/// the piece that the skew adds, which may be zeros too, and mend the pieces that are [cut](Extent::cuts). Above those
+/// bits it counts the lines from the thread's first on, or none if it is to copy no pieces.
+const IS_PAST: u32 = 1;
+const ADDS: u32 = 2;
+const ADDS_ZEROS: u32 = 4;
+const MENDS: u32 = 8;
+const LINE: u32 = 16;
 
 /// How one input's tile lies in shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +65,11 @@ impl Staging {
         lines * self.pitch() + along * bytes(self.scalar)
     }
 
+    /// A step has an edge within reach of its pieces unless this much depth is left.
+    fn usual_depth(self) -> u32 {
+        self.depth + PIECE / bytes(self.scalar)
+    }
+
     /// The threads that share a line. A thread's lines are then a multiple of 16 bytes apart, and have one skew.
     fn sharers(self) -> u32 {
         assert!(self.size().0.max(self.size().1) <= THREADS);
@@ -78,6 +92,8 @@ pub struct Stager {
     /// Whether there may be bytes between the lines that are not the input's, and whether the step has the lines' starts.
     has_gaps: bool,
     at_start: bool,
+    /// The duties in a step that is clear of both ends of the depth. Working them out takes as long as copying.
+    usual: u32,
     #[cube(comptime)]
     staging: Staging,
 }
@@ -93,7 +109,7 @@ impl Stager {
         );
         let has_gaps = (stride != i64::cast_from(len) * comptime!(i64::from(bytes(staging.scalar))))
             | (u32::cast_from(base) % PIECE != 0);
-        Stager {
+        let mut stager = Stager {
             corner: input.at(base, row, depth, form),
             stride,
             moved: 0u64,
@@ -101,8 +117,12 @@ impl Stager {
             depth: input.columns - depth,
             has_gaps,
             at_start: select(along_depth, depth, row) == 0,
+            usual: 0u32,
             staging,
-        }
+        };
+        let (depth, at_start) = (comptime!(staging.usual_depth()).runtime(), stager.at_start & !along_depth);
+        stager.usual = stager.duties(&extent(stager.rows, depth, has_gaps, at_start, false, staging), UNIT_POS);
+        stager
     }
 
     /// The aligned address at or before a line's start in the first step, and the line's skew.
@@ -123,25 +143,24 @@ impl Stager {
     /// be outside a triangle.
     pub fn copy_step(&mut self, tile: u32, at_diagonal: bool) {
         let staging = comptime!(self.staging);
-        let (along_depth, size) = comptime!((staging.along_depth, staging.size()));
-        let (lines, len) = (select(along_depth, self.rows, self.depth), select(along_depth, self.depth, self.rows));
-        let reach = comptime!(PIECE / bytes(staging.scalar));
-        let (near_last, near_end) = (lines < comptime!(size.0 + reach), len < comptime!(size.1 + reach));
-        let edges = Edges {
-            before: at_diagonal | (self.has_gaps & self.at_start),
-            after: at_diagonal | ((self.has_gaps | near_last) & near_end),
-        };
-        let (lines, len) =
-            (min(lines, comptime!(size.0)), min(len, comptime!(size.1)) * comptime!(bytes(staging.scalar)));
-        self.copy_pieces(tile, lines, len, &edges);
-        if ((self.line(UNIT_POS).1 != 0) | edges.after) & (UNIT_POS < lines) {
-            self.copy_ends(tile + UNIT_POS * comptime!(staging.pitch()), len, &edges);
-        }
-        if comptime!(!along_depth) {
-            if lines < staging.depth {
-                clear(tile + lines * comptime!(staging.pitch()), tile + comptime!(staging.bytes()));
+        let starts_depth = self.at_start & self.has_gaps & comptime!(staging.along_depth);
+        let (to, from) = (tile + UNIT_POS * comptime!(staging.pitch()), self.line(UNIT_POS).0 + self.moved);
+        let mut duties = self.usual;
+        if at_diagonal | starts_depth | (self.depth < comptime!(staging.usual_depth())) | has(duties, MENDS) {
+            // Always 0, but it keeps the compiler from doing this work before the loop, in registers that it lacks.
+            let nothing = self.depth >> 31;
+            let extent = extent(self.rows + nothing, self.depth, self.has_gaps, self.at_start, at_diagonal, staging);
+            duties = self.duties(&extent, UNIT_POS + nothing);
+            if has(duties, MENDS) {
+                extent.mend(to, from, self.line(UNIT_POS + nothing).1, comptime!(staging.scalar));
+            }
+            if comptime!(!staging.along_depth) {
+                clear(tile + extent.lines * comptime!(staging.pitch()), tile + comptime!(staging.bytes()));
             }
         }
+        self.copy_pieces(tile, duties);
+        let (added, is_zero) = (comptime!(staging.line_bytes()), has(duties, ADDS_ZEROS) & staging.along_depth);
+        copy_piece(has(duties, ADDS), to + added, from + comptime!(u64::from(added)), is_zero);
         self.advance();
     }
 
@@ -156,53 +175,106 @@ impl Stager {
         self.depth -= staging.depth;
     }
 
-    /// Copies all but the ends of `lines` lines of `len` bytes.
-    fn copy_pieces(&self, tile: u32, lines: u32, len: u32, edges: &Edges) {
+    fn duties(&self, extent: &Extent, thread: u32) -> u32 {
+        let (along_depth, added) = comptime!((self.staging.along_depth, self.staging.line_bytes()));
+        let (first, offset) = piece_of(thread, comptime!(self.staging));
+        let skew = self.line(first).1;
+        let is_past = offset >= extent.len + skew;
+        let is_idle = extent.cuts(offset, skew) | (offset >= added) | (is_past & !along_depth);
+        let lines = select(is_idle, 0u32, max(extent.lines, first) - first);
+
+        let skew = self.line(thread).1;
+        let end = extent.len + skew;
+        let adds = (skew != 0) & ((end > added) | along_depth) & !extent.cuts(added, skew);
+        let mends = extent.cuts(0u32, skew) | extent.cuts(end - end % PIECE, skew);
+        let ends = select(adds, ADDS, 0u32) | select(end <= added, ADDS_ZEROS, 0u32) | select(mends, MENDS, 0u32);
+        lines * LINE | select(is_past, IS_PAST, 0u32) | select(thread < extent.lines, ends, 0u32)
+    }
+
+    fn copy_pieces(&self, tile: u32, duties: u32) {
         let staging = comptime!(self.staging);
-        let (sharers, together) = comptime!((staging.sharers(), THREADS / staging.sharers()));
-        let (first, offset) = (UNIT_POS / sharers, UNIT_POS % sharers * PIECE);
-        let (start, skew) = self.line(first);
-        let is_idle = edges.cut(offset, skew, len + skew) | (offset >= comptime!(staging.line_bytes()));
-        let (own, len) = (select(is_idle, 0i32, i32::cast_from(lines - first)), i32::cast_from(len + skew - offset));
+        let (first, offset) = piece_of(UNIT_POS, staging);
+        let (together, is_zero) = (comptime!(THREADS / staging.sharers()), has(duties, IS_PAST) & staging.along_depth);
         let to = tile + (first * comptime!(staging.pitch()) + offset);
-        let mut from = start + u64::cast_from(offset) + self.moved;
+        let mut from = self.line(first).0 + u64::cast_from(offset) + self.moved;
         #[unroll]
         for round in 0..comptime!(staging.size().0.div_ceil(together)) {
             let line = comptime!(round * together);
-            copy_bytes(own > comptime!(line as i32), to + comptime!(line * staging.pitch()), from, len, PIECE);
+            copy_piece(duties >= comptime!((line + 1) * LINE), to + comptime!(line * staging.pitch()), from, is_zero);
             from += u64::cast_from(self.stride * comptime!(i64::from(together)));
         }
     }
-
-    /// Copies the piece that its skew adds to this thread's line, and those that an edge cuts.
-    fn copy_ends(&self, to: u32, len: u32, edges: &Edges) {
-        let (scalar, added) = comptime!((self.staging.scalar, self.staging.line_bytes()));
-        let (start, skew) = self.line(UNIT_POS);
-        let (from, end) = (start + self.moved, len + skew);
-        let wanted = (skew != 0) & ((end > added) | comptime!(self.staging.along_depth)) & !edges.cut(added, skew, end);
-        copy_bytes(wanted, to + added, from + comptime!(u64::from(added)), i32::cast_from(end - added), PIECE);
-        if edges.cut(0u32, skew, end) {
-            copy_words(to, from, skew, end, scalar);
-        }
-        let last = end - end % PIECE;
-        if (last != 0) & edges.cut(last, skew, end) {
-            copy_words(to + last, from + u64::cast_from(last), 0u32, end % PIECE, scalar);
-        }
-    }
 }
 
-/// Whether the bytes before a step's lines, and those after them, may not be the input's.
-#[derive(CubeType)]
-struct Edges {
-    before: bool,
-    after: bool,
+/// The first line of which a thread copies a piece, and where that is in the line.
+#[cube]
+fn piece_of(thread: u32, #[comptime] staging: Staging) -> (u32, u32) {
+    let sharers = comptime!(staging.sharers());
+    (thread / sharers, thread % sharers * PIECE)
 }
 
 #[cube]
-impl Edges {
-    /// Whether the piece at `offset` has such bytes as well as some of a line that lies from `skew` to `end`.
-    fn cut(&self, offset: u32, skew: u32, end: u32) -> bool {
-        (self.before & (offset == 0) & (skew != 0)) | (self.after & (offset < end) & (end < offset + PIECE))
+fn has(duties: u32, #[comptime] duty: u32) -> bool {
+    duties & duty != 0
+}
+
+/// A step's lines, and the bytes of each.
+#[derive(CubeType)]
+struct Extent {
+    lines: u32,
+    len: u32,
+    /// Whether the bytes before the lines, and those after them, may not be the input's.
+    before: bool,
+    after: bool,
+    /// Whether zeros must follow the lines.
+    ends_depth: bool,
+}
+
+/// That of a step from whose corner the input has so many rows and so much depth.
+#[cube]
+fn extent(
+    rows: u32,
+    depth: u32,
+    has_gaps: bool,
+    at_start: bool,
+    at_diagonal: bool,
+    #[comptime] staging: Staging,
+) -> Extent {
+    let (along_depth, size) = comptime!((staging.along_depth, staging.size()));
+    let (lines, len) = (select(along_depth, rows, depth), select(along_depth, depth, rows));
+    let reach = comptime!(PIECE / bytes(staging.scalar));
+    let (near_last, near_end) = (lines < comptime!(size.0 + reach), len < comptime!(size.1 + reach));
+    Extent {
+        lines: min(lines, comptime!(size.0)),
+        len: min(len, comptime!(size.1)) * comptime!(bytes(staging.scalar)),
+        before: at_diagonal | (has_gaps & at_start),
+        after: at_diagonal | ((has_gaps | near_last) & near_end),
+        ends_depth: (depth < staging.depth) & along_depth,
+    }
+}
+
+#[cube]
+impl Extent {
+    /// Whether the piece at `offset` of a line has some of its bytes, and yet cannot be copied whole.
+    fn cuts(&self, offset: u32, skew: u32) -> bool {
+        let (end, is_first) = (self.len + skew, (offset == 0) & (skew != 0));
+        (self.before & is_first) | ((self.after | self.ends_depth) & (offset < end) & (end < offset + PIECE))
+    }
+
+    /// Copies such pieces of one line.
+    fn mend(&self, to: u32, from: u64, skew: u32, #[comptime] scalar: ScalarType) {
+        let (end, starts_by_words) = (self.len + skew, self.before & (skew != 0));
+        if starts_by_words {
+            copy_words(to, from, skew, end, scalar);
+        }
+        let (last, rest) = (end - end % PIECE, end % PIECE);
+        if self.cuts(last, skew) & ((last != 0) | !starts_by_words) {
+            if self.after {
+                copy_words(to + last, from + u64::cast_from(last), 0u32, rest, scalar);
+            } else {
+                copy_bytes(true, to + last, from + u64::cast_from(last), i32::cast_from(rest), PIECE);
+            }
+        }
     }
 }
 
