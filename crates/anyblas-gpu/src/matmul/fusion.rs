@@ -75,6 +75,11 @@ impl Fusion {
             flags: flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| flag).sum(),
         })
     }
+
+    /// Only the scales, for sums that are added to what this one wrote. An activation rules that out.
+    pub fn adding_to(&self, output: Operand) -> Option<Self> {
+        (self.flags & (RELU | GELU) == 0).then_some(Self { addend: output, flags: self.flags & ACTIVE, ..*self })
+    }
 }
 
 #[cube]

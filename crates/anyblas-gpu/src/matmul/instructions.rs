@@ -178,6 +178,15 @@ pub fn copy_bytes(wanted: bool, to: u32, from: u64, len: i32, #[comptime] size: 
     );
 }
 
+/// The same for a whole piece of 16 bytes, or if `is_zero` for none. A length would cost six more instructions.
+#[cube]
+pub fn copy_piece(wanted: bool, to: u32, from: u64, is_zero: bool) {
+    gpu_asm!(
+        "{{ .reg .pred p, q; setp.ne.u32 p, {0}, 0; setp.ne.u32 q, {3}, 0; @p cp.async.ca.shared.global [{1}], [{2}], 16, q; }}",
+        in(_) u32::cast_from(wanted), in(_) to, in(_) read::<u64>(from), in(_) u32::cast_from(is_zero)
+    );
+}
+
 #[cube]
 pub fn store_shared_pair(address: u32, first: Real, second: Real, #[comptime] double: bool) {
     let kind = comptime!(bits_type(double));

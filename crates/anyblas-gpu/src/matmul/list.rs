@@ -5,7 +5,7 @@ use super::direct::shallow::Shallow;
 use super::direct::thin::Thin;
 use super::gather::Gather;
 use super::groups;
-use super::hopper::{Fetch, Pack, Pipeline, Scheme};
+use super::hopper::{Fetch, Pack, Pipeline, Remainder, Scheme};
 use super::lines::Lines;
 use super::portable::{Grouped, Tiled, widened};
 use super::product::{Structure, Types};
@@ -141,6 +141,15 @@ fn list_hopper(catalogue: &mut Catalogue, types: Types) {
         let general = Form { structured: false, ..structured };
         for pack in [[structured, general], [general, structured]].map(|forms| Pack::new(forms, scheme)) {
             catalogue.add(pack.name(), pack);
+        }
+        let shapes = Pipeline::shapes(types.with_general_inputs(), scheme, Fetch::Boxes, [false; 2], false);
+        for pipeline in shapes.filter(|pipeline| pipeline.is_guarded()) {
+            let fits = |kernel: &Tiled| !kernel.feed.is_regular() && Remainder::fits(kernel.tile, pipeline.tile());
+            if let Some(kernel) = Tiled::variants(catalogue.target, types, [false; 2], true).find(fits) {
+                let kind = if scheme.is_scaled() { "gaps" } else { "whole" };
+                let name = format!("remainder-{}-{kind}", describe_tiled(types, kernel.tile));
+                catalogue.add(name, Remainder::new(kernel, scheme));
+            }
         }
         let splits = scheme == Scheme::Exact && real && types.structure != Structure::Input;
         for (&(fetch, word), transposed, bulk_store) in

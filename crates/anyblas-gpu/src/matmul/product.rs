@@ -107,6 +107,12 @@ impl Product {
             count: members.len() as u32,
         })
     }
+
+    /// The product that adds more terms to this one's results, unless those have been through an activation.
+    pub fn adding(&self, scalar: ScalarType) -> Option<Self> {
+        let beta = Coefficient::new(Factor::ONE, scalar);
+        Some(Self { beta, fusion: self.fusion.adding_to(self.output)?, ..*self })
+    }
 }
 
 #[cube]

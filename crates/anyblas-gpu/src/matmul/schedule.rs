@@ -39,10 +39,9 @@ impl Tile {
 const BAND_ROWS: u32 = 2048;
 
 arguments! {
-    /// One word for each tile of rows of the two inputs, which packing sets if it met a value that it cannot carry.
+    /// One word for each tile of rows of the two inputs, in which packing counts what it cannot carry. There are none
+    /// if the addresses are 0.
     pub struct Guard {
-        /// Set if any other word is.
-        pub any: Pointer<u32>,
         pub left: Pointer<u32>,
         pub right: Pointer<u32>,
         /// The rows that one word stands for.
@@ -51,53 +50,28 @@ arguments! {
         /// The words of one matrix of the batch, or 0 if one matrix serves all.
         pub left_stride: u32,
         pub right_stride: u32,
-        /// [`Self::ALL`], [`Self::CLEAN`] or [`Self::FLAGGED`].
-        pub takes: u32,
+        /// A tile with a greater count is left to another kernel.
+        pub limit: u32,
     }
 }
 
 impl Guard {
-    /// The kernel takes every tile, and there are no words.
-    pub const ALL: u32 = 0;
-    /// The kernel takes the tiles that both inputs' planes can carry.
-    pub const CLEAN: u32 = 1;
-    /// The kernel takes the others.
-    pub const FLAGGED: u32 = 2;
-
     fn none() -> Self {
         let nowhere = Pointer::new(0);
-        Self {
-            any: nowhere,
-            left: nowhere,
-            right: nowhere,
-            left_rows: 1,
-            right_rows: 1,
-            left_stride: 0,
-            right_stride: 0,
-            takes: Self::ALL,
-        }
+        Self { left: nowhere, right: nowhere, left_rows: 1, right_rows: 1, left_stride: 0, right_stride: 0, limit: 0 }
     }
 }
 
 #[cube]
 impl Guard {
-    /// Whether the kernel may have a tile to take.
-    pub fn admits_any(&self) -> bool {
-        let mut any = true;
-        if self.takes == comptime!(Guard::FLAGGED) {
-            any = self.any.load() != 0;
-        }
-        any
-    }
-
-    fn admits(&self, member: u32, row: u32, column: u32) -> bool {
-        let mut admitted = true;
-        if self.takes != comptime!(Guard::ALL) {
+    pub fn count(&self, member: u32, row: u32, column: u32) -> u32 {
+        let mut count = 0u32;
+        if self.left.address() != 0 {
             let left = self.left.offset(i64::cast_from(member * self.left_stride + row / self.left_rows)).load();
             let right = self.right.offset(i64::cast_from(member * self.right_stride + column / self.right_rows)).load();
-            admitted = self.takes == select((left | right) != 0, Guard::FLAGGED, Guard::CLEAN);
+            count = left + right;
         }
-        admitted
+        count
     }
 }
 
@@ -309,7 +283,7 @@ impl Schedule {
         }
         let (row, column) = (row_tile * tile.rows, column_tile * tile.columns);
 
-        let mut wanted = !product.is_idle(types) && self.guard.admits(member, row, column);
+        let mut wanted = !product.is_idle(types) && self.guard.count(member, row, column) <= self.guard.limit;
         if comptime!(types.structure == Structure::Output) {
             let (first, last) = product.diagonals_of(row, column, tile);
             wanted = wanted

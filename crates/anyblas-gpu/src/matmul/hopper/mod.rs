@@ -1,9 +1,9 @@
 //! The product on Hopper's matrix cores, for every type. Each panel of a job takes up to four steps:
 //!
 //! 1. [`pack`] rewrites the inputs that the copy engine cannot read as they are, splitting f32 into 16-bit planes.
-//! 2. [`pipeline`] multiplies every tile whose inputs the planes could carry.
+//! 2. [`pipeline`] multiplies what the planes could carry.
 //! 3. [`Gather`] adds up the tiles that were cut into slices.
-//! 4. The portable kernel computes the tiles that the second step left, in plain f32.
+//! 4. [`remainder`] multiplies the rest in plain f32.
 //!
 //! An f32 product that uses its inputs only a few times has the second step [`split`] them, and needs neither the first
 //! step nor the last.
@@ -14,10 +14,12 @@ mod pace;
 mod pack;
 mod pipeline;
 mod plan;
+mod remainder;
 mod results;
 mod scheme;
 mod skewed;
 mod split;
+mod turn;
 mod variant;
 
 use super::gather::Gather;
@@ -32,10 +34,12 @@ use anyblas_core::{Address, Factor, Result, ScalarType};
 use anyblas_kernel::{Gpu, Pointer, TensorMap, Tiling};
 use pace::Pace;
 pub use pack::Pack;
-use pack::Planes;
+use pack::{BlockScales, Planes};
 use pipeline::{Maps, Source};
 use plan::Packed;
 pub use plan::Plan;
+use remainder::Gaps;
+pub use remainder::Remainder;
 use scheme::ROW_BYTES;
 pub use scheme::Scheme;
 pub use variant::{Fetch, Pipeline};
@@ -84,7 +88,11 @@ impl Plan {
         let (packed, flag_rows) = (self.packed(job, panel), self.flag_rows());
         [0, 1].map(|side| Planes {
             address: workspace + regions.planes[side],
-            scales: Pointer::new(workspace + regions.scales[side]),
+            scales: BlockScales {
+                first: Pointer::new(workspace + regions.scales[side]),
+                steps: packed[side].steps,
+                stride: if packed[side].members > 1 { packed[side].blocks() as u32 } else { 0 },
+            },
             flags: Pointer::new(workspace + regions.flags[side]),
             any_flag: Pointer::new(workspace),
             flag_rows: flag_rows[side],
@@ -112,8 +120,6 @@ impl Plan {
             step_layers: scheme.planes(),
             member_layers: batched * layers,
             scales: planes.scales,
-            steps: packed.steps,
-            member_scales: batched * packed.blocks() as u32,
             conjugate: 0,
         })
     }
@@ -130,9 +136,7 @@ impl Plan {
             step_depth: if transposed { self.kernel.tile().depth } else { scheme.depth() },
             step_layers: 0,
             member_layers: u32::from(!input.is_shared()),
-            scales: Pointer::new(0),
-            steps: 0,
-            member_scales: 0,
+            scales: BlockScales { first: Pointer::new(0), steps: 0, stride: 0 },
             conjugate: input.is_conjugated().into(),
         })
     }
@@ -193,17 +197,20 @@ impl Method for Plan {
         if self.is_square_of_one(job, panel) {
             (planes[1], packed[1]) = (planes[0], packed[0]);
         }
+        let adding = product.adding(job.a.scalar);
         if kernel.is_guarded() {
             let [left, right] = planes;
+            // Repairing a triangle's padding takes a sum's whole depth.
+            let has_gaps = kernel.scheme.is_scaled() && adding.is_some() && kernel.types.structure != Structure::Input;
             schedule.guard = Guard {
-                any: left.any_flag,
                 left: left.flags,
                 right: right.flags,
                 left_rows: left.flag_rows,
                 right_rows: right.flag_rows / kernel.embedding(),
                 left_stride: left.flag_stride,
                 right_stride: right.flag_stride,
-                takes: Guard::CLEAN,
+                // With more gaps than this, the whole tile in plain f32 is quicker.
+                limit: if has_gaps { left.steps / 2 } else { 0 },
             };
         }
 
@@ -233,19 +240,15 @@ impl Method for Plan {
             gpu.launch(&kernel, [blocks, kernel.cluster(), 1], &arguments)?;
             Gather { tile, types: self.kernel.types }.launch(gpu, &product, &schedule)?;
             if kernel.is_guarded() {
-                // Few tiles are flagged as a rule, and small ones spread them over the whole device.
-                let divides = |small: Tile| {
-                    small.rows <= tile.rows / 2
-                        && tile.rows.is_multiple_of(small.rows)
-                        && tile.columns.is_multiple_of(small.columns)
-                };
+                let plan = portable::Plan::general(gpu, job, panel, |small| Remainder::fits(small, tile))?;
+                let (any, guard) = (planes[0].any_flag, schedule.guard);
+                let gaps = Gaps { any, guard, left: left.scales, right: right.scales };
+                let schedule = Schedule::new(&product, plan.kernel.tile, Slicing::NONE, 0);
                 let sources = portable::Sources::new(job, panel, &product)?;
-                portable::Plan::general(gpu, job, panel, divides)?.run_flagged(
-                    gpu,
-                    &product,
-                    sources,
-                    schedule.guard,
-                )?;
+                // An odd number of blocks spreads the tiles of one flagged row over all of them.
+                let blocks = schedule.units.min((plan.blocks - 1) | 1);
+                let arguments = (product, adding.unwrap_or(product), schedule, sources, gaps);
+                gpu.launch(&Remainder::new(plan.kernel, kernel.scheme), [blocks, 1, 1], &arguments)?;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@
 //! rows l / 4 and l / 4 + 8.
 
 use super::scheme::{ROW_BYTES, Scheme};
+use super::turn::Turn;
 use super::variant::{BLOCK_ROWS, Pipeline};
 use crate::matmul::instructions::*;
 use crate::number::{Real, parts, real};
@@ -12,7 +13,7 @@ use anyblas_kernel::prelude::*;
 impl Pipeline {
     /// The strips of one warp. Warpgroup products fix it at one; f64 takes a squarer patch, which needs fewer loads.
     pub fn strips(self) -> u32 {
-        if self.scheme.is_double() && self.width > 32 { 2 } else { 1 }
+        if self.scheme.is_double() && self.width > 48 { 2 } else { 1 }
     }
 
     /// The real columns of one strip.
@@ -51,6 +52,7 @@ pub fn multiply_step(
     sums: &mut Array<Real>,
     stage: u32,
     warp: u32,
+    turn: &Turn,
     sign: Real,
     #[comptime] pass: u32,
     #[comptime] variant: Pipeline,
@@ -58,7 +60,7 @@ pub fn multiply_step(
     if comptime!(variant.scheme.is_double()) {
         multiply_doubles_step(sums, stage, warp, sign, variant);
     } else {
-        multiply_planes(stage, warp, pass, variant);
+        multiply_planes(stage, warp, turn, pass, variant);
     }
 }
 
@@ -68,7 +70,7 @@ fn accumulator_of(variant: Pipeline, (left, right): (u32, u32)) -> u32 {
 }
 
 #[cube]
-fn multiply_planes(stage: u32, warp: u32, #[comptime] pass: u32, #[comptime] variant: Pipeline) {
+fn multiply_planes(stage: u32, warp: u32, turn: &Turn, #[comptime] pass: u32, #[comptime] variant: Pipeline) {
     let shape = comptime!(variant.wgmma());
     // A descriptor holds bits 4 to 17 of an address.
     let start = (stage & 0x3ffff) >> 4;
@@ -82,6 +84,9 @@ fn multiply_planes(stage: u32, warp: u32, #[comptime] pass: u32, #[comptime] var
             load_fragment(stage + (16 * warp + lane % 16) * ROW_BYTES + 16 * piece, slice);
         }
     }
+    if comptime!(variant.scheme.is_scaled()) {
+        turn.wait();
+    }
     begin_products();
     #[unroll]
     for index in 0..comptime!(variant.scheme.pairs().len()) {
@@ -93,6 +98,10 @@ fn multiply_planes(stage: u32, warp: u32, #[comptime] pass: u32, #[comptime] var
             let left = left + comptime!((pair.0 * variant.plane_bytes() + slice * shape.slice_bytes()[0]) / 16);
             let right = right + comptime!((pair.1 * variant.plane_bytes() + slice * shape.slice_bytes()[1]) / 16);
             let keep = comptime!(!variant.scheme.sums_outside() || !opens || slice > 0);
+            // The other warpgroup wakes while the last two products run.
+            if comptime!(variant.scheme.is_scaled() && pair == (0, 0) && slice == 2) {
+                turn.pass();
+            }
             if comptime!(pair.0 == 0 && variant.holds_high_plane()) {
                 multiply_held(slice, right, keep, first, shape);
             } else {

@@ -33,11 +33,18 @@ const SCALED_EXPONENT: i32 = 14;
 const LEAST_SCALED: u32 = power_of_two(-63 + SCALED_EXPONENT);
 
 arguments! {
+    /// What undoes the scaling of each block, as `[member][block of rows][step]`. It is 0 for a [gap](super::remainder).
+    pub struct BlockScales {
+        pub first: Pointer<f32>,
+        pub steps: u32,
+        /// The scales of one member, or 0 if one serves all.
+        pub stride: u32,
+    }
+
     /// Planes lie as `[member][step][plane][row][ROW_BYTES]`, so each tile that the product fetches is contiguous.
     pub struct Planes {
         pub address: u64,
-        /// What undoes the scaling of each block, as `[member][block of rows][step]`.
-        pub scales: Pointer<f32>,
+        pub scales: BlockScales,
         /// One word for each `flag_rows` rows, as `[member][word]`, with `flag_stride` words a member.
         pub flags: Pointer<u32>,
         /// Set with any of the flags.
@@ -46,6 +53,17 @@ arguments! {
         pub flag_stride: u32,
         pub rows: u32,
         pub steps: u32,
+    }
+}
+
+#[cube]
+impl BlockScales {
+    fn at(&self, member: u32, row: u32, step: u32) -> Pointer<f32> {
+        self.first.offset(i64::cast_from(member * self.stride + row / ROWS * self.steps + step))
+    }
+
+    pub fn get(&self, member: u32, row: u32, step: u32) -> f32 {
+        self.at(member, row, step).load()
     }
 }
 
@@ -129,24 +147,18 @@ fn pack(source: &Operand, planes: &Planes, number: u32, #[comptime] variant: Sid
     let mut values = read_patch(source, member, row, (step * 8 + chunk) * run, variant);
     if comptime!(scheme.is_split()) {
         let (least, most) = magnitudes(&values, 0u32, comptime!(THREAD_ROWS * run));
-        let mut carried = is_exact(least, most);
+        let flag = planes.flags.offset(i64::cast_from(member * planes.flag_stride + row / planes.flag_rows));
         if comptime!(scheme.is_scaled()) {
-            let top = clamp(block_maximum(most) & 0x7f80_0000, LEAST_SCALED, TOO_LARGE);
-            let unscale = top - comptime!((SCALED_EXPONENT as u32) << 23);
-            let factor = Real::reinterpret(comptime!(2 * power_of_two(0)) - unscale);
-            #[unroll]
-            for i in 0..comptime!((THREAD_ROWS * run) as usize) {
-                values[i] *= factor;
-            }
-            // What is scaled to less than f16's smallest normal number, 2^−14, loses bits.
-            carried = least >= unscale - comptime!(14u32 << 23) && most < TOO_LARGE;
+            let unscale = scale_block(&mut values, least, most, comptime!(THREAD_ROWS * run));
             if UNIT_POS == 0 {
-                let index = (member * blocks + block) * planes.steps + step;
-                planes.scales.offset(i64::cast_from(index)).store(f32::reinterpret(unscale));
+                planes.scales.at(member, row, step).store(unscale);
             }
-        }
-        if !carried {
-            planes.flags.offset(i64::cast_from(member * planes.flag_stride + row / planes.flag_rows)).store(1u32);
+            if unscale == 0.0 && chunk == 0 && row % ROWS % planes.flag_rows == 0 && row < planes.rows {
+                flag.atomic_add(1u32);
+                planes.any_flag.store(1u32);
+            }
+        } else if !is_exact(least, most) {
+            flag.store(1u32);
             planes.any_flag.store(1u32);
         }
     }
@@ -215,15 +227,28 @@ pub fn is_exact(least: u32, most: u32) -> bool {
     (least >= LEAST_EXACT) & (most < TOO_LARGE)
 }
 
+/// Scales a block into f16's range, given this thread's [`magnitudes`], and returns what undoes that. A block that does
+/// not fit becomes a gap.
 #[cube]
-fn block_maximum(value: u32) -> u32 {
-    let mut warps = Shared::<[u32]>::new_slice(comptime!((THREADS / 32) as usize));
-    let most = plane_max(value);
-    if UNIT_POS % 32 == 0 {
-        warps[(UNIT_POS / 32) as usize] = most;
+fn scale_block(values: &mut Array<Real>, least: u32, most: u32, #[comptime] len: u32) -> f32 {
+    let warps = comptime!(THREADS / 32);
+    let mut shared = Shared::<[u32]>::new_slice(comptime!(2 * warps as usize));
+    let (least, most) = (plane_min(least), plane_max(most));
+    if UNIT_POS % 32 < 2 {
+        shared[(UNIT_POS / 32 + UNIT_POS % 32 * warps) as usize] = select(UNIT_POS % 32 == 0, least, most);
     }
     sync_cube();
-    plane_max(warps[(UNIT_POS % comptime!(THREADS / 32)) as usize])
+    let least = plane_min(shared[(UNIT_POS % warps) as usize]);
+    let most = plane_max(shared[(UNIT_POS % warps + warps) as usize]);
+    let unscale = clamp(most & 0x7f80_0000, LEAST_SCALED, TOO_LARGE) - comptime!((SCALED_EXPONENT as u32) << 23);
+    // What is scaled to less than f16's smallest normal number, 2^−14, loses bits.
+    let fits = (least >= unscale - comptime!(14u32 << 23)) & (most < TOO_LARGE);
+    let factor = Real::reinterpret(comptime!(2 * power_of_two(0)) - unscale);
+    #[unroll]
+    for i in 0..comptime!(len as usize) {
+        values[i] = select(fits, values[i] * factor, real(0.0f32));
+    }
+    f32::reinterpret(select(fits, unscale, 0u32))
 }
 
 /// Rounds `values[first..]` to 16 bytes of the scheme's elements, and leaves there what the next plane must carry.

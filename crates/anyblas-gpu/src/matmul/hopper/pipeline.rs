@@ -4,9 +4,11 @@
 use super::fused::Terms;
 use super::multiply::{collect, multiply_step, warp_corner};
 use super::pace::Pace;
+use super::pack::BlockScales;
 use super::scheme::ROW_BYTES;
+use super::turn::Turn;
 use super::variant::{BLOCK_ROWS, Fetch, MULTIPLYING_WARPS, Pipeline};
-use super::{fused, pack, results, split};
+use super::{fused, results, split};
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
 use crate::matmul::schedule::{Schedule, Unit};
@@ -16,7 +18,7 @@ use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
 arguments! {
-    /// Where the copy engine finds an input. It is in the user's memory, or in [`pack::Planes`].
+    /// Where the copy engine finds an input. It is in the user's memory, or in [planes](super::pack::Planes).
     pub struct Source {
         pub map: TensorMap,
         /// What one step adds to the coordinate of depth, and to the map's third coordinate.
@@ -24,10 +26,7 @@ arguments! {
         pub step_layers: u32,
         /// What one member of the batch adds to the third coordinate.
         pub member_layers: u32,
-        pub scales: Pointer<f32>,
-        /// The scales of one block of rows, and of one member.
-        pub steps: u32,
-        pub member_scales: u32,
+        pub scales: BlockScales,
         /// 1 if what is fetched is still to be conjugated, else 0.
         pub conjugate: u32,
     }
@@ -73,12 +72,6 @@ impl Source {
             }
         }
     }
-
-    fn scale(&self, unit: &Unit, row: u32, step: u32) -> f32 {
-        self.scales
-            .offset(i64::cast_from(unit.member * self.member_scales + row / pack::ROWS * self.steps + step))
-            .load()
-    }
 }
 
 arguments! {
@@ -98,9 +91,11 @@ impl Maps {
         let mut scales = Vector::new(1.0f32);
         if comptime!(variant.scheme.is_scaled()) {
             if step < unit.end_step {
-                scales.insert(0usize, self.left.scale(unit, unit.row, step));
-                scales
-                    .insert(1usize, self.right.scale(unit, unit.column * comptime!(parts(variant.types.input)), step));
+                scales.insert(0usize, self.left.scales.get(unit.member, unit.row, step));
+                scales.insert(
+                    1usize,
+                    self.right.scales.get(unit.member, unit.column * comptime!(parts(variant.types.input)), step),
+                );
             }
         }
         scales
@@ -245,7 +240,7 @@ fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] vari
     }
 }
 
-/// Whether one warpgroup covers all the rows. The two then take turns, and one stores while the other multiplies.
+/// Whether one warpgroup covers all the rows. The two then take alternate units, and one stores while the other multiplies.
 #[cube]
 fn is_short(product: &Product) -> bool {
     product.output.rows <= BLOCK_ROWS / 2
@@ -317,10 +312,17 @@ fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[compti
 /// Multiplies the ring's next stage, which is filled, and releases it. `scale` undoes the scaling of planes, or in c64 is
 /// the lane's sign.
 #[cube]
-fn multiply_stage(sums: &mut Array<Real>, ring: &mut Ring, warp: u32, scale: Real, #[comptime] variant: Pipeline) {
+fn multiply_stage(
+    sums: &mut Array<Real>,
+    ring: &mut Ring,
+    warp: u32,
+    turn: &Turn,
+    scale: Real,
+    #[comptime] variant: Pipeline,
+) {
     #[unroll]
     for pass in 0..comptime!(variant.passes()) {
-        multiply_step(sums, ring.tile(), warp, scale, pass, variant);
+        multiply_step(sums, ring.tile(), warp, turn, scale, pass, variant);
         if comptime!(pass + 1 == variant.passes()) {
             ring.release();
         }
@@ -332,9 +334,15 @@ fn multiply_stage(sums: &mut Array<Real>, ring: &mut Ring, warp: u32, scale: Rea
 
 /// The same for a stage that may hold f32 in place of planes.
 #[cube]
-fn multiply_split_stage(sums: &mut Array<Real>, ring: &mut Ring, warp: u32, #[comptime] variant: Pipeline) {
+fn multiply_split_stage(
+    sums: &mut Array<Real>,
+    ring: &mut Ring,
+    warp: u32,
+    turn: &Turn,
+    #[comptime] variant: Pipeline,
+) {
     if plane_broadcast(u32::reinterpret(load_shared(ring.unsplit(), 0u32, false)), 0u32) == 0 {
-        multiply_stage(sums, ring, warp, real(1.0f32), variant);
+        multiply_stage(sums, ring, warp, turn, real(1.0f32), variant);
     } else {
         split::multiply_f32(sums, ring.tile(), warp, variant);
         ring.release();
@@ -353,19 +361,23 @@ fn multiply_units(
 ) {
     let registers = comptime!(variant.width as usize / 2);
     let in_accumulator = comptime!(!variant.scheme.sums_outside() && !variant.scheme.is_double());
-    let (group, take_turns) = (warp / 4, is_short(product));
-    let warp = select(take_turns, warp % 4, warp);
-    let mut turn = 1u32;
+    let (group, alternate) = (warp / 4, is_short(product));
+    let warp = select(alternate, warp % 4, warp);
+    if comptime!(variant.scheme.is_scaled()) {
+        Turn::open(group);
+    }
+    let mut owner = 1u32;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = own_unit(product, schedule, index, variant);
-        turn ^= 1;
-        let rests = select(take_turns, turn != group, unit.row + group * (BLOCK_ROWS / 2) >= product.output.rows);
+        owner ^= 1;
+        let rests = select(alternate, owner != group, unit.row + group * (BLOCK_ROWS / 2) >= product.output.rows);
         if unit.wanted && rests {
             for _ in unit.first_step..unit.end_step {
                 barrier_wait(ring.filled(), ring.phase);
                 ring.release();
             }
         } else if unit.wanted {
+            let turn = Turn { group, is_shared: unit.row + BLOCK_ROWS / 2 < product.output.rows };
             let mut sums = Array::<Real>::new(registers);
             #[unroll]
             for i in 0..registers {
@@ -391,9 +403,9 @@ fn multiply_units(
                 }
                 barrier_wait(ring.filled(), ring.phase);
                 if comptime!(variant.fetch == Fetch::Boxes) {
-                    multiply_stage(&mut sums, ring, warp, scale, variant);
+                    multiply_stage(&mut sums, ring, warp, &turn, scale, variant);
                 } else {
-                    multiply_split_stage(&mut sums, ring, warp, variant);
+                    multiply_split_stage(&mut sums, ring, warp, &turn, variant);
                 }
             }
             if in_accumulator {

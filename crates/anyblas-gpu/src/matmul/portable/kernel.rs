@@ -66,8 +66,7 @@ fn tiled<E: Element, Piece: CubePrimitive>(
 ) {
     let mut shared = Shared::<[Piece]>::new_slice(comptime!(variant.shared_pieces() as usize));
     wait_for_previous_kernel();
-    let units = select(schedule.guard.admits_any(), schedule.units, 0u32);
-    for index in range_stepped(CUBE_POS_X, units, CUBE_COUNT_X) {
+    for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = schedule.unit(product, index, comptime!(variant.tile), comptime!(variant.types));
         multiply_unit::<E, Piece>(product, &unit, sources, &mut shared, variant);
     }
@@ -88,7 +87,7 @@ fn grouped<E: Element, Piece: CubePrimitive>(
 }
 
 #[cube]
-fn multiply_unit<E: Element, Piece: CubePrimitive>(
+pub fn multiply_unit<E: Element, Piece: CubePrimitive>(
     product: &Product,
     unit: &Unit,
     sources: &Sources,

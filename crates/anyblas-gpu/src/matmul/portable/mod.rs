@@ -12,7 +12,7 @@ mod variant;
 use super::gather::Gather;
 use super::panels::{Limits, Method, Panel, inputs, is_along_depth};
 use super::product::{Product, Structure, Types};
-use super::schedule::{Guard, Schedule, Slicing, Tile};
+use super::schedule::{Schedule, Slicing, Tile};
 use super::{Machine, bounded_by_memory, suits_matrix_cores, work_share};
 use crate::convert::Convert;
 use crate::number::{bytes, is_double, parts};
@@ -22,7 +22,7 @@ use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Batch, Error, ErrorKind, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::Gpu;
-pub use kernel::Grouped;
+pub use kernel::{Grouped, multiply_unit};
 use stage::Slide;
 pub use stage::Sources;
 use variant::Feed;
@@ -36,7 +36,7 @@ pub struct Plan {
     /// The nanoseconds that a step spends on elements that it moves one at a time.
     element_time: f64,
     /// The blocks that the device runs at once.
-    blocks: u32,
+    pub blocks: u32,
     /// The share of a general product's time that the job takes. A triangle's idle blocks fall unevenly.
     share: f64,
     /// Whether tiles may be cut into slices.
@@ -226,20 +226,6 @@ impl Plan {
             batch,
             ..Matrix::new(address, self.kernel.types.input, Layout::strided(rows, depth, 1, rows as isize))
         }
-    }
-
-    /// Computes the tiles of a panel that a guard has flagged. There are usually none, so few blocks are started.
-    ///
-    /// # Safety
-    /// The plan is [general](Self::general), the product's operands and the guard's words are live, and each tile lies
-    /// within one word of each input.
-    pub unsafe fn run_flagged(&self, gpu: &Gpu, product: &Product, sources: Sources, guard: Guard) -> Result {
-        let mut schedule = Schedule::new(product, self.kernel.tile, Slicing::NONE, 0);
-        schedule.guard = Guard { takes: Guard::FLAGGED, ..guard };
-        // An odd number of blocks spreads the tiles of one flagged row over all of them.
-        let blocks = schedule.units.min((self.blocks - 1) | 1);
-        // SAFETY: the caller's terms.
-        unsafe { gpu.launch(&self.kernel, [blocks, 1, 1], &(*product, schedule, sources)) }
     }
 }
 

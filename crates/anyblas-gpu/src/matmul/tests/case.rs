@@ -128,6 +128,8 @@ pub struct Case {
     operands: [Batched; 3],
     _fusion: Option<Fused>,
     expected: Vec<c64>,
+    /// The most that [specks](Self::with_specks) add to a result.
+    specks: f64,
 }
 
 impl Case {
@@ -226,7 +228,27 @@ impl Case {
             patches: patches.map(|side| Patches { window, in_a: side == 0 }),
             ..Matmul::new(Factor::Host(alpha), inputs[0], inputs[1].transpose(), Factor::Host(beta), c.matrix)
         };
-        Self { job, expected: from_bytes(&to_bytes(&expected, types.output), types.output), operands, _fusion: fusion }
+        Self {
+            job,
+            expected: from_bytes(&to_bytes(&expected, types.output), types.output),
+            operands,
+            _fusion: fusion,
+            specks: 0.0,
+        }
+    }
+
+    /// The same with up to `count` zeros of each input replaced by a value that no planes can carry.
+    pub fn with_specks(self, gpu: &Gpu, count: usize, seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        for input in &self.operands[..2] {
+            let mut values = input.values.clone();
+            let zeros = values.iter_mut().filter(|value| **value == c64::ZERO);
+            let count = random.usize(..=count);
+            random.choose_multiple(zeros, count).into_iter().for_each(|value| value.re = 1e-35);
+            // SAFETY: the bytes are as many as the memory was made from.
+            unsafe { gpu.write(input.memory.address(), &to_bytes(&values, input.matrix.scalar)).unwrap() };
+        }
+        Self { specks: 1e-30, ..self }
     }
 
     /// Checks a plan in one panel, and in the least budget from `least` up that it can work in.
@@ -246,7 +268,8 @@ impl Case {
         multiply();
         let actual = from_bytes(&gpu.download(&c.memory).unwrap(), scalar);
         let wrong = |&(_, (actual, expected)): &(usize, (&c64, &c64))| {
-            actual != expected && !(actual.is_nan() && expected.is_nan())
+            let is_right = actual == expected || (actual - expected).l1_norm() < self.specks;
+            !is_right && !(actual.is_nan() && expected.is_nan())
         };
         let mistakes: Vec<_> = actual.iter().zip(&self.expected).enumerate().filter(wrong).collect();
         let first = &mistakes[..mistakes.len().min(4)];

@@ -196,6 +196,24 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
 
 #[test]
 #[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn what_the_planes_cannot_carry_is_added_once() {
+    let single =
+        |types: &Types| types.input.part() == ScalarType::F32 && !matches!(types.structure, Structure::Patches(_));
+    let precisions = [Precision::Full, Precision::Fast, Precision::Tf32];
+    in_parallel(iproduct!(all_types().filter(single), precisions).zip(0..), |((types, precision), seed)| {
+        let gpu = &gpu().new_stream().unwrap();
+        for (seed, count) in (3 * seed..).zip([3, 6, 20]) {
+            let case = Case::new(gpu, types, 330, seed).with_specks(gpu, count, seed);
+            let job = Matmul { precision, ..case.job };
+            for plan in hopper::Plan::candidates(&job, 12).filter(|plan| plan.kernel.is_guarded()) {
+                case.check_with_budgets(gpu, &job, &plan, 1 << 20);
+            }
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
 fn every_variant_on_lines_is_exact() {
     for_all_types(|gpu, types, seed| {
         for (seed, side) in (3 * seed..).zip([20, 150, 150, 70]) {
