@@ -6,7 +6,7 @@ mod kernels;
 use crate::host::{address_in_batch, number, pointer};
 use crate::loops::{Kernels, afresh};
 use crate::panel::{LEVEL_1, LEVEL_3};
-use crate::simd::{MAX_LANES, opaque};
+use crate::simd::{LINE, MAX_LANES, opaque};
 use crate::split::{self, chunks};
 use crate::{Cpu, team};
 use anyblas_core::primitives::{Combine, Strategy};
@@ -14,11 +14,8 @@ use anyblas_core::{Batch, Factor, Layout, Matrix, ScalarType, c64};
 use kernels::{ADDED_COLUMNS, ADDED_CROSSED, COLUMNS, CROSSED, GENERAL, IN_PLACE};
 use std::ops::Range;
 
-/// The bytes of each row that a transposition reads on one way down the columns. Each of their elements starts a stream
-/// of stores, so there are fewer if the columns lie a multiple of `CROWDED` bytes apart, and meet in few sets of a cache.
+/// The most bytes of each row that a transposition reads on one way down the columns.
 const STRIP: usize = 512;
-const CROWDED_STRIP: usize = 128;
-const CROWDED: usize = 512;
 
 #[inline(always)]
 pub unsafe fn run(cpu: Cpu, job: &Combine) -> Strategy {
@@ -106,6 +103,22 @@ unsafe fn run_large(cpu: Cpu, job: &Combine) -> Strategy {
             unsafe { sum.compute(cpu, scalar, shares, share) }
         }
     })
+}
+
+/// The columns that a transposition takes on one way down. Each is a stream of stores, so there are fewer if their stride
+/// puts them in few sets of the level-1 cache. They always span a line of the input.
+fn strip_width(stride: isize, size: usize) -> usize {
+    /// The lines that a set holds.
+    const WAYS: usize = 8;
+    /// A stride that is a multiple of this many bytes crowds the larger caches too, and gets at most two lines.
+    const CROWDED: usize = 512;
+
+    let (pitch, period) = (stride.unsigned_abs() * size, LEVEL_1 / WAYS);
+    if !pitch.is_multiple_of(CROWDED) {
+        return STRIP / size;
+    }
+    let sets = period >> (pitch | period).trailing_zeros();
+    (WAYS * sets).clamp(LINE / size, 2 * LINE / size)
 }
 
 /// A block of a general matrix.
@@ -308,8 +321,7 @@ impl Sum {
     unsafe fn compute(self, cpu: Cpu, scalar: ScalarType, shares: usize, share: usize) {
         let Scaled { rows, columns, a, to, .. } = self.scaled;
         let run = |rows, columns| unsafe { self.block(rows, columns, scalar).run(cpu, scalar) };
-        let is_crowded = (to.column_stride.unsigned_abs() * scalar.size()).is_multiple_of(CROWDED);
-        let width = if is_crowded { CROWDED_STRIP } else { STRIP } / scalar.size();
+        let width = strip_width(to.column_stride, scalar.size());
         if self.scaled.is_transposed_in_place() {
             // The shares take turns at the strips, which grow shorter.
             let starts = chunks(share * width..columns, shares * width).map(|turn| turn.start);
