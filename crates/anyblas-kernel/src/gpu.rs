@@ -35,6 +35,8 @@ pub struct Properties {
     pub max_allocation_bytes: u64,
     /// Multiprocessors or compute units. Not every Vulkan driver says.
     pub multiprocessors: Option<u32>,
+    /// The size of its L2 cache, on CUDA.
+    pub cache_bytes: Option<u32>,
     /// The most blocks in each dimension of a grid.
     pub max_grid: [u32; 3],
     /// What its kernels are compiled for.

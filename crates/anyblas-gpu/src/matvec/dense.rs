@@ -5,7 +5,7 @@
 use super::Product;
 use super::rows::Reading;
 use super::sums::Partials;
-use crate::hint::load_ahead;
+use crate::hint::{Eviction, Policy};
 use crate::number::*;
 use crate::operand::{Line, Operand};
 use crate::sweep::{Sweep, has_near_rows, width};
@@ -18,6 +18,8 @@ use anyblas_kernel::prelude::*;
 const RESIDENT: u32 = 3;
 /// The blocks to give each multiprocessor. The briefer they are, the less memory idles while the last ones end.
 const WANTED_BLOCKS: u32 = 8 * RESIDENT;
+/// The same for a triangle or a band. Half of a triangle's blocks have nothing to do, but each slice adds partial sums.
+const TRIANGLE_BLOCKS: u32 = 32;
 /// A general matrix of up to this many bytes gains more from starting only the blocks that fit.
 const ONE_WAVE_BYTES: usize = 96 << 20;
 /// Neighbouring threads that read this many elements move whole lines of the cache.
@@ -68,8 +70,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let each = match layout.is_general() {
         true if elements <= ONE_WAVE_BYTES / job.a.scalar.size() => RESIDENT,
         true => WANTED_BLOCKS,
-        // Half of a triangle's blocks have nothing to do.
-        false => 2 * WANTED_BLOCKS,
+        false => TRIANGLE_BLOCKS,
     };
     let (a, wanted) = (product.a, each * multiprocessors);
     // More threads to a row spare it slices, which in place it has anyway.
@@ -90,9 +91,10 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let slices = span.div_ceil(slice);
     let partials =
         if slices > 1 || in_place { Partials::of_strips(&a, strip, span, slice) } else { Partials::of_slices(0) };
+    let eviction = Eviction::of(gpu, &job.a);
     let launch = |partials| {
         // SAFETY: the kernel touches only what the operands store, and the partial sums, which lie in the workspace.
-        unsafe { gpu.launch(&kernel, grid(gpu, strips, slices), &(product, sweep, slice, partials)) }
+        unsafe { gpu.launch(&kernel, grid(gpu, strips, slices), &(product, sweep, slice, partials, eviction)) }
     };
     // SAFETY: the kernel delivers the sum of each slice that a strip has.
     unsafe { partials.launch(gpu, &product, kernel.scalar, launch) }.map(|()| Some("dense strips"))
@@ -100,15 +102,15 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
 
 impl Kernel for Dense {
     /// The number is the columns in a slice.
-    type Arguments = (Product, Sweep, u32, Partials);
+    type Arguments = (Product, Sweep, u32, Partials, Eviction);
 
     fn block(&self, target: &Target) -> Block {
         Block { min_resident: RESIDENT, ..overlapping(THREADS, target) }
     }
 
-    fn define(&self, scope: &Scope, (product, sweep, slice, partials): Expand<Self::Arguments>) {
+    fn define(&self, scope: &Scope, (product, sweep, slice, partials, eviction): Expand<Self::Arguments>) {
         compute_in(scope, self.scalar);
-        multiply_slice::expand(scope, &product, &sweep, slice, &partials, *self);
+        multiply_slice::expand(scope, &product, &sweep, slice, &partials, &eviction, *self);
     }
 }
 
@@ -155,7 +157,15 @@ impl Rows {
 
     /// Adds the products of a trip of columns, `step` apart from `left` and before `end`. Unless they are `tested`,
     /// each is stored in every row. x is conjugated in place of A.
-    fn add_trip(&mut self, product: &Product, left: u32, step: u32, end: u32, #[comptime] tested: bool) {
+    fn add_trip(
+        &mut self,
+        product: &Product,
+        policy: &Policy,
+        left: u32,
+        step: u32,
+        end: u32,
+        #[comptime] tested: bool,
+    ) {
         let (a, scalar, trip) = (&product.a, comptime!(self.variant.scalar), comptime!(self.variant.trip()));
         let line = Line { start: 0u64, stride: a.column_stride, growth: a.column_growth };
         let mut elements = Array::<Number>::new(comptime!((trip * self.variant.height) as usize));
@@ -171,7 +181,7 @@ impl Rows {
                 // Loading something else in place of an absent element needs no branch.
                 let address = self.starts[down as usize] + line.at(column);
                 let address = select(rows & comptime!(1u32 << down) != 0, address, product.x.address);
-                elements[(across * self.variant.height + down) as usize] = load_ahead(address, scalar);
+                elements[(across * self.variant.height + down) as usize] = policy.load(address, 0u32, true, scalar);
             }
         }
         // This keeps NVIDIA's compiler from waiting for some of those loads before it issues the others.
@@ -191,7 +201,14 @@ impl Rows {
 }
 
 #[cube]
-fn multiply_slice(product: &Product, sweep: &Sweep, slice: u32, partials: &Partials, #[comptime] variant: Dense) {
+fn multiply_slice(
+    product: &Product,
+    sweep: &Sweep,
+    slice: u32,
+    partials: &Partials,
+    eviction: &Eviction,
+    #[comptime] variant: Dense,
+) {
     wait_for_previous_kernel();
     let (a, scalar, trip) = (&product.a, comptime!(variant.scalar), comptime!(variant.trip()));
     let (strip, members) = (sweep.rows * variant.height, sweep.members);
@@ -202,14 +219,15 @@ fn multiply_slice(product: &Product, sweep: &Sweep, slice: u32, partials: &Parti
     if start >= end && partials.are_kept() {
         terminate!();
     }
+    let policy = Policy::new(eviction);
     let mut rows = Rows::new(product, top + sweep.group(), sweep.rows, variant);
     for left in range_stepped(start, select(product.has_terms(scalar), end, 0u32), members * trip) {
         let (last_row, right) = (min(top + strip, a.rows) - 1, min(left + members * trip, end) - 1);
         let (least, most) = (a.diagonal(last_row, left), a.diagonal(top, right));
         if a.stores_diagonals(least, most) & (!a.is_unit() | (least > 0) | (most < 0)) {
-            rows.add_trip(product, left + sweep.member(), members, end, false);
+            rows.add_trip(product, &policy, left + sweep.member(), members, end, false);
         } else {
-            rows.add_trip(product, left + sweep.member(), members, end, true);
+            rows.add_trip(product, &policy, left + sweep.member(), members, end, true);
         }
     }
     if (members == 1) & !partials.are_kept() & !a.is_unit() {

@@ -4,7 +4,7 @@
 
 use super::sums::Partials;
 use super::{Product, differ, other_half};
-use crate::hint::load_predicated;
+use crate::hint::{Eviction, Policy, load_predicated};
 use crate::number::*;
 use crate::operand::Operand;
 use crate::sweep::has_near_rows;
@@ -80,13 +80,13 @@ pub unsafe fn run(gpu: &Gpu, job: &Matvec) -> Result<Option<Strategy>> {
     let partials = partials.at(&workspace);
     // SAFETY: the kernel reads only what the operands store, and writes only the partial sums.
     unsafe {
-        gpu.launch(&kernel, grid(gpu, strips, width.div_ceil(slice)), &(product, partials))?;
+        gpu.launch(&kernel, grid(gpu, strips, width.div_ceil(slice)), &(product, partials, Eviction::of(gpu, &a)))?;
         partials.finish(gpu, &product, a.scalar).map(|()| Some("symmetric strips"))
     }
 }
 
 impl Kernel for Symmetric {
-    type Arguments = (Product, Partials);
+    type Arguments = (Product, Partials, Eviction);
 
     fn block(&self, target: &Target) -> Block {
         // With any more blocks, a lane would not have the registers to load a whole trip at once.
@@ -95,9 +95,9 @@ impl Kernel for Symmetric {
         Block { min_resident, ..overlapping(WAVES * target.wave_size, target) }
     }
 
-    fn define(&self, scope: &Scope, (product, partials): Expand<Self::Arguments>) {
+    fn define(&self, scope: &Scope, (product, partials, eviction): Expand<Self::Arguments>) {
         compute_in(scope, self.scalar);
-        multiply_slice::expand(scope, &product, &partials, *self);
+        multiply_slice::expand(scope, &product, &partials, &eviction, *self);
     }
 }
 
@@ -131,7 +131,14 @@ impl Lane {
 
     /// Adds a trip of columns from `first` to this lane's row sums, and returns its parts of their own sums. Unless they
     /// are `tested`, all of those elements are stored, and off the diagonal.
-    fn add_columns(&mut self, product: &Product, first: u32, end: u32, #[comptime] tested: bool) -> Array<Number> {
+    fn add_columns(
+        &mut self,
+        product: &Product,
+        policy: &Policy,
+        first: u32,
+        end: u32,
+        #[comptime] tested: bool,
+    ) -> Array<Number> {
         let (a, wave) = (&product.a, comptime!(Target::current().wave_size));
         let (scalar, lane_rows, columns) =
             comptime!((self.variant.scalar, self.variant.lane_rows, self.variant.columns(&Target::current())));
@@ -149,8 +156,11 @@ impl Lane {
             #[unroll]
             for down in 0..lane_rows {
                 let wanted = stored[down as usize] & comptime!(1u32 << across) != 0;
-                elements[(across * lane_rows + down) as usize] =
-                    load_predicated(wanted, address, comptime!(down * wave), scalar);
+                elements[(across * lane_rows + down) as usize] = if comptime!(tested) {
+                    load_predicated(wanted, address, comptime!(down * wave), scalar)
+                } else {
+                    policy.load(address, comptime!(down * wave), false, scalar)
+                };
             }
             address += u64::cast_from(gap);
             gap += i64::cast_from(a.column_growth);
@@ -198,7 +208,7 @@ fn sum_each_over_wave(values: &mut Array<Number>, #[comptime] len: u32) -> Numbe
 }
 
 #[cube]
-fn multiply_slice(product: &Product, partials: &Partials, #[comptime] variant: Symmetric) {
+fn multiply_slice(product: &Product, partials: &Partials, eviction: &Eviction, #[comptime] variant: Symmetric) {
     wait_for_previous_kernel();
     let (a, scalar, lane_rows) = (&product.a, comptime!(variant.scalar), comptime!(variant.lane_rows));
     let (wave, strip) = comptime!((Target::current().wave_size, variant.strip(&Target::current())));
@@ -218,14 +228,15 @@ fn multiply_slice(product: &Product, partials: &Partials, #[comptime] variant: S
         let x = product.x.read(min(lane.row + down * wave, a.rows - 1), scalar);
         lane.xs[down as usize] = conjugate_if(mirror_conjugated, x);
     }
+    let policy = Policy::new(eviction);
     for first in range_stepped(start + wave_index * trip, end, comptime!(WAVES * trip)) {
         let (least, most) =
             (a.diagonal(top + comptime!(strip - 1), first), a.diagonal(top, first + comptime!(trip - 1)));
         let inside = top + strip <= a.rows && first + trip <= end;
         let total = if inside && a.stores_diagonals(least, most) && (least > 0 || most < 0) {
-            sum_each_over_wave(&mut lane.add_columns(product, first, end, false), trip)
+            sum_each_over_wave(&mut lane.add_columns(product, &policy, first, end, false), trip)
         } else {
-            sum_each_over_wave(&mut lane.add_columns(product, first, end, true), trip)
+            sum_each_over_wave(&mut lane.add_columns(product, &policy, first, end, true), trip)
         };
         let total = conjugate_if(mirror_conjugated, total);
         if lane_index < trip && first + lane_index < end {

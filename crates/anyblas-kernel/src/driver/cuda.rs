@@ -52,6 +52,7 @@ fn choose<T: Copy>(what: &str, bytes: u32, choices: [(u32, T); 4]) -> Result<T> 
 impl Vendor for Cuda {
     const BACKEND: Backend = Backend::Cuda;
     const MULTIPROCESSORS: c_int = CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT as c_int;
+    const CACHE_BYTES: Option<c_int> = Some(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE as c_int);
     const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
     const VISIBILITY: &[&str] = &["CUDA_VISIBLE_DEVICES"];
     const INLINE_BYTES: usize = 64_000;

@@ -83,6 +83,8 @@ pub(super) trait Vendor: Send + Sync + Sized + 'static {
     const BACKEND: Backend;
     /// The attribute that counts a device's multiprocessors.
     const MULTIPROCESSORS: c_int;
+    /// The attribute that sizes its L2 cache.
+    const CACHE_BYTES: Option<c_int> = None;
     /// The most blocks in a grid.
     const MAX_GRID: [u32; 3];
     /// The variables through which a user can hide devices.
@@ -182,6 +184,7 @@ impl<V: Vendor> Runtime<V> {
             memory_bytes,
             max_allocation_bytes: memory_bytes,
             multiprocessors: Some(self.attribute(device, V::MULTIPROCESSORS)?),
+            cache_bytes: V::CACHE_BYTES.map(|attribute| self.attribute(device, attribute)).transpose()?,
             max_grid: V::MAX_GRID,
             target: V::target(self, device)?,
         };

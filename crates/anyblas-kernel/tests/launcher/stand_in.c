@@ -58,7 +58,7 @@ int hipDeviceGetAttribute(int *value, int attribute, int device) { return *value
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == 16 ? 104 : attribute == 75 ? 8 : attribute == 76 ? 6 * device
-           : attribute == 97 ? 99 << 10 : -1;
+           : attribute == 97 ? 99 << 10 : attribute == 38 ? 40 << 20 : -1;
     return *value < 0 ? INVALID : 0;
 }
 

@@ -161,6 +161,7 @@ fn inspect(
         memory_bytes,
         max_allocation_bytes: memory_bytes.min(v11.max_memory_allocation_size).min(v13.max_buffer_size),
         multiprocessors: [nvidia.shader_sm_count, amd.active_compute_unit_count].into_iter().find(|&count| count > 0),
+        cache_bytes: None,
         max_grid: core.limits.max_compute_work_group_count,
         target,
     };
