@@ -17,16 +17,20 @@ fn is_mirrored(input: &Matrix) -> bool {
     !input.layout.is_general() && input.layout.fill != Fill::Zero
 }
 
+fn first_part(job: &Matmul) -> Matrix {
+    if is_mirrored(&job.b) { job.b } else { job.a }
+}
+
 /// The matrices that stand side by side in the copy. A mirrored input is written out in full. ABᵀ + BAᵀ is [A B][B A]ᵀ,
 /// which passes over C once, and whose factors are both windows onto [A B A].
 fn parts(job: &Matmul) -> impl ExactSizeIterator<Item = Matrix> {
-    let first = if is_mirrored(&job.b) { job.b } else { job.a };
+    let first = first_part(job);
     [first, job.mirror_image().a, first].into_iter().take(if job.symmetrize { 3 } else { 1 })
 }
 
 /// The general matrix at `address` that has room for the parts.
 fn copy_at(job: &Matmul, address: Address) -> Matrix {
-    let Layout { rows, columns, .. } = if is_mirrored(&job.b) { job.b.layout } else { job.a.layout };
+    let Layout { rows, columns, .. } = first_part(job).layout;
     let (pitch, columns) = (rows.next_multiple_of(ALIGNMENT.0), parts(job).len() * columns);
     let is_shared = parts(job).all(|part| part.batch == Batch::Stride(0));
     let batch = Batch::Stride(if is_shared { 0 } else { (pitch * columns) as isize });

@@ -45,7 +45,8 @@ arguments! {
     pub struct Planes {
         pub address: u64,
         pub scales: BlockScales,
-        /// One word for each `flag_rows` rows, as `[member][word]`, with `flag_stride` words a member.
+        /// One word for each `flag_rows` rows, as `[member][word]`, with `flag_stride` words a member. It is not 0 if the
+        /// planes lack a value of those rows. Scaled planes count their gaps in it.
         pub flags: Pointer<u32>,
         /// Set with any of the flags.
         pub any_flag: Pointer<u32>,

@@ -370,14 +370,15 @@ fn multiply_units(
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = own_unit(product, schedule, index, variant);
         owner ^= 1;
-        let rests = select(alternate, owner != group, unit.row + group * (BLOCK_ROWS / 2) >= product.output.rows);
+        let is_shared = unit.row + BLOCK_ROWS / 2 < product.output.rows;
+        let rests = select(alternate, owner != group, (unit.row >= product.output.rows) | (group == 1) & !is_shared);
         if unit.wanted && rests {
             for _ in unit.first_step..unit.end_step {
                 barrier_wait(ring.filled(), ring.phase);
                 ring.release();
             }
         } else if unit.wanted {
-            let turn = Turn { group, is_shared: unit.row + BLOCK_ROWS / 2 < product.output.rows };
+            let turn = Turn { group, is_shared };
             let mut sums = Array::<Real>::new(registers);
             #[unroll]
             for i in 0..registers {

@@ -3,9 +3,10 @@
 //! Left alone they may fall in step, and the matrix cores then idle through the adding. That shows only with scaled
 //! planes, which have the most adding for each product.
 
+use super::variant::MULTIPLYING_WARPS;
 use anyblas_kernel::prelude::*;
 
-/// Warpgroup g waits at barrier g + 1.
+/// Warpgroup g waits at barrier g + 2, since the first two have other uses.
 #[derive(CubeType)]
 pub struct Turn {
     pub group: u32,
@@ -21,16 +22,18 @@ impl Turn {
     }
 
     pub fn wait(&self) {
+        let threads = comptime!(32 * MULTIPLYING_WARPS);
         gpu_asm!(
-            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p bar.sync {}, 256; }}",
-            in(_) u32::cast_from(self.is_shared), in(_) 1 + self.group
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p bar.sync {}, {threads}; }}",
+            in(_) u32::cast_from(self.is_shared), in(_) 2 + self.group
         );
     }
 
     pub fn pass(&self) {
+        let threads = comptime!(32 * MULTIPLYING_WARPS);
         gpu_asm!(
-            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p bar.arrive {}, 256; }}",
-            in(_) u32::cast_from(self.is_shared), in(_) 2 - self.group
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p bar.arrive {}, {threads}; }}",
+            in(_) u32::cast_from(self.is_shared), in(_) 3 - self.group
         );
     }
 }

@@ -85,7 +85,7 @@ impl Pipeline {
         }
     }
 
-    /// Whether packing flags tiles that another kernel must compute.
+    /// Whether packing may leave work to the [remainder](super::remainder).
     pub fn is_guarded(self) -> bool {
         self.scheme.is_split() && self.fetch == Fetch::Boxes
     }

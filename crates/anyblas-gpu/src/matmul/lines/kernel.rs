@@ -199,8 +199,9 @@ fn add_pass<Factor: Numeric, Sum: Float>(
     let first = lines_of(&product.left, &product.right, 0usize, kernel);
     let second = lines_of(&product.right, &product.left, 1usize, kernel);
     let bases = (first.member(unit.member), second.member(unit.member));
-    let mut left = Stager::new(&first, bases.0, unit.row, first_step, comptime!(kernel.staging(0)));
-    let mut right = Stager::new(&second, bases.1, unit.column, first_step, comptime!(kernel.staging(1)));
+    let triangles = comptime!((kernel.triangle == Some(0), kernel.triangle == Some(1)));
+    let mut left = Stager::new(&first, bases.0, unit.row, first_step, triangles.0, comptime!(kernel.staging(0)));
+    let mut right = Stager::new(&second, bases.1, unit.column, first_step, triangles.1, comptime!(kernel.staging(1)));
     let flip = is_mirror(kernel) & product.output.is_hermitian();
     let flips = (
         u32::cast_from(first.is_conjugated()) ^ u32::cast_from(flip),

@@ -100,7 +100,15 @@ pub struct Stager {
 
 #[cube]
 impl Stager {
-    pub fn new(input: &Operand, base: u64, row: u32, step: u32, #[comptime] staging: Staging) -> Stager {
+    /// The lines of a triangle have its other half between them.
+    pub fn new(
+        input: &Operand,
+        base: u64,
+        row: u32,
+        step: u32,
+        #[comptime] is_triangle: bool,
+        #[comptime] staging: Staging,
+    ) -> Stager {
         let (along_depth, depth) = (comptime!(staging.along_depth), step * staging.depth);
         let form = comptime!(Form { scalar: staging.scalar, structured: false, packed: false });
         let (stride, len) = (
@@ -108,7 +116,8 @@ impl Stager {
             select(along_depth, input.columns, input.rows),
         );
         let has_gaps = (stride != i64::cast_from(len) * comptime!(i64::from(bytes(staging.scalar))))
-            | (u32::cast_from(base) % PIECE != 0);
+            | (u32::cast_from(base) % PIECE != 0)
+            | is_triangle;
         let mut stager = Stager {
             corner: input.at(base, row, depth, form),
             stride,

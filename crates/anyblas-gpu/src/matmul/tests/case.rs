@@ -1,6 +1,6 @@
 //! Seeded jobs on small integers, with the exact result of each.
 
-use crate::matmul::panels::Method;
+use crate::matmul::panels::{Method, Panel};
 use crate::matmul::product::{Structure, Types};
 use anyblas_core::primitives::{Activation, Epilogue, Matmul, Patches};
 use anyblas_core::{
@@ -80,8 +80,8 @@ impl Batched {
     }
 }
 
-/// The operands of an epilogue: the addend, the bias, and the scales of the rows and of the columns.
-struct Fused([Batched; 4]);
+/// The operands of an epilogue: the addend, the bias, and the scales of the rows and of the columns. Then its activation.
+struct Fused([Batched; 4], Activation);
 
 impl Fused {
     fn new(gpu: &Gpu, c: &Matrix, random: &mut fastrand::Rng) -> Self {
@@ -91,12 +91,13 @@ impl Fused {
             (Layout::strided(rows, columns, by_rows, 1 - by_rows), |len| Layout::strided(len, 1, 2, 0));
         let real = c.scalar.sum().part();
         let operands = [(c.scalar, c.layout), (c.scalar, bias), (real, scales(rows)), (real, scales(columns))];
-        Self(operands.map(|(scalar, layout)| Batched::new(gpu, scalar, layout, random)))
+        let activation = if c.scalar.is_complex() || random.bool() { Activation::Identity } else { Activation::Relu };
+        Self(operands.map(|(scalar, layout)| Batched::new(gpu, scalar, layout, random)), activation)
     }
 
     fn epilogue(&self) -> Epilogue {
         let [addend, bias, rows, columns] = self.0.each_ref().map(|operand| operand.matrix);
-        let activation = if addend.scalar.is_complex() { Activation::Identity } else { Activation::Relu };
+        let activation = self.1;
         Epilogue { addend, bias: Some(bias), scales: [rows, columns].map(|scales| Some(scales.column(0))), activation }
     }
 
@@ -105,7 +106,7 @@ impl Fused {
         let value = product * rows.get(0, row, 0) * columns.get(0, column, 0)
             + beta * addend.get(member, row, column)
             + bias.get(member, row, column);
-        if addend.matrix.scalar.is_complex() { value } else { value.re.max(0.0).into() }
+        if self.1 == Activation::Relu { value.re.max(0.0).into() } else { value }
     }
 }
 
@@ -258,6 +259,18 @@ impl Case {
             let run = |shift| unsafe { plan.run(gpu, job, least << shift) }.unwrap();
             self.check(gpu, plan, || assert!((0..6).any(run)));
         }
+    }
+
+    /// Checks a plan in two panels of depth, which a case is too shallow to be cut into otherwise.
+    pub fn check_cut_at(&self, gpu: &Gpu, job: &Matmul, plan: &dyn Method, depth: usize) {
+        self.check(gpu, plan, || {
+            for depth in [0..depth, depth..job.shape().2] {
+                let panel = Panel { depth, ..Panel::whole(job) };
+                let workspace = gpu.workspace(plan.workspace_bytes(job, &panel)).unwrap();
+                // SAFETY: the case owns the job's memory, and the workspace is the panel's.
+                unsafe { plan.run_panel(gpu, job, &panel, workspace.address()) }.unwrap();
+            }
+        });
     }
 
     /// Runs `multiply` on a fresh C, and compares all of C's memory.

@@ -207,6 +207,7 @@ fn what_the_planes_cannot_carry_is_added_once() {
             let job = Matmul { precision, ..case.job };
             for plan in hopper::Plan::candidates(&job, 12).filter(|plan| plan.kernel.is_guarded()) {
                 case.check_with_budgets(gpu, &job, &plan, 1 << 20);
+                case.check_cut_at(gpu, &job, &plan, 192);
             }
         }
     });
