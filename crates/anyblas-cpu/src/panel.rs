@@ -18,6 +18,8 @@ pub const AHEAD: usize = 6 << 10;
 pub const LEVEL_1: usize = 32 << 10;
 pub const LEVEL_2: usize = 1 << 20;
 pub const LEVEL_3: usize = 16 << 20;
+/// The lines that a set of the level-1 cache holds on any recent core. The sets repeat with each page.
+pub const WAYS: usize = 8;
 /// The most lanes in a register.
 pub const LONGEST: usize = 16;
 

@@ -100,6 +100,8 @@ impl<T: Field> Member<'_, T> {
                 while let Some((part, fewest)) = next {
                     if self.multiply_units(index, &step, part, fewest, &mut a, b) {
                         peers = plan.parts_with_rows_of(part);
+                        // A peer would pack rows that their owner is overwriting.
+                        debug_assert!(!self.product.overwrites(&self.product.a) || peers.len() == 1);
                     }
                     next = self.part_to_join(index, &peers);
                 }

@@ -3,6 +3,7 @@
 use super::kernels::Kernels;
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
+use crate::panel::WAYS;
 use crate::simd::LINE;
 use crate::workspace::PAGE;
 use anyblas_core::primitives::Matmul;
@@ -132,8 +133,6 @@ impl<T> Kernels<T> {
     pub fn is_crowded(&self, stride: isize, lines: usize, uses: usize) -> bool {
         /// Fewer uses of each line do not repay a copy.
         const FEWEST_USES: usize = 16;
-        /// The lines that a set holds on any recent core.
-        const WAYS: usize = 8;
         let bytes = stride.unsigned_abs().wrapping_mul(size_of::<T>()).wrapping_add(4) & !15;
         self.lanes * size_of::<T>() < LINE
             && uses >= FEWEST_USES

@@ -79,10 +79,10 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
     } else {
         let (own, other) = (product.cost(), turned.cost());
         let is_shared = threads_for(own.cycles, limits.threads) >= MANY_THREADS && own.cycles > COOPERATION_CYCLES;
-        let time = |cost: Cost, c: &Matrix| {
-            cost.cycles * if is_shared && !has_dense_columns(&c.layout) { UNAIDED } else { 1.0 }
+        let time = |cost: Cost, product: &Product<T>| {
+            cost.cycles * if is_shared && !is_shallow(product) && must_stage_c(product) { UNAIDED } else { 1.0 }
         };
-        let turns = time(other, &turned.c) < time(own, &product.c);
+        let turns = time(other, &turned) < time(own, product);
         cost = Some(if turns { other } else { own });
         turns
     };
@@ -91,7 +91,7 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
     }
     product.is_joined = cost.is_some_and(|cost| !cost.uses_dots) && pays_to_join(product);
     let (is_joined, has_second_pass) = (product.is_joined, product.has_second_pass());
-    let (Product { kernels, a, bt, c, .. }, [a_window, b_window]) = (&*product, product.windows());
+    let (Product { kernels, a, bt, .. }, [a_window, b_window]) = (&*product, product.windows());
     // If a triangle is one block, the order of the tiles lets C overwrite the other operand.
     let depth = product.sides().depth;
     let is_one_block = depth <= STEP_DEPTH && depth * depth <= cache::<T>() / 2 && limits.bytes == WORKSPACE_BYTES;
@@ -111,7 +111,7 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         packs_a: is_joined || must_pack_as_a(a) || has_second_pass && must_pack_as_a(bt) || a_window.is_some(),
         packs_b: is_joined || must_pack(bt) && !kernels.packs_b_itself(&bt.layout) || b_window.is_some(),
         streams_a: false,
-        stages_c: c.scalar != kernels.sums || !has_dense_columns(&c.layout) || product.reads_c_late(),
+        stages_c: must_stage_c(product),
         cooperation: None,
     };
     let (sides, Limits { threads, bytes }) = (product.sides(), limits);
@@ -123,6 +123,15 @@ pub fn choose<T: Field>(product: &mut Product<T>, limits: Limits) -> Plan {
         let planner = Planner { product, sides, room, must_pack, plan: Plan { uses_dots, ..plan } };
         planner.refine(threads, if product.job.symmetrize { 2.0 * cycles } else { cycles })
     }
+}
+
+fn must_stage_c<T: Field>(product: &Product<T>) -> bool {
+    product.c.scalar != product.kernels.sums || !has_dense_columns(&product.c.layout) || product.reads_c_late()
+}
+
+/// Whether a helper would take longer to fetch its units of C than their owner to compute them.
+fn is_shallow<T: Field>(product: &Product<T>) -> bool {
+    product.sides().depth as f32 * product.kernels.cycles_per_term <= fetch_cycles::<T>()
 }
 
 /// A shallow symmetrized product spends its time on C, so one pass over that is worth packing both operands.
@@ -190,9 +199,7 @@ impl<T: Field> Planner<'_, T> {
     fn may_cooperate(&self) -> bool {
         let (Self { product, .. }, Plan { packs_a, packs_b, streams_a, stages_c, uses_dots, .. }) = (self, self.plan);
         let needs_order = !packs_a && product.overwrites(&product.a) || !packs_b && product.overwrites(&product.bt);
-        // A helper would take longer to fetch its units of C than their owner to compute them.
-        let is_shallow = self.sides.depth as f32 * product.kernels.cycles_per_term <= fetch_cycles::<T>();
-        !(stages_c || uses_dots || streams_a || needs_order || is_shallow)
+        !(stages_c || uses_dots || streams_a || needs_order || is_shallow(product))
     }
 
     /// Chooses how to take parts of this size, afresh.
@@ -286,6 +293,7 @@ impl<T: Field> Planner<'_, T> {
     fn timer(&self) -> impl Fn(Sides) -> f32 {
         let Self { product: product @ Product { a, bt, .. }, sides, plan, .. } = self;
         let fetch = fetch_cycles::<T>();
+        // Only half of a triangle is packed.
         let a_packing = fetch
             * if has_dense_columns(&a.layout) { 1.0 } else { TRANSPOSED_PACKING }
             * if is_plain(&a.layout) || product.triangle().is_none() { 1.0 } else { 0.5 };

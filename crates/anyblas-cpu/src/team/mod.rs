@@ -121,7 +121,9 @@ struct Notice {
     looks: AtomicUsize,
 }
 
+/// What each offer adds to the word. The members and one flag lie below it.
 const OFFER: u64 = 1 << 12;
+const _: () = assert!(2 * Cpu::MAX_THREADS as u64 + 1 < OFFER);
 
 fn members_of(offer: u64) -> usize {
     (offer % OFFER / 2) as usize
@@ -282,6 +284,8 @@ impl Team {
         let core = self.members[member].look();
         let cores = || self.members.iter().map(|member| member.core.load(Relaxed));
         if core > 0 && cores().enumerate().any(|(other, its)| its == core && other != member) {
+            // The other thread gets this core at once, and must not find a reason to leave it too.
+            self.members[member].core.store(0, Relaxed);
             process::leave_cores(cores().filter_map(|core| core.checked_sub(1)));
             self.members[member].look();
         }

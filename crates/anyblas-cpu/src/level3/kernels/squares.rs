@@ -16,7 +16,7 @@ use std::ops::Range;
 
 /// The cache lines of B that a round fetches. More would fill the core's queue of misses.
 const MOST_LINES: usize = 8;
-/// The rounds in such a piece.
+/// The rounds of an unpacked B that are packed at a time, to stay in the level-1 cache.
 const PIECE_ROUNDS: usize = 4;
 /// Words in a round of one operand.
 const ROUND: usize = SQUARE * WIDTH;

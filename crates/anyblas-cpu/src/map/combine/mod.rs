@@ -5,9 +5,10 @@ mod kernels;
 
 use crate::host::{address_in_batch, number, pointer};
 use crate::loops::{Kernels, afresh};
-use crate::panel::{LEVEL_1, LEVEL_3};
+use crate::panel::{LEVEL_1, LEVEL_3, WAYS};
 use crate::simd::{LINE, MAX_LANES, opaque};
 use crate::split::{self, chunks};
+use crate::workspace::PAGE;
 use crate::{Cpu, team};
 use anyblas_core::primitives::{Combine, Strategy};
 use anyblas_core::{Batch, Factor, Layout, Matrix, ScalarType, c64};
@@ -108,16 +109,14 @@ unsafe fn run_large(cpu: Cpu, job: &Combine) -> Strategy {
 /// The columns that a transposition takes on one way down. Each is a stream of stores, so there are fewer if their stride
 /// puts them in few sets of the level-1 cache. They always span a line of the input.
 fn strip_width(stride: isize, size: usize) -> usize {
-    /// The lines that a set holds.
-    const WAYS: usize = 8;
     /// A stride that is a multiple of this many bytes crowds the larger caches too, and gets at most two lines.
     const CROWDED: usize = 512;
 
-    let (pitch, period) = (stride.unsigned_abs() * size, LEVEL_1 / WAYS);
+    let pitch = stride.unsigned_abs() * size;
     if !pitch.is_multiple_of(CROWDED) {
         return STRIP / size;
     }
-    let sets = period >> (pitch | period).trailing_zeros();
+    let sets = PAGE >> (pitch | PAGE).trailing_zeros();
     (WAYS * sets).clamp(LINE / size, 2 * LINE / size)
 }
 

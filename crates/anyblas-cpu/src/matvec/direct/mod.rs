@@ -40,7 +40,7 @@ static TRIANGLES: [Kernels<Job>; 3] = [
     or_banded::<Triangle<true, true>, true, true>(),
 ];
 
-/// Without [quick masks](has_quick_masks), only tiny matrices come this way, and they are taken as bands.
+/// The kernel for bands [stands in](Kernels::or) where only tiny matrices come, for lack of [quick masks](has_quick_masks).
 const fn or_banded<K: Kernel<Job>, const AXPY: bool, const DOT: bool>() -> Kernels<Job> {
     Kernels::of::<K>().or::<Multiply<AXPY, DOT, true>>(Some(InstructionSet::Avx512))
 }
