@@ -13,7 +13,7 @@ use anyblas_kernel::prelude::*;
 impl Pipeline {
     /// The strips of one warp. Warpgroup products fix it at one; f64 takes a squarer patch, which needs fewer loads.
     pub fn strips(self) -> u32 {
-        if self.scheme.is_double() && self.width > 48 { 2 } else { 1 }
+        if self.scheme.is_double() && self.width > 32 { 2 } else { 1 }
     }
 
     /// The real columns of one strip.

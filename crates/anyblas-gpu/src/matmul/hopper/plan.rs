@@ -30,6 +30,10 @@ const STREAMING: f64 = 0.9;
 /// The bytes of C that a multiprocessor stores in a nanosecond.
 const STORING_BANDWIDTH: f64 = 40.0;
 
+/// What packing costs, in times that the planes move: for as many bytes as stay in the L2 cache, and for the rest.
+const CACHED_PLANES: u64 = 25 << 20;
+const PACKING: [f64; 2] = [0.9, 1.6];
+
 /// Keeping [pace](super::pace) pays if a tile, and the whole product, take longer than so many nanoseconds.
 const PACED_TILE: f64 = 20e3;
 const PACED_PRODUCT: f64 = 300e3;
@@ -215,13 +219,15 @@ impl Plan {
         let (slicing, multiplying) = self.slicing(&whole, self.listed(job, &whole));
         let written: u64 = self.packed(job, &whole).iter().map(|packed| packed.plane_bytes(scheme)).sum();
         let passes = usize::from(written > 0) + 2 * usize::from(self.kernel.is_guarded());
-        let packing = 1.6 * written as f64 / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
+        let cached = written.min(CACHED_PLANES);
+        let moved = PACKING[0] * cached as f64 + PACKING[1] * (written - cached) as f64;
+        let packing = moved / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
         let skewed = job.beta == Factor::ZERO && job.c.layout.column_stride == 1 && self.kernel.types.may_only_scale();
         let writes = if skewed { writes_of(job).min(SKEWED_WRITES) } else { writes_of(job) };
         let streams = written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= STREAMING_DEPTH;
         let moving = moving_time(job, writes) * if streams { STREAMING } else { 1.0 };
         let launches = passes + 1 + usize::from(slicing != Slicing::NONE);
-        (overlap(multiplying, moving) + packing).max((1.0 + 1.7 * launches as f64) * Machine::LAUNCH)
+        (overlap(multiplying, moving) + packing).max((1.0 + 1.4 * launches as f64) * Machine::LAUNCH)
     }
 
     /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.

@@ -59,9 +59,8 @@ impl Band {
         let pieces = comptime!(self.bytes / 16);
         #[unroll]
         for round in 0..comptime!(ROWS * pieces / 32) {
-            let piece = UNIT_POS % 32 + comptime!(32 * round);
-            let row = piece / pieces;
-            let byte = i32::cast_from(piece % pieces * 16) - i32::cast_from(self.skew(row));
+            let row = UNIT_POS % 32 / pieces + comptime!(round * 32 / pieces);
+            let byte = i32::cast_from(UNIT_POS % pieces * 16) - i32::cast_from(self.skew(row));
             let words = load_shared_piece(self.place(row, u32::cast_from(byte)));
             if (i32::cast_from(row) < self.rows) & (byte >= 0) & (byte + 16 <= self.len) {
                 Pointer::<Words>::new(self.start(row) + u64::cast_from(byte)).store(words);

@@ -50,7 +50,7 @@ impl Pipeline {
         bulk_store: bool,
     ) -> impl Iterator<Item = Self> {
         let widths: &[u32] = match scheme {
-            _ if scheme.is_double() => &[128, 64, 48, 32, 16],
+            _ if scheme.is_double() => &[128, 64, 32, 16],
             Scheme::Plain(_) => &[256, 128, 64],
             _ => &[128, 64],
         };

@@ -4,17 +4,17 @@ use super::variant::Lines;
 use crate::matmul::panels::{Panel, inputs};
 use crate::matmul::schedule::Slicing;
 use crate::matmul::{Machine, is_by_columns, is_triangular, moving_time, overlap, writes_of};
-use crate::number::{bytes, is_double, parts};
+use crate::number::{bytes, parts};
 use crate::threads::MAX_CLUSTER;
 use anyblas_core::primitives::Matmul;
 
 /// The nanoseconds of a multiprocessor that these take: starting a block, a byte that is copied, the extra piece of a
-/// skewed line, a warp's load of a word from shared memory, a byte of sums, and a store to a sector of its own.
+/// skewed line, a warp's load from shared memory, a byte of sums, and a store to a sector of its own.
 const BLOCK_TIME: f64 = 430.0;
 const COPY_TIME: f64 = 0.0033;
 const SKEW_TIME: f64 = 1.2;
 const LOAD_TIME: f64 = 0.9;
-const SUM_TIME: f64 = 0.015;
+const SUM_TIME: f64 = 0.024;
 const SCATTER_TIME: f64 = 0.8;
 /// Memory is quicker in long runs: the share of the usual time that they take, and the bytes that starting one costs.
 const LONG_RUNS: f64 = 0.82;
@@ -25,8 +25,9 @@ const CLUSTER_LATENCY: f64 = 600.0;
 /// What a thread's element of a triangle's diagonal takes, and the wait for several of them.
 const ELEMENT_TIME: f64 = 55.0;
 const ELEMENT_LATENCY: f64 = 400.0;
-/// How many times longer any step takes in a kernel for triangles.
+/// How many times longer any step takes in a kernel for triangles, and in a [wide](Lines::is_wide) one.
 const TRIANGLE_STEP: f64 = 1.2;
+const WIDE_STEP: f64 = 1.08;
 
 /// The steps of a tile that cross a triangle's diagonal, and what each adds to a multiprocessor's work and in waits.
 #[derive(Default)]
@@ -63,14 +64,15 @@ impl Costs {
                 + if skewed { f64::from(lines) * SKEW_TIME } else { 0.0 }
         });
         let (strips, groups) = kernel.fragments();
-        let loads =
-            4 * kernel.slices() * (4 * strips + 2 * groups) * (1 + u32::from(is_double(input) || input.is_half()));
+        let loads = 4 * kernel.slices() * (4 * strips + 2 * groups) * (1 + u32::from(input.is_half()));
         let rate = if input.is_half() { Machine::HALF_RATE / 2.0 } else { Machine::PLAIN_RATE };
         // About half of the multiplying hides behind the rest.
         let multiplying = f64::from(tile.rows * tile.columns * tile.depth * parts(input).pow(2)) / rate / 2.0;
         // A matrix of one tile is read whole.
         let run = if whole.grid(tile) == [1; 2] { 256 } else { kernel.staging(0).line_bytes() };
-        let step_time = copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying;
+        let step_time = (copying.sum::<f64>() + f64::from(loads) * LOAD_TIME + multiplying)
+            * if kernel.triangle.is_some() { TRIANGLE_STEP } else { 1.0 }
+            * if kernel.is_wide() { WIDE_STEP } else { 1.0 };
         let crossing = kernel.triangle.map_or_else(Crossing::default, |side| {
             let ((each, in_flight), rows) = (kernel.staging(side).elements(), kernel.staging(side).rows);
             let steps = rows.min(whole.depth.len() as u32).div_ceil(tile.depth);
@@ -87,7 +89,7 @@ impl Costs {
             multiprocessors: multiprocessors.into(),
             tiles: super::tiles(kernel, &whole).0,
             steps: whole.depth.len().next_multiple_of(kernel.slice() as usize) as f64 / f64::from(tile.depth),
-            step_time: if kernel.triangle.is_some() { TRIANGLE_STEP * step_time } else { step_time },
+            step_time,
             scatter_time: f64::from(scattered) * SCATTER_TIME,
             moving_time: moving_time(job, writes_of(job)) * (LONG_RUNS + RUN_BYTES / f64::from(run)),
         }
@@ -128,7 +130,6 @@ impl Costs {
             (_, true) => Slicing { tiles: self.tiles as u32, slices }.gathering_time(sum_bytes as u64),
             _ => 0.0,
         };
-        let busy = (turns * block).max(waiting) + 0.1 * (turns * block).min(waiting);
-        Machine::LAUNCH + overlap(busy, self.moving_time) + adding
+        Machine::LAUNCH + overlap(overlap(turns * block, waiting), self.moving_time) + adding
     }
 }

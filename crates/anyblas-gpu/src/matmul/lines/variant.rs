@@ -4,6 +4,7 @@ use super::stage::Staging;
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::{bytes, parts};
+use anyblas_core::ScalarType;
 use itertools::iproduct;
 
 pub const THREADS: u32 = 128;
@@ -79,8 +80,14 @@ impl Lines {
         all.filter(move |kernel| {
             let covers =
                 types.structure != Structure::Output || kernel.tile().rows.is_multiple_of(kernel.tile().columns);
-            covers && kernel.triangle.is_none_or(|side| along_depth[side])
+            let spills = kernel.is_wide() && types.input == ScalarType::C64 && !along_depth[0];
+            covers && !spills && kernel.triangle.is_none_or(|side| along_depth[side])
         })
+    }
+
+    /// Whether a warp's sums leave few registers for anything else.
+    pub fn is_wide(self) -> bool {
+        self.shape.width > 32
     }
 
     /// The kernel as it is in each pass over the depth.
