@@ -47,14 +47,16 @@ pub unsafe fn matmul_groups(cpu: Cpu, jobs: &[Group]) -> Result<Strategy> {
     /// Parts for each thread. There are many, because they are not equal.
     const PARTS: usize = 16;
     let cycles = |group: &Group| rough_cycles(&group.job()) * group.job().count as f32;
-    let total: f32 = jobs.iter().map(cycles).sum();
-    let is_large = |job: &&Group| {
-        cycles(job) * (2 * cpu.threads()) as f32 > total && threads_for(cycles(job), cpu.threads()) == cpu.threads()
-    };
+    let (total, most) = jobs.iter().map(cycles).fold((0.0, 0.0), |(total, most), own| (total + own, own.max(most)));
+    let needs_all =
+        |own: f32| own * (2 * cpu.threads()) as f32 > total && threads_for(own, cpu.threads()) == cpu.threads();
+    // Weighing a tiny group again would take as long as multiplying it.
+    let has_large = needs_all(most);
+    let is_large = |group: &&Group| has_large && needs_all(cycles(group));
     // SAFETY: the caller's terms.
-    let run = |cpu, group: &Group| unsafe { run_any(cpu, &group.job()) }.map(drop);
+    let run = |cpu, group: &Group| unsafe { matmul(cpu, &group.job()) }.map(drop);
     jobs.iter().filter(is_large).try_for_each(|job| run(cpu, job))?;
-    let threads = threads_for(jobs.iter().filter(|job| !is_large(job)).map(cycles).sum(), cpu.threads());
+    let threads = threads_for(total - jobs.iter().filter(is_large).map(cycles).sum::<f32>(), cpu.threads());
     let parts = jobs.len().min(PARTS * threads);
     batch::in_parts(cpu, threads, parts, &|cpu, part| {
         let share = jobs[team::share(jobs.len(), 1, parts, part)].iter();
