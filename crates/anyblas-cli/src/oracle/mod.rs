@@ -52,6 +52,8 @@ pub struct Expected {
     real: bool,
     /// Whether any value will do.
     free: bool,
+    /// Whether it is so near the end of the range that it may round to infinity or not.
+    may_overflow: bool,
 }
 
 impl Expected {
@@ -83,8 +85,10 @@ impl Expected {
     pub fn share(&self, actual: c64) -> f64 {
         let (value, verdict) = (self.value(), |right: bool| if right { 0.0 } else { f64::INFINITY });
         let alike = |a: f64, b: f64| a == b || a.is_nan() && b.is_nan() || a.is_finite() && b.is_finite();
-        if self.free || self.real && actual.im != 0.0 && value.is_finite() {
-            verdict(self.free)
+        if self.free || self.may_overflow && !actual.is_finite() {
+            0.0
+        } else if self.real && actual.im != 0.0 && value.is_finite() {
+            f64::INFINITY
         } else if value.is_finite() && actual.is_finite() {
             let error = modulus(self.error(actual));
             if error == 0.0 { 0.0 } else { error / self.bound }
@@ -197,12 +201,8 @@ impl Tolerance {
             return Expected { value: round(result, value.high()).into(), ..expected };
         }
         let bound = bound + limits.roundoff() * (size + bound) + limits.least_subnormal() / 2.0;
-        // So near the end of the range, the sum may round to infinity or not.
-        Expected {
-            bound,
-            free: size.is_finite() && size + bound > limits.largest() * (1.0 + limits.roundoff()),
-            ..expected
-        }
+        let may_overflow = size.is_finite() && size + bound > limits.largest() * (1.0 + limits.roundoff());
+        Expected { bound, may_overflow, ..expected }
     }
 }
 

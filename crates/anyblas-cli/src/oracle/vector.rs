@@ -44,7 +44,7 @@ fn combine(tolerance: &Tolerance, weights: [Option<c64>; 2], old: [Expected; 2])
     let new = tolerance.store(value, inherited + tolerance.of_sum(1, magnitude));
     let routine = tolerance.case.routine;
     let by_parts = new.by_parts || routine.formula() == Formula::Scale && routine.has(Argument::RealAlpha);
-    Expected { by_parts, free: new.free || old.iter().any(|old| old.free), ..new }
+    Expected { by_parts, free: new.free || old.iter().any(|old| old.free || old.may_overflow), ..new }
 }
 
 /// The routines that update each element by itself.

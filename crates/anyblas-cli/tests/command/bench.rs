@@ -37,6 +37,13 @@ fn rates_and_ratios_follow_from_the_times() {
 }
 
 #[test]
+fn an_error_shows_even_where_its_bound_passes_the_end_of_the_range() {
+    let report = json(&mut bench("hgemv --shape 4x3000000"), 0);
+    let error = number(&report["cases"][0]["results"][0]["error"]);
+    assert!((1e-5..1e-3).contains(&error), "{error}");
+}
+
+#[test]
 fn options_multiply_the_cases() {
     let report = json(&mut bench("gemm --type c32,bf16:f32 --shape 8,9x10x11 --trans NN,nt"), 0);
     let cases: Vec<_> = list(&report["cases"])
