@@ -132,8 +132,9 @@ impl Plan {
         let loaded = threads * loads(input) as usize / (side * depth.max(1));
         let most = loaded.min(SHARED_BYTES as usize / (16 * side * pitch)).min(threads).min(job.count.div_ceil(blocks));
 
-        // Instructions: those of a thread's loads, and of each pass in which it sums a run.
-        let term = parts(input).pow(2) * kernel.run * kernel.width * (1 + u32::from(is_double(input)));
+        // Instructions: those of a thread's loads, and of each pass in which it sums a run. Half of a wider type's arithmetic
+        // hides behind the rest.
+        let term = (parts(input).pow(2) * (1 + u32::from(is_double(input)))).div_ceil(2) * kernel.run * kernel.width;
         let pass = f64::from(40 + (30 + 8 * kernel.run) * kernel.width)
             + pieces as f64 * f64::from(kernel.numbers(16) * term + 4 * kernel.run);
         let time = |members: usize| {

@@ -21,8 +21,8 @@ use anyblas_kernel::prelude::*;
 const IN_FLIGHT: u32 = 4;
 /// The blocks that a multiprocessor's registers hold: of the largest variant, and of most.
 const RESIDENT: [u32; 2] = [2, 4];
-/// The share of the usual [`block_time`] that a block of this kernel takes.
-const BUSY_SHARE: f64 = 0.75;
+/// The share of the usual [`block_time`] that a block of this kernel takes, for real and for complex numbers.
+const BUSY_SHARE: [f64; 2] = [0.75, 1.1];
 /// Past these, kernels that use each load more than once are always quicker.
 const MAX_THREADS: usize = 1 << 20;
 const MAX_DEPTH: usize = 4096;
@@ -89,7 +89,8 @@ impl Plan {
         let each = addressing.max(4 * lines as u32 * parts(job.a.scalar));
         let terms = (rounds as u32 * IN_FLIGHT) << u32::from(job.symmetrize);
         let turns = blocks.div_ceil(multiprocessors(gpu) as usize);
-        let busy = BUSY_SHARE * turns as f64 * block_time(job.a.scalar, terms, 150 + terms * each);
+        let share = BUSY_SHARE[usize::from(job.a.scalar.is_complex())];
+        let busy = share * turns as f64 * block_time(job.a.scalar, terms, 150 + terms * each);
         let waiting = turns.div_ceil(RESIDENT[1] as usize) as f64 * 0.4 * (1 + rounds) as f64 * Machine::LATENCY;
         let time = Machine::LAUNCH + Machine::LATENCY + waiting.max(busy) + 0.4 * waiting.min(busy);
         let [lanes, columns, rows] = [lanes, columns, rows].map(|len| Radix::new(len as u32));

@@ -28,11 +28,18 @@ const STREAMING_DEPTH: usize = 2048;
 const STREAMING: f64 = 0.9;
 
 /// The bytes of C that a multiprocessor stores in a nanosecond.
-const STORING_BANDWIDTH: f64 = 40.0;
+const STORING_BANDWIDTH: f64 = 55.0;
 
-/// What packing costs, in times that the planes move: for as many bytes as stay in the L2 cache, and for the rest.
-const CACHED_PLANES: u64 = 25 << 20;
+/// About the bytes that stay in the L2 cache from one use to the next.
+const CACHED_BYTES: u64 = 25 << 20;
+
+/// What packing costs, in times that the planes move: for as many bytes as stay in the cache, and for the rest.
 const PACKING: [f64; 2] = [0.9, 1.6];
+/// The least nanoseconds that each of its blocks takes, however few rows it has.
+const PACKED_BLOCK: f64 = 5.0;
+
+/// The share of a left input too large for the cache that is read again, because the tiles of a row drift apart.
+const REREAD: f64 = 0.3;
 
 /// Keeping [pace](super::pace) pays if a tile, and the whole product, take longer than so many nanoseconds.
 const PACED_TILE: f64 = 20e3;
@@ -151,7 +158,7 @@ impl Plan {
         };
         let rows = f64::from(self.kernel.staged_rows(0) + self.kernel.staged_rows(1));
         match fetch {
-            Fetch::Boxes => multiplying.max(self.fetching_time()),
+            Fetch::Boxes => multiplying.max(self.fetching_time(panel)),
             // Splitting and multiplying share the bandwidth of shared memory, so they overlap only in part.
             Fetch::Split { aligned } => {
                 0.45 * multiplying + 1.3 * Machine::LATENCY + rows * SPLITTING_TIME[usize::from(aligned)]
@@ -159,10 +166,11 @@ impl Plan {
         }
     }
 
-    /// The nanoseconds that the copy engine takes over one step.
-    fn fetching_time(&self) -> f64 {
+    /// The nanoseconds that the copy engine takes over one step. Rows past an input's end cost nothing.
+    fn fetching_time(&self, panel: &Panel) -> f64 {
         let kernel = self.kernel;
-        let rows = [kernel.staged_rows(0), kernel.staged_rows(1) / kernel.cluster()];
+        let columns = panel.columns.len().min(kernel.tile().columns as usize) as u32;
+        let rows = [panel.rows.len().min(BLOCK_ROWS as usize) as u32, columns * kernel.embedding() / kernel.cluster()];
         let lines = |side: usize| f64::from(rows[side]) * if self.straddling[side] { STRADDLING } else { 1.0 };
         let bandwidth = Machine::CACHE_BANDWIDTH * if kernel.scheme.is_hungry() { HUNGRY_SHARE } else { 1.0 };
         (lines(0) + lines(1)) * f64::from(kernel.scheme.planes() * ROW_BYTES) / bandwidth
@@ -213,21 +221,36 @@ impl Plan {
             && (self.kernel.paired || !self.kernel.scheme.is_hungry())
     }
 
-    /// Launches overlap on the device, so many of them show only where the host cannot keep up.
-    fn total_time(&self, job: &Matmul) -> f64 {
-        let (whole, scheme) = (Panel::whole(job), self.kernel.scheme);
-        let (slicing, multiplying) = self.slicing(&whole, self.listed(job, &whole));
-        let written: u64 = self.packed(job, &whole).iter().map(|packed| packed.plane_bytes(scheme)).sum();
-        let passes = usize::from(written > 0) + 2 * usize::from(self.kernel.is_guarded());
-        let cached = written.min(CACHED_PLANES);
+    /// The nanoseconds that writing the planes takes.
+    fn packing_time(&self, packed: [Packed; 2]) -> f64 {
+        let written: u64 = packed.iter().map(|packed| packed.plane_bytes(self.kernel.scheme)).sum();
+        let blocks: u64 = packed.iter().map(|packed| packed.blocks() * u64::from(packed.members)).sum();
+        let cached = written.min(CACHED_BYTES);
         let moved = PACKING[0] * cached as f64 + PACKING[1] * (written - cached) as f64;
-        let packing = moved / Machine::MEMORY_BANDWIDTH + 2.0 * passes as f64 * Machine::LATENCY;
+        (moved / Machine::MEMORY_BANDWIDTH).max(PACKED_BLOCK * blocks as f64)
+    }
+
+    /// The nanoseconds that the product's own reading and writing take.
+    fn memory_time(&self, job: &Matmul, whole: &Panel) -> f64 {
         let skewed = job.beta == Factor::ZERO && job.c.layout.column_stride == 1 && self.kernel.types.may_only_scale();
         let writes = if skewed { writes_of(job).min(SKEWED_WRITES) } else { writes_of(job) };
-        let streams = written == 0 && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= STREAMING_DEPTH;
-        let moving = moving_time(job, writes) * if streams { STREAMING } else { 1.0 };
+        let left = whole.rows.len() as f64 * (whole.depth.len() * job.a.scalar.size()) as f64;
+        let rereads = left > CACHED_BYTES as f64 && whole.grid(self.kernel.tile())[1] > 1;
+        let rereading = if rereads { REREAD * left * job.count as f64 / Machine::MEMORY_BANDWIDTH } else { 0.0 };
+        let streams =
+            self.packs == [false; 2] && self.kernel.fetch == Fetch::Boxes && whole.depth.len() >= STREAMING_DEPTH;
+        (moving_time(job, writes) + rereading) * if streams { STREAMING } else { 1.0 }
+    }
+
+    /// Launches overlap on the device, so many of them show only where the host cannot keep up.
+    fn total_time(&self, job: &Matmul) -> f64 {
+        let whole = Panel::whole(job);
+        let (slicing, multiplying) = self.slicing(&whole, self.listed(job, &whole));
+        let passes = usize::from(self.packs != [false; 2]) + 2 * usize::from(self.kernel.is_guarded());
+        let packing = self.packing_time(self.packed(job, &whole)) + 2.0 * passes as f64 * Machine::LATENCY;
         let launches = passes + 1 + usize::from(slicing != Slicing::NONE);
-        (overlap(multiplying, moving) + packing).max((1.0 + 1.4 * launches as f64) * Machine::LAUNCH)
+        (overlap(multiplying, self.memory_time(job, &whole)) + packing)
+            .max((1.0 + 1.4 * launches as f64) * Machine::LAUNCH)
     }
 
     /// Whether the right input is the left one over again, as in AAᵀ, so that one packed copy serves as both.

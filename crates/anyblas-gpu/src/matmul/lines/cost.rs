@@ -16,6 +16,8 @@ const SKEW_TIME: f64 = 1.2;
 const LOAD_TIME: f64 = 0.9;
 const SUM_TIME: f64 = 0.024;
 const SCATTER_TIME: f64 = 0.8;
+/// What a byte of sums adds for each further warp that shares its depth.
+const SHARE_TIME: f64 = 0.008;
 /// Memory is quicker in long runs: the share of the usual time that they take, and the bytes that starting one costs.
 const LONG_RUNS: f64 = 0.82;
 const RUN_BYTES: f64 = 19.0;
@@ -119,7 +121,8 @@ impl Costs {
         );
         let sum_bytes = self.kernel.tile().sum_bytes(self.kernel.types) as f64;
         let storing = sum_bytes * SUM_TIME * if clustered { 2.0 } else { 1.0 } + self.scatter_time / f64::from(slices);
-        let (fixed, crossing) = (BLOCK_TIME + storing, &self.crossing);
+        let sharing = sum_bytes * SHARE_TIME * f64::from(self.kernel.shape.warps[2] - 1);
+        let (fixed, crossing) = (BLOCK_TIME + sharing + storing, &self.crossing);
         let block = fixed + self.share * steps * self.step_time + crossing.steps * crossing.time / f64::from(slices);
         let longest = fixed
             + steps * (self.step_time + STEP_LATENCY)

@@ -197,7 +197,7 @@ impl Stager {
         let adds = (skew != 0) & ((end > added) | along_depth) & !extent.cuts(added, skew);
         let mends = extent.cuts(0u32, skew) | extent.cuts(end - end % PIECE, skew);
         let ends = select(adds, ADDS, 0u32) | select(end <= added, ADDS_ZEROS, 0u32) | select(mends, MENDS, 0u32);
-        lines * LINE | select(is_past, IS_PAST, 0u32) | select(thread < extent.lines, ends, 0u32)
+        (lines * LINE) | select(is_past, IS_PAST, 0u32) | select(thread < extent.lines, ends, 0u32)
     }
 
     fn copy_pieces(&self, tile: u32, duties: u32) {

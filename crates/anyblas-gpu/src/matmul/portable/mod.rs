@@ -168,6 +168,7 @@ impl Plan {
         let rate = match (kernel.matrix_cores, input.size() <= 2) {
             (true, true) => Machine::HALF_RATE * 0.7,
             (false, _) if is_double(input) => Machine::PLAIN_RATE / 2.0,
+            (false, _) if input.is_complex() && kernel.waves == [1, 1] => Machine::PLAIN_RATE * 0.6,
             (false, _) => Machine::PLAIN_RATE * 0.85,
             _ if input.is_complex() => Machine::PLAIN_RATE * 0.8,
             _ => Machine::PLAIN_RATE,

@@ -281,8 +281,8 @@ impl Case {
         multiply();
         let actual = from_bytes(&gpu.download(&c.memory).unwrap(), scalar);
         let wrong = |&(_, (actual, expected)): &(usize, (&c64, &c64))| {
-            let is_right = actual == expected || (actual - expected).l1_norm() < self.specks;
-            !is_right && !(actual.is_nan() && expected.is_nan())
+            let is_near = actual == expected || (actual - expected).l1_norm() < self.specks;
+            !(is_near || actual.is_nan() && expected.is_nan())
         };
         let mistakes: Vec<_> = actual.iter().zip(&self.expected).enumerate().filter(wrong).collect();
         let first = &mistakes[..mistakes.len().min(4)];
