@@ -3,7 +3,7 @@
 use super::kernels::Kernels;
 use super::product::Product;
 use super::{has_dense_columns, is_plain};
-use crate::panel::WAYS;
+use crate::panel::{LEVEL_3, WAYS};
 use crate::simd::LINE;
 use crate::workspace::PAGE;
 use anyblas_core::primitives::Matmul;
@@ -34,6 +34,8 @@ const FAR_BYTES: usize = 512 << 10;
 const TRANSPOSITION: f32 = 3.0;
 /// The same for a C that is staged and then written across its lines.
 const SCATTERING: f32 = 8.0;
+/// Tiles with so few rows wait for each line of a B that comes from memory, which dot products would fetch ahead.
+const AWAITING_ROWS: f32 = 8.0;
 /// How much longer a term takes in a dot product, which loads more for each multiply-add.
 const DOT_SLOWDOWN: f32 = 1.1;
 /// Summing across a register and storing the one element.
@@ -98,7 +100,8 @@ impl<T: Field> Product<'_, T> {
         let is_b_slow = self.bt.layout.column_stride != 1
             && self.sides().rows <= FEW_USES
             && is_far(&self.bt, self.sides().columns, self.sides().depth);
-        let b_passes = if is_b_slow { TRANSPOSITION } else { 1.0 };
+        let is_b_awaited = rows <= AWAITING_ROWS && columns * depth > (2 * LEVEL_3 / size_of::<T>()) as f32;
+        let b_passes = if is_b_slow { TRANSPOSITION } else { 1.0 + f32::from(is_b_awaited) };
         let moved = (rows * passes(&self.a, TRANSPOSITION) + columns * b_passes) * depth
             + rows * columns * passes(&self.c, SCATTERING);
         self.cycles_for(terms, moved)
@@ -116,7 +119,9 @@ impl<T: Field> Product<'_, T> {
         let [rows, columns, depth] = sides.as_floats();
         let columns_met = if is_plain(&c.layout) { sides.columns } else { sides.columns / 2 + 1 };
         let dots = (sides.rows.next_multiple_of(2) * columns_met.next_multiple_of(2)) as f32;
-        let moved = (rows * if a.layout.column_stride == 1 { 1.0 } else { TRANSPOSITION } + columns) * depth;
+        // Only B is fetched ahead.
+        let is_a_quick = a.layout.column_stride == 1 && !(rows > columns && is_far(a, sides.rows, sides.depth));
+        let moved = (rows * if is_a_quick { 1.0 } else { TRANSPOSITION } + columns) * depth;
         self.cycles_for(DOT_SLOWDOWN * dots * depth, moved) + DOT_END_CYCLES * dots
     }
 

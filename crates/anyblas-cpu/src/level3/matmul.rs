@@ -13,6 +13,9 @@ use anyblas_core::primitives::{Group, Matmul, Matvec, Strategy};
 use anyblas_core::{Factor, Field, Matrix, Result, Scalar, ScalarType, c32, c64, with_scalar};
 use std::ops::Range;
 
+/// With sides of this many bytes, `matvec` sums along a matrix's rows sooner than the tiles do.
+const LEAST_SIDE_BYTES: usize = 48;
+
 /// Runs a [`Matmul`], on the terms of the primitive.
 #[inline(always)]
 pub unsafe fn matmul(cpu: Cpu, job: &Matmul) -> Result<Strategy> {
@@ -117,14 +120,18 @@ pub unsafe fn multiply<T: Field>(
 ) -> Result<Strategy> {
     // SAFETY: the caller's terms, for some members of the batch.
     batch::spread(cpu, job.count, rough_cycles(job), &|cpu, mut members| unsafe {
-        if tiny::try_multiply_batch(cpu, kernels, job, alpha, beta, members.clone()) {
+        let vectors = with_one_column(job);
+        let suits_tiles = vectors.is_none_or(|Matmul { a, .. }| {
+            has_dense_columns(&a.layout) || a.layout.rows.min(a.layout.columns) < LEAST_SIDE_BYTES / size_of::<T>()
+        });
+        if suits_tiles && tiny::try_multiply_batch(cpu, kernels, job, alpha, beta, members.clone()) {
             return Ok("tiny");
         }
         // From the first for which another way finds no workspace, the members get a plan.
         let mut all = |way: &dyn Fn(usize) -> Result<Strategy>| {
             members.clone().find(|&index| way(index).is_err()).map(|failed| members.start = failed).is_none()
         };
-        if with_one_column(job).is_some_and(|job| all(&|index| multiply_vector(cpu, &job, index))) {
+        if vectors.is_some_and(|job| all(&|index| multiply_vector(cpu, &job, index))) {
             Ok("matvec")
         } else if fold::suits(cpu, job) && all(&|index| fold::multiply(cpu, kernels, job, [alpha, beta], index)) {
             Ok("folded")

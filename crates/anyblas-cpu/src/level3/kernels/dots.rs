@@ -1,6 +1,7 @@
 //! The inner product for a C too narrow to fill a register: here registers run along the depth.
 
 use super::{Mode, Tile};
+use crate::panel::LEVEL_3;
 use crate::simd::{
     Isa, Lanes, MAX_LANES, Mask, Multiplier, Parts, Product, first_bits, inlined, opaque, sum_each, vectorize,
 };
@@ -8,8 +9,8 @@ use crate::split::chunks;
 use anyblas_core::Field;
 use std::ops::Range;
 
-/// How far ahead in its own column each stream of B is fetched.
-const LEAD_BYTES: usize = 512;
+/// How far ahead in its own column each stream of B is fetched from a cache.
+const LEAD_BYTES: isize = 512;
 /// A B that spans less is in the caches already.
 const NEAR_BYTES: usize = 512 << 10;
 /// The lines of a tile at an edge.
@@ -43,6 +44,29 @@ fn lines<T, const N: usize>(start: *const T, stride: isize, range: &Range<usize>
     lines
 }
 
+/// How B is fetched: so many bytes from each column's start, and so many more with each register of depth.
+struct Ahead {
+    offset: isize,
+    step: isize,
+    /// The tiles that still fetch.
+    tiles: usize,
+}
+
+impl Ahead {
+    /// For a strip of `width` columns that so many `tiles` pass. The first one hides the latency of a cache, but memory
+    /// must be kept busy through them all, and so is asked for the next strip.
+    #[inline(always)]
+    fn new<S: Isa, T>(block: &Tile<T>, width: usize, tiles: usize) -> Self {
+        let pitch = block.b_stride * size_of::<T>() as isize;
+        let span = pitch.unsigned_abs() * block.columns;
+        if span > LEVEL_3 {
+            Self { offset: width as isize * pitch, step: S::BYTES.div_ceil(tiles.max(1)) as isize, tiles }
+        } else {
+            Self { offset: LEAD_BYTES, step: S::BYTES as isize, tiles: usize::from(span > NEAR_BYTES) }
+        }
+    }
+}
+
 /// A few columns of a block.
 struct Strip<'a, S, T, const WIDTH: usize> {
     isa: S,
@@ -73,26 +97,26 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
             Mode::Before(edge) => 0..row(edge + self.columns as isize - 1),
             _ => 0..block.rows,
         };
-        let mut fetches = block.b_stride.unsigned_abs() * block.columns > NEAR_BYTES / size_of::<T>();
+        let mut ahead = Ahead::new::<S, T>(block, WIDTH, end.saturating_sub(start).div_ceil(HEIGHT));
         // SAFETY: the caller's terms, for tiles of the block.
         unsafe {
             while HEIGHT > NARROW && start + NARROW < end {
-                self.tile::<HEIGHT>(start..end.min(start + HEIGHT), fetches);
-                (start, fetches) = (start + HEIGHT, false);
+                self.tile::<HEIGHT>(start..end.min(start + HEIGHT), &mut ahead);
+                start += HEIGHT;
             }
             while start < end {
-                self.tile::<NARROW>(start..end.min(start + NARROW), fetches);
-                (start, fetches) = (start + NARROW, false);
+                self.tile::<NARROW>(start..end.min(start + NARROW), &mut ahead);
+                start += NARROW;
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn tile<const HEIGHT: usize>(&self, rows: Range<usize>, fetches: bool) {
+    unsafe fn tile<const HEIGHT: usize>(&self, rows: Range<usize>, ahead: &mut Ahead) {
         let (&Self { isa, block, b, .. }, zero) = (self, Lanes::<S, T>::zero(self.isa));
         let a = lines::<T, HEIGHT>(block.a, self.a_stride, &rows);
         let mut products = [Product::zeros::<HEIGHT>(isa); WIDTH];
-        let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>, fetches: bool| {
+        let mut step = inlined!(|at: usize, mask: Option<Mask<S, T>>, fetched: Option<isize>| {
             // SAFETY: the caller's terms.
             let load = inlined!(|line: *const T| unsafe { Lanes::load_some(isa, mask, line.add(at)) });
             let mut rows = [zero; HEIGHT];
@@ -100,8 +124,8 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
                 rows[i] = load(a[i]);
             }
             for j in 0..WIDTH {
-                if fetches {
-                    isa.prefetch(b[j].wrapping_add(at).wrapping_byte_add(LEAD_BYTES));
+                if let Some(offset) = fetched {
+                    isa.prefetch(b[j].wrapping_byte_offset(offset));
                 }
                 let column = Parts::of(load(b[j]));
                 for i in 0..HEIGHT {
@@ -110,16 +134,20 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
             }
         });
         let (mut at, whole) = (0, block.depth / Self::LANES * Self::LANES);
-        while fetches && at < whole {
-            step(at, None, true);
-            at = opaque(at + Self::LANES);
+        if ahead.tiles > 0 {
+            let (mut offset, each) = (ahead.offset, ahead.step);
+            while at < whole {
+                step(at, None, Some(offset));
+                (at, offset) = (opaque(at + Self::LANES), offset + each);
+            }
+            (ahead.offset, ahead.tiles) = (offset, ahead.tiles - 1);
         }
         while at < whole {
-            step(at, None, false);
+            step(at, None, None);
             at = opaque(at + Self::LANES);
         }
         if whole < block.depth {
-            step(whole, Some(Mask::first(isa, block.depth - whole)), false);
+            step(whole, Some(Mask::first(isa, block.depth - whole)), None);
         }
         let ([conjugate_a, conjugate_b], mut sums) = (block.conjugate, [zero; MAX_LANES]);
         for j in 0..WIDTH {
