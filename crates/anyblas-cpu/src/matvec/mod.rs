@@ -74,6 +74,7 @@ unsafe fn run_large(cpu: Cpu, job: &Matvec) -> Result<Strategy> {
                 Ok(strategy)
             }
             _ if direct::can_run(job) && direct::is_narrow(cpu, &job.a.layout) => band::run(cpu, job),
+            _ if direct::can_run(job) && direct::is_tall(cpu, job) => Ok(direct::run_tall(cpu, job)),
             (alpha, beta) => with_scalar!(job.y.scalar, E => typed::<E>(cpu, job, alpha, beta)),
         }
     }

@@ -1,4 +1,4 @@
-//! `matvec` for small matrices and narrow bands: a few registers of y at a time, straight from the operands.
+//! `matvec` for small and tall matrices, and narrow bands: a few registers of y at a time, straight from the operands.
 //!
 //! It has no arrays to clear or put away. In a band it masks every load, and reads a symmetric one's elements once for
 //! each use. The second reading comes from the level-1 cache.
@@ -13,13 +13,13 @@ use super::runs_backwards;
 use super::sweep::{Form, Operator};
 use crate::host::number;
 use crate::loops::{Kernel, Kernels};
-use crate::panel::{LONGEST, columns_ahead, has_runs, is_triangle, lies_by_rows};
+use crate::panel::{LEVEL_3, LONGEST, columns_ahead, has_runs, is_triangle, lies_by_rows};
 use crate::simd::register_bytes;
-use crate::split::{BYTES_PER_PART, chunks};
+use crate::split::{self, BYTES_PER_PART, chunks};
 use crate::workspace::OnStack;
-use crate::{Cpu, InstructionSet, map};
-use anyblas_core::primitives::Matvec;
-use anyblas_core::{Address, Batch, Fill, Layout, ScalarType, Vector, c64};
+use crate::{Cpu, InstructionSet, map, team};
+use anyblas_core::primitives::{Matvec, Strategy};
+use anyblas_core::{Address, Batch, Fill, Layout, Matrix, ScalarType, Vector, c64};
 use kernel::Multiply;
 use std::ops::Range;
 use triangle::Triangle;
@@ -72,6 +72,23 @@ pub fn has_quick_masks(cpu: Cpu, scalar: ScalarType) -> bool {
 pub fn is_narrow(cpu: Cpu, layout: &Layout) -> bool {
     let ((lowest, highest), is_wide) = (layout.diagonals(), cpu.instruction_set() == InstructionSet::Avx512);
     layout.is_linear() && highest - lowest < NARROW && (is_wide || layout.highest - layout.lowest < NARROW / 2)
+}
+
+/// Whether a general matrix has so few dense columns that they can all stream at once, beside a dense y.
+pub fn is_tall(cpu: Cpu, Matvec { a: Matrix { layout, scalar, .. }, y, .. }: &Matvec) -> bool {
+    // From memory, more than half as many streams of f32 outrun the prefetcher.
+    let is_far = layout.rows.saturating_mul(layout.columns) > LEVEL_3 / scalar.size();
+    let most = if is_far && scalar.sum() == ScalarType::F32 { THIN / 2 } else { THIN };
+    let is_dense = layout.row_stride == 1 && y.stride == 1;
+    is_full(layout) && is_dense && layout.columns <= most && has_quick_masks(cpu, *scalar)
+}
+
+/// Shares out the outputs of a [tall](is_tall) matrix, on the terms of the job.
+pub unsafe fn run_tall(cpu: Cpu, job: &Matvec) -> Strategy {
+    let parts = split::parts(cpu, job.y.len * (job.x.len + 1) * job.y.scalar.size());
+    // SAFETY: the job's terms, and the parts write different outputs.
+    team::run(parts, parts, |part| unsafe { run(cpu, job, team::share(job.y.len, split::GRAIN, parts, part), false) });
+    "tall"
 }
 
 /// Whether a matrix is so small that setting up a walk over panels would take longer than masking every load.
