@@ -371,7 +371,7 @@ fn multiply_units(
         let unit = own_unit(product, schedule, index, variant);
         owner ^= 1;
         let is_shared = unit.row + BLOCK_ROWS / 2 < product.output.rows;
-        let rests = select(alternate, owner != group, (unit.row >= product.output.rows) | (group == 1) & !is_shared);
+        let rests = (unit.row >= product.output.rows) | select(alternate, owner != group, (group == 1) & !is_shared);
         if unit.wanted && rests {
             for _ in unit.first_step..unit.end_step {
                 barrier_wait(ring.filled(), ring.phase);
