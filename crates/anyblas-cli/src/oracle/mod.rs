@@ -85,7 +85,7 @@ impl Expected {
     pub fn share(&self, actual: c64) -> f64 {
         let (value, verdict) = (self.value(), |right: bool| if right { 0.0 } else { f64::INFINITY });
         let alike = |a: f64, b: f64| a == b || a.is_nan() && b.is_nan() || a.is_finite() && b.is_finite();
-        if self.free || self.may_overflow && !actual.is_finite() {
+        if self.free || self.may_overflow && actual.re.is_infinite() {
             0.0
         } else if self.real && actual.im != 0.0 && value.is_finite() {
             f64::INFINITY
@@ -225,5 +225,17 @@ pub fn expect(
         formula if formula.is_solve() => product::solve(&tolerance, before, after, places),
         formula if case.routine.level() == 1 && !formula.is_reduction() => vector::map(&tolerance, before, places),
         _ => product::multiply(&tolerance, before, places),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_that_may_overflow_is_infinite_or_within_its_bound() {
+        let expected = Expected { bound: 100.0, may_overflow: true, ..Expected::exactly(65500.0.into()) };
+        let passes = |actual: f64| expected.share(actual.into()) <= 1.0;
+        assert_eq!([65504.0, f64::INFINITY, 60000.0, f64::NAN].map(passes), [true, true, false, false]);
     }
 }
