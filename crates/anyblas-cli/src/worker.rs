@@ -103,6 +103,12 @@ impl Worker {
         if self.is_alive() {
             // SAFETY: the child has not been reaped, so the id is still its own.
             unsafe { libc::kill(self.child.id() as libc::pid_t, if paused { libc::SIGSTOP } else { libc::SIGCONT }) };
+            if paused {
+                // Its threads can spin on for a time slice, which is a whole short turn of the next library.
+                let until = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
+                // SAFETY: likewise, and the answer has a place. The child stays to be reaped.
+                unsafe { libc::waitid(libc::P_PID, self.child.id(), &mut std::mem::zeroed(), until) };
+            }
         }
     }
 }
