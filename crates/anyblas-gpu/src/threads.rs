@@ -177,3 +177,10 @@ pub fn broadcast(value: Number, source: u32, #[comptime] lanes: u32) -> Number {
     let lane = UNIT_POS % comptime!(Target::current().wave_size) / lanes * lanes + source;
     shuffle_number(value, lane, false)
 }
+
+/// An index into shared memory, with the proof that sums of a few such cannot wrap. Compilers then step its address, or
+/// keep an offset in the instruction, where they would otherwise work each address out anew.
+#[cube]
+pub fn unwrapped(index: u32) -> u32 {
+    index & 0xffff
+}

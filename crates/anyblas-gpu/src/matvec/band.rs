@@ -21,6 +21,11 @@ const ROW_GROUP: u32 = 32;
 const MAX_STRIDE: usize = 1 << 18;
 /// With fewer rows than this for each multiprocessor, it is quicker to share them among more threads.
 const LEAST_ROWS: u32 = 64;
+/// The terms that a thread adds at once.
+const TRIPS: [u32; 4] = [8, 4, 2, 1];
+/// What a thread loads at once of the band and of x, as sums.
+const LINES_TRIP_BYTES: u32 = 64;
+const VECTOR_TRIP_BYTES: u32 = 16;
 
 arguments! {
     /// The storage of a band is a matrix of lines, each of which is a column of the band, or else a row.
@@ -171,7 +176,7 @@ fn save_edges(x: &Strided, lines: &Lines, blocks: u32, #[comptime] scalar: Scala
 
 #[cube]
 impl Lines {
-    /// Where the elements of x start in shared memory.
+    /// Where the elements of x start in shared memory. No row reaches the first.
     fn vector(&self) -> u32 {
         self.staged * self.pitch
     }
@@ -194,8 +199,9 @@ impl Lines {
             stride: x.stride,
             place: self.vector() + width + UNIT_POS,
             pitch: 1u32,
+            spare: self.vector(),
         };
-        own.stage(shared, scalar);
+        own.stage(shared, VECTOR_TRIP_BYTES, scalar);
         for at in range_stepped(UNIT_POS, 2 * width, THREADS) {
             let place = select(at < width, at, at + self.rows);
             let (column, saved) = (top + place - width, self.edge(block_index(), at, scalar));
@@ -225,17 +231,30 @@ impl Lines {
             stride,
             place: line * self.pitch + place,
             pitch: self.pitch,
+            spare: self.vector(),
         }
     }
 }
 
-/// `sum` plus the products of `len` elements, `step` apart from `first`, with the consecutive ones from `x`.
+/// `sum` plus the products of `len` elements, `step` apart from `first`, with the consecutive ones from `x`. It takes the
+/// longest trips that fit, since a loop that the compiler unrolls spends most of its instructions on addresses.
 #[cube]
 fn add_products(sum: Number, shared: &[Number], first: u32, step: u32, x: u32, len: u32, conjugate: bool) -> Number {
     let mut total = sum;
-    for i in 0..len {
-        total =
-            multiply_add(conjugate_if(conjugate, shared[(first + i * step) as usize]), shared[(x + i) as usize], total);
+    let mut done = 0u32;
+    #[unroll]
+    for tier in 0..comptime!(TRIPS.len()) {
+        let trip = comptime!(TRIPS[tier]);
+        while done + trip <= len {
+            let (first, x) = (unwrapped(first + done * step), unwrapped(x + done));
+            #[unroll]
+            for i in 0..trip {
+                let element = conjugate_if(conjugate, shared[(first + unwrapped(step) * i) as usize]);
+                total = multiply_add(element, shared[(x + i) as usize], total);
+            }
+            // The unknown step keeps the compilers from unrolling the loop.
+            done += trip + CUBE_POS_Y;
+        }
     }
     total
 }
@@ -258,7 +277,7 @@ fn multiply_band(product: &Product, lines: &Lines, #[comptime] variant: Band) {
     }
     let has_terms = product.has_terms(scalar);
     if has_terms {
-        lines.stretch(a.is_unit(), scalar).stage(&mut shared, scalar);
+        lines.stretch(a.is_unit(), scalar).stage(&mut shared, LINES_TRIP_BYTES, scalar);
         lines.stage_vector(product, &mut shared, scalar);
     }
     finish_staging();

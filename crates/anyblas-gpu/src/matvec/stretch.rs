@@ -2,13 +2,11 @@
 //! in flight.
 
 use crate::number::*;
-use crate::threads::is_sm_from;
+use crate::threads::{is_sm_from, unwrapped};
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
-/// What a thread loads at once, as sums.
-const TRIP_BYTES: u32 = 64;
 /// The asynchronous copies in a turn of their loop.
 const COPIES: u32 = 4;
 
@@ -25,16 +23,18 @@ pub struct Stretch {
     /// The same in shared memory, counted in elements.
     pub place: u32,
     pub pitch: u32,
+    /// A place that nobody reads. Storing there in place of an absent element needs no branch.
+    pub spare: u32,
 }
 
 #[cube]
 impl Stretch {
-    /// Starts the copy, which [`finish_staging`] ends.
-    pub fn stage(&self, shared: &mut [Number], #[comptime] scalar: ScalarType) {
+    /// Starts the copy, which [`finish_staging`] ends. If it passes through registers, it takes `trip_bytes` at once.
+    pub fn stage(&self, shared: &mut [Number], #[comptime] trip_bytes: u32, #[comptime] scalar: ScalarType) {
         if comptime!(is_sm_from(80) && !scalar.is_half()) {
             self.copy(generic_to_shared::<Number>(shared.as_ptr()), scalar);
         } else {
-            self.load_and_store(shared, scalar);
+            self.load_and_store(shared, comptime!(trip_bytes / bytes(scalar.sum())), scalar);
         }
     }
 
@@ -75,8 +75,7 @@ impl Stretch {
         }
     }
 
-    fn load_and_store(&self, shared: &mut [Number], #[comptime] scalar: ScalarType) {
-        let trip = comptime!(TRIP_BYTES / bytes(scalar.sum()));
+    fn load_and_store(&self, shared: &mut [Number], #[comptime] trip: u32, #[comptime] scalar: ScalarType) {
         for index in range_stepped(self.first, self.end, self.spacing * trip) {
             if self.has(index) & self.has(index + self.spacing * comptime!(trip - 1)) {
                 self.move_trip(index, shared, false, trip, scalar);
@@ -103,11 +102,11 @@ impl Stretch {
             values[i as usize] = load_if(!tested.runtime() | self.has(index + self.spacing * i), from, 0i64, scalar);
             from += u64::cast_from(gap);
         }
+        let (place, step) = (unwrapped(self.place + ahead * self.pitch), unwrapped(self.spacing * self.pitch));
         #[unroll]
         for i in 0..trip {
-            if !tested.runtime() | self.has(index + self.spacing * i) {
-                shared[(self.place + ahead * self.pitch + self.spacing * self.pitch * i) as usize] = values[i as usize];
-            }
+            let wanted = !tested.runtime() | self.has(index + self.spacing * i);
+            shared[select(wanted, place + step * i, self.spare) as usize] = values[i as usize];
         }
     }
 }
