@@ -6,7 +6,8 @@ use super::groups::Sample;
 use super::panels::{Method, Methods, Panel, boxed};
 use super::turned::turned_if;
 use super::{
-    Machine, copied, has_two_alphas, hopper, lines, moving_time, overwrites_input, portable, small, suits_matrix_cores,
+    Machine, copied, has_two_alphas, hopper, lines, members, moving_time, overwrites_input, portable, small,
+    suits_matrix_cores,
 };
 use crate::Accelerator;
 use crate::operand::check_sides;
@@ -71,6 +72,7 @@ fn plain_methods(device: &Accelerator, job: &Matmul) -> Methods {
     methods.extend(turned_if(rows < columns, job, |job| thin::Plan::candidates(gpu, job).collect()));
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if uses_hopper(device, job) {
+        methods.extend(members::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         if rows < columns && depth >= TURNING_DEPTH {
             let covers = |plan: &hopper::Plan| is_narrow(plan) && rows <= plan.tile().columns as usize;

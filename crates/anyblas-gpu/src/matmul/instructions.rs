@@ -2,7 +2,7 @@
 //!
 //! `gpu_asm!` has no in-out operand, so a warpgroup's accumulator lives in named PTX registers, `acc0..accN`.
 
-use crate::number::{Real, Words, parts, real};
+use crate::number::{Number, Real, Words, bytes, im, is_double, narrow_pair, number, parts, re, real, widen};
 use crate::threads::read;
 use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
@@ -42,7 +42,7 @@ pub fn barrier_arrive_in(block: u32, barrier: u32) {
 
 #[cube]
 pub fn barrier_expect(barrier: u32, bytes: u32) {
-    gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(_) barrier, in(_) bytes);
+    gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(_) barrier, in(_) read::<u32>(bytes));
 }
 
 #[cube]
@@ -76,6 +76,24 @@ pub fn store_box(map: u64, corner: (u32, u32, u32), from: u32) {
     gpu_asm!(
         "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [{}, {{{}, {}, {}}}], [{}]; cp.async.bulk.commit_group;",
         in(_) map, in(_) corner.0, in(_) corner.1, in(_) corner.2, in(_) from
+    );
+}
+
+/// Starts the copy of `len` bytes to shared memory, which a barrier counts. They are whole, aligned pieces of 16.
+#[cube]
+pub fn load_bytes(to: u32, from: u64, len: u32, barrier: u32) {
+    gpu_asm!(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}], {}, [{}];",
+        in(_) to, in(_) from, in(_) len, in(_) barrier
+    );
+}
+
+/// Starts the copy of such bytes from shared memory.
+#[cube]
+pub fn store_bytes(to: u64, from: u32, len: u32) {
+    gpu_asm!(
+        "cp.async.bulk.global.shared::cta.bulk_group [{}], [{}], {}; cp.async.bulk.commit_group;",
+        in(_) to, in(_) from, in(_) len
     );
 }
 
@@ -138,6 +156,32 @@ pub fn load_shared_piece(address: u32) -> Words {
 pub fn store_shared(address: u32, value: Real, #[comptime] double: bool) {
     let kind = comptime!(bits_type(double));
     gpu_asm!("st.shared.{kind} [{}], {};", in(_) address, in(_) value);
+}
+
+/// [`load`](crate::number::load) from shared memory.
+#[cube]
+pub fn read_shared(address: u32, #[comptime] scalar: ScalarType) -> Number {
+    let double = comptime!(is_double(scalar));
+    if comptime!(scalar.is_half()) {
+        Number::cast_from(widen(load_shared_halves(address, address, 0u32), scalar))
+    } else if comptime!(scalar.is_complex()) {
+        number(load_shared(address, 0u32, double), load_shared(address, comptime!(bytes(scalar.part())), double))
+    } else {
+        Number::new(load_shared(address, 0u32, double))
+    }
+}
+
+/// [`store`](crate::number::store) to shared memory.
+#[cube]
+pub fn write_shared(address: u32, value: Number, #[comptime] scalar: ScalarType) {
+    if comptime!(scalar.is_half()) {
+        store_shared_half(address, narrow_pair(f32::cast_from(re(value)), 0.0f32, scalar));
+    } else {
+        store_shared(address, re(value), comptime!(is_double(scalar)));
+        if comptime!(scalar.is_complex()) {
+            store_shared(address + comptime!(bytes(scalar.part())), im(value), comptime!(is_double(scalar)));
+        }
+    }
 }
 
 /// Reads the shared memory of one of the cluster's blocks.
@@ -314,6 +358,28 @@ pub fn finish_products() {
 
 pub type Two = Vector<Real, Const<2>>;
 pub type Four = Vector<Real, Const<4>>;
+
+/// The rows of [one warp's instruction](multiply_fragments), and its real columns.
+pub const STRIP_ROWS: u32 = 16;
+pub const GROUP_COLUMNS: u32 = 8;
+
+/// The elements of depth in it.
+pub fn slice_depth(input: ScalarType) -> u32 {
+    if input.is_half() { 16 } else { 8 / parts(input) }
+}
+
+/// The four sums that a lane has of one instruction: two neighbouring real columns, in two rows that are 8 apart.
+pub type Quad<Sum> = Vector<Sum, Const<4>>;
+
+#[cube]
+pub fn zero_quads<Sum: Float>(#[comptime] len: u32) -> Array<Quad<Sum>> {
+    let mut sums = Array::<Quad<Sum>>::new(comptime!(len as usize));
+    #[unroll]
+    for i in 0..comptime!(len as usize) {
+        sums[i] = Vector::new(Sum::from_int(0));
+    }
+    sums
+}
 
 /// a·bᵀ + c for one warp, on 16 x 8. A register holds two elements of a 16-bit `input`, and else a part as an f64.
 #[cube]

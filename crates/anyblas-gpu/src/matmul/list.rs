@@ -7,6 +7,7 @@ use super::gather::Gather;
 use super::groups;
 use super::hopper::{Fetch, Pack, Pipeline, Remainder, Scheme};
 use super::lines::Lines;
+use super::members::Members;
 use super::portable::{Grouped, Tiled, widened};
 use super::product::{Structure, Types};
 use super::schedule::Tile;
@@ -75,6 +76,12 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
         if catalogue.target.architecture == Architecture::Sm(90) && !matches!(types.structure, Structure::Patches(_)) {
             list_hopper(catalogue, types);
             list_lines(catalogue, types);
+            for kernel in Members::variants(types) {
+                catalogue.add(
+                    format!("members-{}-{}_blocks", describe_tiled(types, kernel.tile()), kernel.resident),
+                    kernel,
+                );
+            }
         }
     }
 }

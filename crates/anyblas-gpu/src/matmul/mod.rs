@@ -10,6 +10,7 @@ mod hopper;
 mod instructions;
 mod lines;
 mod list;
+mod members;
 mod panels;
 mod portable;
 mod product;
@@ -24,7 +25,7 @@ use crate::convert::convert;
 use crate::matvec;
 use crate::threads::SECTOR_BYTES;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
-use anyblas_core::{Batch, ErrorKind, Factor, Fill, Layout, Matrix, Result, ScalarType};
+use anyblas_core::{Batch, ErrorKind, Factor, Fill, Layout, Matrix, Precision, Result, ScalarType};
 pub use choice::Choices;
 pub use groups::matmul_groups;
 pub use list::list_kernels;
@@ -62,6 +63,11 @@ impl Machine {
 #[inline(always)]
 fn suits_matrix_cores(job: &Matmul) -> bool {
     job.shape().2 >= if job.a.scalar.is_half() || job.a.scalar.is_fp8() { 16 } else { 1 }
+}
+
+/// Whether a job's precision lets f32 be multiplied as f64.
+fn allows_doubles(job: &Matmul) -> bool {
+    job.a.scalar.part() != ScalarType::F32 || job.precision != Precision::Native
 }
 
 /// Whether some of an input's elements are absent.

@@ -1,7 +1,7 @@
 //! The kernel: a ring of steps in shared memory, from which each warp loads its fragments an element at a time.
 
 use super::stage::Stager;
-use super::variant::{GROUP_COLUMNS, Lines, STAGES, STRIP_ROWS, THREADS};
+use super::variant::{Lines, STAGES, THREADS};
 use super::{results, triangle};
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
@@ -25,9 +25,6 @@ impl Kernel for Lines {
         expand(scope, &product, &schedule, *self);
     }
 }
-
-/// The four sums that a lane has of one instruction: two neighbouring real columns, in two rows that are 8 apart.
-pub type Quad<Sum> = Vector<Sum, Const<4>>;
 
 /// `Factor` is what a register of a fragment holds: an f64, or two elements of 16 bits.
 #[cube]
@@ -148,12 +145,7 @@ fn sum_tile<Factor: Numeric, Sum: Float>(
     ring: u32,
     #[comptime] kernel: Lines,
 ) -> Array<Quad<Sum>> {
-    let len = comptime!((kernel.fragments().0 * kernel.fragments().1) as usize);
-    let mut sums = Array::<Quad<Sum>>::new(len);
-    #[unroll]
-    for i in 0..len {
-        sums[i] = Vector::new(Sum::from_int(0));
-    }
+    let mut sums = zero_quads::<Sum>(comptime!(kernel.fragments().0 * kernel.fragments().1));
     #[unroll]
     for pass in 0..comptime!(kernel.passes().len()) {
         if comptime!(pass > 0) {

@@ -10,13 +10,14 @@ mod stage;
 mod triangle;
 mod variant;
 
+use super::allows_doubles;
 use super::gather::Gather;
 use super::panels::{Method, Panel, has_lines, inputs};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Schedule, Slicing, Tile, triangle_tiles};
 use crate::threads::MAX_CLUSTER;
+use anyblas_core::Result;
 use anyblas_core::primitives::{Matmul, Strategy};
-use anyblas_core::{Precision, Result, ScalarType};
 use anyblas_kernel::Gpu;
 use cost::Costs;
 use triangle::has_triangle_of_lines;
@@ -37,8 +38,7 @@ impl Plan {
     pub fn candidates(job: &Matmul, multiprocessors: u32) -> impl Iterator<Item = Self> {
         let (inputs, depth) = (inputs(job), job.shape().2);
         let triangle = inputs.iter().position(has_triangle_of_lines);
-        let forbidden = job.a.scalar.part() == ScalarType::F32 && job.precision == Precision::Native;
-        let takes = (0..2).all(|side| triangle == Some(side) || has_lines(&inputs[side])) && !forbidden;
+        let takes = (0..2).all(|side| triangle == Some(side) || has_lines(&inputs[side])) && allows_doubles(job);
         let along_depth = [0, 1].map(|side| triangle == Some(side) || inputs[side].layout.column_stride == 1);
         let suits = move |kernel: &Lines| {
             let Tile { rows, columns, .. } = kernel.tile();

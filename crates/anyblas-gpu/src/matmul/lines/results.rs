@@ -1,8 +1,8 @@
 //! Takes the sums to memory. Those of a block's warps meet in shared memory, and so do those of a cluster's blocks.
 
-use super::kernel::{Quad, is_mirror, warp_corner};
-use super::variant::{GROUP_COLUMNS, Lines, STRIP_ROWS, THREADS};
-use crate::matmul::instructions::{any_of, load_cluster};
+use super::kernel::{is_mirror, warp_corner};
+use super::variant::{Lines, THREADS};
+use crate::matmul::instructions::{GROUP_COLUMNS, Quad, STRIP_ROWS, any_of, load_cluster};
 use crate::matmul::product::{Product, Run};
 use crate::matmul::schedule::Unit;
 use crate::number::*;

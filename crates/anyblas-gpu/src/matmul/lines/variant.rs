@@ -1,6 +1,7 @@
 //! The compile-time choices of the kernel, and the shared memory that follows from them.
 
 use super::stage::Staging;
+use crate::matmul::instructions::{GROUP_COLUMNS, STRIP_ROWS, slice_depth};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::{bytes, parts};
@@ -10,9 +11,6 @@ use itertools::iproduct;
 pub const THREADS: u32 = 128;
 /// The steps that shared memory holds.
 pub const STAGES: u32 = 3;
-/// The rows of one instruction, and its real columns.
-pub const STRIP_ROWS: u32 = 16;
-pub const GROUP_COLUMNS: u32 = 8;
 
 /// A multiprocessor's most shared memory, and how much of it blocks may take. The rest is L1 cache, for copies in flight.
 const SHARED_CAPACITY: u32 = 228 << 10;
@@ -118,7 +116,7 @@ impl Lines {
 
     /// The elements of depth in one instruction.
     pub fn slice(self) -> u32 {
-        if self.types.input.is_half() { 16 } else { 8 / parts(self.types.input) }
+        slice_depth(self.types.input)
     }
 
     /// The slices of a step that one warp takes.

@@ -140,6 +140,12 @@ impl Case {
     }
 
     pub fn symmetrized_if(symmetrize: bool, gpu: &Gpu, types: Types, side: usize, seed: u64) -> Self {
+        let gap = if seed.is_multiple_of(3) { 3 * (seed as usize % 2) } else { 16 };
+        Self::with_gaps(gap, symmetrize, gpu, types, side, seed)
+    }
+
+    /// A case with `gap` elements between its lines.
+    pub fn with_gaps(gap: usize, symmetrize: bool, gpu: &Gpu, types: Types, side: usize, seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let aligned = !seed.is_multiple_of(3);
         let mut sides =
@@ -167,8 +173,7 @@ impl Case {
         let operands = [0, 1, 2].map(|operand| {
             let sides =
                 if patches == Some(operand) { [window.pixels(), window.pixels(), window.channels] } else { sides };
-            let ([rows, columns], gap) =
-                (axes[operand].map(|axis| sides[axis]), if aligned { 16 } else { 3 * (seed as usize % 2) });
+            let [rows, columns] = axes[operand].map(|axis| sides[axis]);
             let (input, scalar) = (operand < 2, [types.input, types.right, types.output][operand]);
             let mut layout = match input && seed >> operand & 1 == 1 {
                 true => Layout::strided(rows, columns, 1, (rows + gap) as isize),

@@ -7,7 +7,7 @@ use super::list::all_types;
 use super::panels::{Method, Methods, Panel, boxed};
 use super::product::{Structure, Types};
 use super::turned::Turned;
-use super::{choice, copied, hopper, lines, portable, small};
+use super::{choice, copied, hopper, lines, members, portable, small};
 use crate::testing::{in_parallel, is_full_run};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{Batch, Factor, Layout, Matrix, Precision, ScalarType, c64};
@@ -231,6 +231,21 @@ fn every_variant_on_lines_is_exact() {
                     case.check_with_budgets(gpu, &case.job, &plan.sliced(slices), 0);
                 }
             }
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn every_variant_on_whole_members_is_exact() {
+    for_all_types(|gpu, types, _| {
+        for (seed, gap, side) in
+            iproduct!(0..12, [0, 3], [3, 25]).filter(|_| members::Members::variants(types).count() > 0)
+        {
+            let case = Case::with_gaps(gap, false, gpu, types, side, seed);
+            let plans: Vec<_> = members::Plan::candidates(&case.job, 1).collect();
+            assert!(!plans.is_empty() || types.input == ScalarType::C64 && side > 3, "{:?}", case.job);
+            plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, plan, 0));
         }
     });
 }
