@@ -195,7 +195,7 @@ pub fn rounded(figure: f64) -> String {
 
 /// Rows are printed as they are measured, so the columns have fixed widths.
 pub fn line([title, library, time, rate, error, ratio, remark]: [&str; 7]) -> String {
-    format!("{title:<41} {library:<10}{time:>11}{rate:>17}{error:>10}{ratio:>8}  {remark}").trim_end().into()
+    format!("{title:<41} {library:<10}{time:>11}{rate:>17}{error:>10} {ratio:>7}  {remark}").trim_end().into()
 }
 
 impl fmt::Display for Row {
