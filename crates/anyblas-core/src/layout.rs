@@ -109,7 +109,14 @@ impl Layout {
         }
     }
 
+    /// A general layout of this shape, with constants for all that they imply. That leaves a tiny call less to keep.
+    #[inline(always)]
+    pub fn restated(&self, [rows, columns]: [usize; 2]) -> Self {
+        Self { conjugate: self.conjugate, ..Self::strided(rows, columns, self.row_stride, self.column_stride) }
+    }
+
     /// The layout of a copy of a linear one, contiguous in the same direction and with no gaps.
+    #[inline]
     pub fn dense(self) -> Self {
         let by_columns = self.row_stride.abs() <= self.column_stride.abs();
         let (row_stride, column_stride) = if by_columns { (1, self.rows as isize) } else { (self.columns as isize, 1) };

@@ -1,6 +1,7 @@
 //! The CPU back end of anyblas: the seven primitives, written once over a vector layer and run on a thread team.
 #![allow(clippy::needless_range_loop, reason = "arrays stay in registers only if loops over plain ranges index them")]
 
+mod blocks;
 mod cpu;
 mod host;
 mod instruction_set;

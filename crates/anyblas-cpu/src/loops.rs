@@ -242,3 +242,10 @@ pub fn factor<T: Field>(value: &c64) -> T {
     let part = |part: &f64| Real::from_f64(unsafe { std::ptr::read_volatile(part) });
     T::from_parts(part(&value.re), if T::TYPE.is_complex() { part(&value.im) } else { Real::from_f64(0.0) })
 }
+
+/// A flag from a job, likewise by itself.
+#[inline(always)]
+pub fn flag(value: &bool) -> bool {
+    // SAFETY: it is a reference.
+    unsafe { std::ptr::read_volatile(value) }
+}

@@ -149,7 +149,7 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
 
     /// Writes up to a register of elements.
     #[inline(always)]
-    pub unsafe fn store<S: Isa>(self, isa: S, first: usize, len: usize, values: Lanes<S, T>) {
+    pub unsafe fn store<S: Isa>(self, first: usize, len: usize, values: Lanes<S, T>) {
         // SAFETY: the caller's promise that they exist.
         unsafe {
             if self.stride != 1 {
@@ -162,7 +162,7 @@ impl<T: Field, E: Scalar<Sum = T>> Strided<E> {
             } else if len == Lanes::<S, T>::LEN {
                 values.store(self.start.add(first));
             } else {
-                values.store_masked(Mask::first(isa, len), self.start.add(first));
+                Lanes::store_first([values], len, inlined!(|_| self.start.add(first)));
             }
         }
     }

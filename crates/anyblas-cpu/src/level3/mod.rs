@@ -38,7 +38,8 @@ fn within(range: &Range<usize>, bounds: &Range<usize>) -> Range<usize> {
 /// Whether every element of a linear layout is stored and has no rule of its own.
 #[inline(always)]
 fn is_plain(layout: &Layout) -> bool {
-    let is_whole = (layout.lowest <= 1 - layout.rows as isize) & (layout.highest >= layout.columns as isize - 1);
+    // In this form, the test folds away for a layout that was made strided.
+    let is_whole = (layout.lowest + layout.rows as isize <= 1) & (layout.highest - layout.columns as isize >= -1);
     is_whole & (layout.fill == Fill::Zero) & !layout.unit
 }
 

@@ -9,6 +9,7 @@ use super::sweep::{self, Walk};
 use super::tiny::{Room, fits, is_tiny};
 use super::{batch, has_dense_columns};
 use crate::host::{Shared, address_in_batch, pointer, value};
+use crate::loops::flag;
 use crate::simd::LINE;
 use crate::split::chunks;
 use crate::workspace::{PAGE, out_of_memory, share_stride, try_with_scratch};
@@ -252,9 +253,9 @@ impl<'a, T: Field> Solver<'a, T> {
             a: a.start,
             a_row_stride: sign * a.row_stride,
             a_column_stride: sign * a.step,
-            conjugate: a.conjugate,
-            unit: self.unit,
-            may_invert: self.may_invert,
+            conjugate: flag(&a.conjugate),
+            unit: flag(&self.unit),
+            may_invert: flag(&self.may_invert),
             x,
             x_panel_stride: panel_stride,
             x_row_stride: sign * stride,

@@ -2,10 +2,18 @@
 //! another. Registers run along the depth instead, or along the rows of B.
 
 use super::kernels::{Kernels, TILE_BYTES, Tile};
-use super::tiny::{Room, fits};
+use super::sweep::Sweep;
+use super::tiny::{ROOM_BYTES, Room, fits};
+use crate::simd::{LINE, inlined};
 use crate::split::chunks;
+use crate::transpose::weaves;
 use crate::workspace::OnStack;
 use anyblas_core::Field;
+
+/// The least depth that repays a pass of dot products over C, if the room cannot hold a copy of it all.
+const PASS_DEPTH: usize = 256;
+/// The tiles of a turned block that are on the stack at a time.
+const TURNED_TILES: usize = 8;
 
 /// Whether [`multiply`] beats the tiles on a block whose B is in place. The costs are in half cycles.
 #[inline(always)]
@@ -14,9 +22,12 @@ pub fn is_faster<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, a_row_stride: i
     const START: usize = 32;
     const COPY_START: usize = 32;
     const DOT_END: usize = 5;
+    /// Starting and ending a turned tile, for each of its registers.
+    const TILE_END: usize = 8;
     let &Tile { rows, columns, depth, .. } = tile;
     let is_short = rows <= kernels.lanes / 2;
-    if !(is_short | (tile.a_step == 1)) || columns * depth < START {
+    let lines = if a_row_stride == 1 { columns } else { columns.max(rows) };
+    if !(is_short | (tile.a_step == 1)) || lines * depth < START {
         return false;
     }
     let (term, registers) = (if T::TYPE.is_complex() { 2 } else { 1 }, kernels.registers(rows));
@@ -24,19 +35,24 @@ pub fn is_faster<T: Field>(kernels: &Kernels<T>, tile: &Tile<T>, a_row_stride: i
     let crossing = (kernels.lanes / 2).max(6);
     let transposing = if a_row_stride == 1 { 0 } else { COPY_START + crossing * registers * depth };
     let in_tiles = registers * columns * (term * depth + 2) + transposing;
+    // Transposing so many lines as long as a column, at a cost for each that is not woven.
+    let short_lines = inlined!(|count: usize, stride: isize, each: usize| match weaves(kernels.lanes, rows, stride) {
+        true => rows * (rows + 2) * kernels.registers(count) + (count & (kernels.lanes - 1)) * each,
+        false => count * each,
+    });
     if turns(kernels, tile) {
-        let terms = term * depth * (rows * kernels.registers(columns)).max(4);
-        let crossings = if tile.beta.is_zero() { columns } else { 3 * columns / 2 };
-        return 2 * START + crossings * (3 + size_of::<T>() / 2) + terms < in_tiles;
+        let terms = term * depth * (rows * kernels.registers(columns)).max(4) + TILE_END * kernels.registers(columns);
+        let crossings = short_lines(columns, tile.c_stride, 3 + size_of::<T>() / 2);
+        return 2 * START + if tile.beta.is_zero() { crossings } else { 3 * crossings / 2 } + terms < in_tiles;
     }
     let (dots, length) = (rows.next_multiple_of(2) * columns.next_multiple_of(2), kernels.registers(depth));
     let (copied, copying) = match (tile.a_step, tile.b_step) {
         (1, 1) => (0, 0),
-        (_, 1) => (rows, COPY_START + 2 * depth),
+        (step, 1) => (rows, COPY_START + short_lines(depth, step, 2)),
         (1, _) => (columns, COPY_START + crossing * kernels.registers(columns) * depth),
         _ => return false,
     };
-    START + copying + dots * (term * length + DOT_END) < in_tiles && fits::<T>(depth, copied)
+    START + copying + dots * (term * length + DOT_END) < in_tiles && fits::<T>(depth.min(PASS_DEPTH), copied)
 }
 
 /// Whether registers can run along the rows of B.
@@ -58,20 +74,29 @@ pub unsafe fn multiply<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row
     }
 }
 
-/// Copies the operand that is not dense along the depth.
+/// Copies the operand that is not dense along the depth, as much of that at a time as the room holds.
 #[inline(never)]
-unsafe fn copy_for_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, mut a_row_stride: isize) {
-    let (mut room, depth) = (Room::new(), tile.depth);
-    let (start, step, stride, lines) = match tile.a_step {
-        1 => (&mut tile.b, tile.b_step, &mut tile.b_stride, tile.columns),
-        step => (&mut tile.a, step, &mut a_row_stride, tile.rows),
-    };
-    let (room, width) = (room.start(), kernels.whole_registers(depth));
-    // SAFETY: the caller's terms, and the room holds the operand.
-    unsafe {
-        kernels.copy_dense(*start, [step, *stride], [depth, lines], room, width);
-        (*start, *stride) = (room, width as isize);
-        (kernels.dots)(tile, a_row_stride);
+unsafe fn copy_for_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row_stride: isize) {
+    let (mut room, Tile { depth, a, a_step, b, b_step, b_stride, .. }) = (Room::new(), *tile);
+    let (room, copies_b, line) = (room.start(), a_step == 1, LINE / size_of::<T>());
+    let lines = if copies_b { tile.columns } else { tile.rows };
+    let most = if fits::<T>(depth, lines) { depth } else { ROOM_BYTES / LINE / lines * line };
+    for run in chunks(0..depth, most) {
+        let (first, width) = (run.start as isize, kernels.whole_registers(run.len()));
+        (tile.a, tile.b, tile.depth) =
+            (a.wrapping_offset(first * a_step), b.wrapping_offset(first * b_step), run.len());
+        let mut a_stride = a_row_stride;
+        let (start, stride, strides) = match copies_b {
+            true => (&mut tile.b, &mut tile.b_stride, [b_step, b_stride]),
+            false => (&mut tile.a, &mut a_stride, [a_step, a_row_stride]),
+        };
+        // SAFETY: the caller's terms, and the room holds this much of the operand.
+        unsafe {
+            kernels.copy_dense(*start, strides, [run.len(), lines], room, width);
+            (*start, *stride) = (room, width as isize);
+            (kernels.dots)(tile, a_stride);
+        }
+        tile.beta = T::one();
     }
 }
 
@@ -79,20 +104,25 @@ unsafe fn copy_for_dots<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, mut 
 #[inline(never)]
 unsafe fn turned<T: Field>(kernels: &Kernels<T>, tile: &mut Tile<T>, a_row_stride: isize) {
     let Tile { rows, columns, a, a_step, b, b_step, c, c_stride, .. } = *tile;
-    let (mut room, height) = (OnStack::<TILE_BYTES>::new(), kernels.rows);
+    let (mut room, height) = (OnStack::<{ TURNED_TILES * TILE_BYTES }>::new(), TURNED_TILES * kernels.rows);
+    let (room, stride) = (room.start(), height as isize);
     (tile.a_step, tile.b, tile.b_step, tile.b_stride) = (b_step, a, a_step, a_row_stride);
-    (tile.columns, tile.c, tile.c_stride) = (rows, room.start(), height as isize);
+    (tile.columns, tile.c, tile.c_stride) = (rows, room, stride);
     tile.conjugate.reverse();
     for columns in chunks(0..columns, height) {
         (tile.a, tile.rows) = (b.wrapping_add(columns.start), columns.len());
         let c = c.wrapping_offset(columns.start as isize * c_stride);
-        // SAFETY: the caller's terms, and the room holds a tile.
+        // SAFETY: the caller's terms, and the room holds these tiles.
         unsafe {
             if !tile.beta.is_zero() {
-                kernels.transpose(c, c_stride, [tile.rows, rows], tile.c, tile.c_stride, true);
+                kernels.transpose(c, c_stride, [tile.rows, rows], room, stride, true);
             }
-            kernels.any_tile(tile.rows, rows)(tile);
-            kernels.transpose(tile.c, tile.c_stride, [rows, tile.rows], c, c_stride, false);
+            if tile.rows <= kernels.rows {
+                kernels.any_tile(tile.rows, rows)(tile);
+            } else {
+                Sweep { tile: *tile, panel_strides: [kernels.rows as isize, 0] }.run_down(kernels, None);
+            }
+            kernels.transpose(room, stride, [rows, tile.rows], c, c_stride, false);
         }
     }
 }

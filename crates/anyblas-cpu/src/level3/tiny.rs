@@ -19,7 +19,7 @@ use anyblas_core::{Batch, Field, Fill, Matrix};
 use std::ops::Range;
 
 /// The stack's room for an operand, with its columns padded to whole lines.
-const ROOM_BYTES: usize = 18 << 10;
+pub const ROOM_BYTES: usize = 18 << 10;
 /// Up to this side, no stride makes a plan worth its cost.
 const SHORT: usize = 24;
 /// With a longer side, a job is worth sharing for its traffic alone.
@@ -208,14 +208,17 @@ fn orient<T: Field>(kernels: &Kernels<T>, job: &Matmul) -> Option<([Matrix; 3], 
     if !((a.scalar == T::TYPE) & job.epilogue.is_none() & job.patches.is_none()) {
         return None;
     }
-    let [a, bt, c] = match (c.layout.row_stride, c.layout.column_stride) {
-        (1, _) => [*a, b.transpose(), *c],
-        (_, 1) => [b.transpose(), *a, c.transpose()],
+    // Forms that are known when compiling would no longer be, once the two ways have met.
+    let with_forms =
+        inlined!(|x: [Matrix; 3]| (x, [Form::of(&x[0].layout), Form::of(&x[1].layout), Form::of(&x[2].layout)]));
+    let ([a, bt, c], forms) = match (c.layout.row_stride, c.layout.column_stride) {
+        (1, _) => with_forms([*a, b.transpose(), *c]),
+        (_, 1) => with_forms([b.transpose(), *a, c.transpose()]),
         _ => return None,
     };
     let structure = Structure {
         a_row_stride: if has_dense_columns(&a.layout) { 1 } else { a.layout.row_stride },
-        forms: [Form::of(&a.layout), Form::of(&bt.layout), Form::of(&c.layout)],
+        forms,
         symmetrize: job.symmetrize,
     };
     is_tiny(

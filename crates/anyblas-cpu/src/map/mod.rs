@@ -7,10 +7,11 @@ mod givens;
 mod stream;
 mod window;
 
+use crate::blocks::Blocks;
 use crate::host::{number, pointer};
 use crate::loops::{Loops, NO_FACTORS};
 use crate::strided::joint_footprint;
-use crate::{Cpu, split, team};
+use crate::{Cpu, split};
 use anyblas_core::primitives::{Map, Strategy};
 use anyblas_core::{Factor, ScalarType, Vector, c32, c64};
 
@@ -87,12 +88,34 @@ pub unsafe fn copy(cpu: Cpu, x: Vector, y: Vector) -> Strategy {
         if x.scalar != y.scalar || x.conjugate {
             multiply(cpu, c64::ONE, true, x, y)
         } else if x.stride == 1 && y.stride == 1 && x.len <= split::SHORT {
-            pointer::<u8>(y.address).copy_from(pointer(x.address), x.len * x.scalar.size());
+            copy_bytes(pointer(x.address), pointer(y.address), x.len * x.scalar.size());
             split::strategy(1)
         } else if x.len > stream::LEAST / x.scalar.size() && x.stride == 1 && y.stride == 1 {
             stream::copy(cpu, x.address, y.address, x.len * x.scalar.size())
         } else {
             spread(cpu, &elementwise::COPY, x, y, NO_FACTORS)
+        }
+    }
+}
+
+/// A few bytes take less time to move than the C library takes to reach. They go as two pieces, which may overlap.
+#[inline(always)]
+unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
+    #[inline(always)]
+    unsafe fn ends<const PIECE: usize>(from: *const u8, to: *mut u8, len: usize) {
+        // SAFETY: the caller's terms, and no piece is longer than the whole.
+        unsafe {
+            let [first, last]: [[u8; PIECE]; 2] = [*from.cast(), *from.add(len - PIECE).cast()];
+            (*to.cast(), *to.add(len - PIECE).cast()) = (first, last);
+        }
+    }
+
+    // SAFETY: the caller's terms.
+    unsafe {
+        match len {
+            8..16 => ends::<8>(from, to, len),
+            16..=32 => ends::<16>(from, to, len),
+            _ => to.copy_from(from, len),
         }
     }
 }
@@ -161,16 +184,14 @@ unsafe fn spread(cpu: Cpu, loops: &Loops, x: Vector, y: Vector, factors: [c64; 2
 
 /// Gives each thread that pays a block of the vectors. A stride of 0 makes the order matter, so one thread does it all.
 unsafe fn spread_long(cpu: Cpu, loops: &Loops, x: &Vector, y: &Vector, factors: &[c64; 2]) -> Strategy {
-    let parts = if x.stride == 0 || y.stride == 0 { 1 } else { split::parts(cpu, joint_footprint(x, y)) };
-    // SAFETY: the caller's terms, and the parts have no element in common.
+    let cpu = if x.stride == 0 || y.stride == 0 { split::alone(cpu) } else { cpu };
+    let blocks = Blocks::new(cpu, x.len, joint_footprint(x, y));
+    // SAFETY: the caller's terms, and the blocks have no element in common.
     let run = |x: &Vector, y: &Vector| unsafe { loops.run(cpu, x, y, *factors, ()) };
-    if parts == 1 {
+    if blocks.count == 1 {
         run(x, y);
     } else {
-        team::run(parts, parts, |part| {
-            let block = team::share(x.len, split::GRAIN, parts, part);
-            run(&x.block(block.clone()), &y.block(block))
-        });
+        blocks.run(|_, block| run(&x.block(block.clone()), &y.block(block)));
     }
-    split::strategy(parts)
+    split::strategy(blocks.count)
 }

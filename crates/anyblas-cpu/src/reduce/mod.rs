@@ -3,12 +3,13 @@
 mod fold;
 mod search;
 
+use crate::blocks::Blocks;
 use crate::host::{Shared, number, pointer};
 use crate::loops::NO_FACTORS;
 use crate::panel::LEVEL_2;
 use crate::simd::{Isa, LINE};
 use crate::strided::{Strided, footprint, joint_footprint};
-use crate::{Cpu, map, split, team};
+use crate::{Cpu, map, split};
 use anyblas_core::primitives::{Destination, IndexFormat, Reduce, Reduction, Strategy};
 use anyblas_core::{Field, Real, Scalar, ScalarType, Vector, c64, with_scalar};
 use fold::Sums;
@@ -96,21 +97,21 @@ unsafe fn sum_few<T: Field>(reduction: Reduction, x: &Vector, y: &Vector) -> T {
 }
 
 unsafe fn sum_long(cpu: Cpu, loops: &Sums, x: &Vector, y: &Vector) -> (c64, usize) {
-    let (parts, is_cold) = parts(cpu, joint_footprint(x, y));
-    if parts == 1 && x.len <= RUN {
+    let (blocks, is_cold) = blocks(cpu, x.len, joint_footprint(x, y));
+    if blocks.count == 1 && x.len <= RUN {
         // SAFETY: the caller's terms.
         return (unsafe { loops.run(cpu, x, y, NO_FACTORS, is_cold) }, 1);
     }
     // SAFETY: the caller's terms.
     let of_run =
         |run: Range<usize>| unsafe { loops.run(cpu, &x.block(run.clone()), &y.block(run), NO_FACTORS, is_cold) };
-    (merge_runs(parts, x.len, RUN, of_run, |a, b| a + b), parts)
+    (merge_runs(blocks, RUN, of_run, |a, b| a + b), blocks.count)
 }
 
-/// How many parts pay for reading this many bytes, and whether each is too long for the level-2 cache.
-fn parts(cpu: Cpu, bytes: usize) -> (usize, bool) {
-    let parts = split::parts(cpu, bytes);
-    (parts, bytes > parts * LEVEL_2)
+/// The blocks of elements that take this many bytes, and whether each is too long for the level-2 cache.
+fn blocks(cpu: Cpu, len: usize, bytes: usize) -> (Blocks, bool) {
+    let blocks = Blocks::new(cpu, len, bytes);
+    (blocks, bytes > blocks.count * LEVEL_2)
 }
 
 /// Starts to fetch as many elements from further on. The processor's own prefetcher does not keep enough lines in flight.
@@ -123,26 +124,23 @@ fn prefetch<S: Isa, E>(isa: S, elements: *const E, len: usize) {
     }
 }
 
-/// Merges the values of the runs of `0..len` in order, on as many threads as there are parts. No part is empty.
+/// Merges the values of the runs of some blocks, in order. No block is empty.
 fn merge_runs<V: Copy + Default + Send>(
-    parts: usize,
-    len: usize,
+    blocks: Blocks,
     run: usize,
     of_run: impl Fn(Range<usize>) -> V + Sync,
     merge: impl Fn(V, V) -> V + Sync,
 ) -> V {
     let merged = |range| split::chunks(range, run).map(&of_run).reduce(&merge).unwrap_or_default();
-    if parts == 1 {
-        return merged(0..len);
+    if blocks.count == 1 {
+        return merged(0..blocks.len);
     }
     let mut values = [MaybeUninit::<V>::uninit(); Cpu::MAX_THREADS];
     let slots = Shared(values.as_mut_ptr().cast::<V>());
-    // SAFETY: there are no more parts than threads, and each writes a slot of its own before any is read.
+    // SAFETY: there are no more blocks than threads, and each writes a slot of its own before any is read.
     unsafe {
-        team::run(parts, parts, |part| {
-            slots.get().add(part).write(merged(team::share(len, split::GRAIN, parts, part)))
-        });
-        (0..parts).map(|part| slots.get().add(part).read()).reduce(&merge).unwrap_or_default()
+        blocks.run(|block, elements| slots.get().add(block).write(merged(elements)));
+        (0..blocks.count).map(|block| slots.get().add(block).read()).reduce(&merge).unwrap_or_default()
     }
 }
 
@@ -195,6 +193,6 @@ unsafe fn scaled_norm(cpu: Cpu, x: &Vector, exponent: i32) -> f64 {
             fold::SQUARES.run(cpu, &scaled, &scaled, NO_FACTORS, false).re
         }
     };
-    let parts = split::parts(cpu, footprint(x));
-    merge_runs(parts, x.len, size_of::<Buffer>() / scalar.size(), of_run, |a, b| a + b).sqrt() / scale
+    let blocks = Blocks::new(cpu, x.len, footprint(x));
+    merge_runs(blocks, size_of::<Buffer>() / scalar.size(), of_run, |a, b| a + b).sqrt() / scale
 }

@@ -56,15 +56,16 @@ pub unsafe fn find(cpu: Cpu, extreme: Extreme, x: &Vector) -> (usize, usize) {
 
 unsafe fn find_among_many(cpu: Cpu, search: Search, x: &Vector) -> (usize, usize) {
     // A scan element by element locates its peak at no cost.
-    let ((parts, is_cold), len, is_scanned) = (super::parts(cpu, footprint(x)), RUN / x.scalar.size(), x.stride != 1);
+    let (len, is_scanned) = (RUN / x.scalar.size(), x.stride != 1);
+    let (blocks, is_cold) = super::blocks(cpu, x.len, footprint(x));
     let peak = |run: Range<usize>, locates| {
         let x = x.block(run.clone());
         // SAFETY: the caller's term.
         let (peak, index) = unsafe { PEAK.run(cpu, &x, &x, NO_FACTORS, Search { locates, is_cold, ..search }) };
         (peak, run.start + index)
     };
-    let (_, start) = merge_runs(parts, x.len, len, |run| peak(run, is_scanned), |a, b| if b.0 > a.0 { b } else { a });
-    (if is_scanned { start } else { peak(start..x.len.min(start + len), true).1 }, parts)
+    let (_, start) = merge_runs(blocks, len, |run| peak(run, is_scanned), |a, b| if b.0 > a.0 { b } else { a });
+    (if is_scanned { start } else { peak(start..x.len.min(start + len), true).1 }, blocks.count)
 }
 
 #[inline(always)]

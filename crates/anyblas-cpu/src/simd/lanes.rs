@@ -118,15 +118,42 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         }
     }
 
-    /// Rounds the lanes of a mask to `E` and writes them.
+    /// Rounds the lanes of a mask to `E` and writes them. It must pick both parts of a complex number, or neither.
     #[inline(always)]
     pub unsafe fn store_masked<E: Scalar<Sum = T>>(self, mask: Mask<S, T>, to: *mut E) {
         // SAFETY: the caller's promise.
         unsafe {
             if const { E::TYPE.is_half() } {
                 self.isa.store_halves(self.isa.picked(mask.mask), to.cast(), self.narrow::<E>());
+            } else if const { size_of::<T>() >= 8 } {
+                self.isa.store_masked_pairs(mask.mask, to.cast(), self.bits);
             } else {
                 self.isa.store_masked(mask.mask, to.cast(), self.bits);
+            }
+        }
+    }
+
+    /// Rounds the first `len` lanes of each register to `E`, and writes them at `to(register)`. `len` is below
+    /// [`Self::LEN`].
+    #[inline(always)]
+    pub unsafe fn store_first<E: Scalar<Sum = T>, const N: usize>(
+        mut registers: [Self; N],
+        len: usize,
+        to: impl Fn(usize) -> *mut E,
+    ) {
+        // SAFETY: the caller's promise, and the mask or the pieces cover only those lanes.
+        unsafe {
+            if const { S::HAS_QUICK_MASKED_STORES } {
+                let mask = Mask::first(registers[0].isa, len);
+                for i in 0..N {
+                    registers[i].store_masked(mask, to(i));
+                }
+            } else {
+                let piece = inlined!(|first: usize, len: usize| for i in 0..N {
+                    registers[i].store_few(to(i).add(first), len);
+                    [_, registers[i]] = registers[i].exchange(len, registers[i]);
+                });
+                Self::in_pieces(0..len % Self::LEN, piece);
             }
         }
     }
@@ -176,9 +203,22 @@ impl<S: Isa, T: Field> Lanes<S, T> {
         }
     }
 
-    /// Every `N`th lane of `N` registers that lie end to end, from lane `first`. The compiler finds the shuffles.
+    /// Every `N`th lane of `N` registers that lie end to end, from lane `first`.
     #[inline(always)]
     pub fn every_nth<const N: usize>(registers: &[Self; N], first: usize) -> Self {
+        Self::pick(registers, inlined!(|lane| first + lane * N))
+    }
+
+    /// The reverse: one of the `N` registers in which the lanes of these take turns.
+    #[inline(always)]
+    pub fn in_turns<const N: usize>(registers: &[Self; N], register: usize) -> Self {
+        let first = register * Self::LEN;
+        Self::pick(registers, inlined!(|lane| (first + lane) % N * Self::LEN + (first + lane) / N))
+    }
+
+    /// Takes each lane from a place among registers that lie end to end. The compiler finds the shuffles.
+    #[inline(always)]
+    fn pick<const N: usize>(registers: &[Self; N], place: impl Fn(usize) -> usize) -> Self {
         let (mut all, mut picked) = ([<[T; MAX_LANES]>::zeroed(); N], <[T; MAX_LANES]>::zeroed());
         // SAFETY: no register is longer than the arrays.
         unsafe {
@@ -186,7 +226,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
                 registers[register].store(all[register].as_mut_ptr());
             }
             for lane in 0..Self::LEN {
-                picked[lane] = all[(first + lane * N) / Self::LEN][(first + lane * N) % Self::LEN];
+                picked[lane] = all[place(lane) / Self::LEN][place(lane) % Self::LEN];
             }
             Self::load(registers[0].isa, picked.as_ptr())
         }
@@ -219,6 +259,13 @@ impl<S: Isa, T: Field> Lanes<S, T> {
     /// Rounds the first `len` lanes to `E`, and writes them without a mask, likewise.
     #[inline(always)]
     pub unsafe fn store_few<E: Scalar<Sum = T>>(self, to: *mut E, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_run(0, len, to) }
+    }
+
+    /// The same for `len` lanes from the `first`, which is known when compiling too.
+    #[inline(always)]
+    pub unsafe fn store_run<E: Scalar<Sum = T>>(self, first: usize, len: usize, to: *mut E) {
         let mut elements = <[E; MAX_LANES]>::zeroed();
         // SAFETY: the caller's promise, and no register is longer than the array.
         unsafe {
@@ -226,7 +273,7 @@ impl<S: Isa, T: Field> Lanes<S, T> {
                 return self.store(to);
             }
             self.store(elements.as_mut_ptr());
-            to.copy_from_nonoverlapping(elements.as_ptr(), len);
+            to.copy_from_nonoverlapping(elements.as_ptr().add(first), len);
         }
     }
 

@@ -52,6 +52,8 @@ pub trait Isa: Copy + Send + Sync + 'static {
     const REGISTERS: usize;
     /// Whether it has a fused multiply-add.
     const FUSES: bool = true;
+    /// Whether a masked store costs no more than a few plain ones. AVX2's takes AMD's cores 12 cycles.
+    const HAS_QUICK_MASKED_STORES: bool = false;
     /// Bytes in a register.
     const BYTES: usize = size_of::<Bits<Self>>();
 
@@ -98,6 +100,13 @@ pub trait Isa: Copy + Send + Sync + 'static {
 
     /// Writes the chosen words, and touches no others.
     unsafe fn store_masked(self, mask: Self::Mask, to: *mut f32, bits: Bits<Self>);
+
+    /// The same for a mask that picks whole pairs of words.
+    #[inline(always)]
+    unsafe fn store_masked_pairs(self, mask: Self::Mask, to: *mut f32, bits: Bits<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_masked(mask, to, bits) }
+    }
 
     /// Writes an aligned register, past the caches if it can. [`Self::end_streams`] must come before any other use of
     /// it.

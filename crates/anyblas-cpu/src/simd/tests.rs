@@ -20,6 +20,12 @@ fn check_arithmetic<S: Isa, E: Scalar>(isa: S) {
             let head = Lanes::load_masked(isa, mask, x.as_ptr());
             let result = Multiplier::new(isa, factor).mul_add(head, Lanes::load(isa, x.as_ptr()));
             result.store_masked(mask, y.as_mut_ptr());
+            if len < lanes {
+                let mut again = vec![number::<E>(40); lanes];
+                let to = again.as_mut_ptr();
+                Lanes::store_first([result], len, |_| to);
+                assert_eq!(again, y);
+            }
             head.sum()
         };
         let expected = |i: usize| if i < len { E::narrow(factor * x[i].widen() + x[i].widen()) } else { number(40) };

@@ -78,6 +78,12 @@ impl Isa for Avx2 {
         unsafe { _mm256_maskstore_ps(to, mask, cast(bits)) }
     }
 
+    /// AMD's cores take a masked store lane by lane, so wider lanes halve its time.
+    #[inline(always)]
+    unsafe fn store_masked_pairs(self, mask: __m256i, to: *mut f32, bits: Bits<Self>) {
+        unsafe { _mm256_maskstore_pd(to.cast(), mask, cast(bits)) }
+    }
+
     #[inline(always)]
     unsafe fn stream(self, to: *mut f32, bits: Bits<Self>) {
         unsafe { _mm256_stream_ps(to, cast(bits)) }
@@ -157,6 +163,7 @@ impl Isa for Avx512 {
     type Mask = __mmask16;
     type Halves = __m256i;
     const REGISTERS: usize = 32;
+    const HAS_QUICK_MASKED_STORES: bool = true;
 
     #[inline(always)]
     unsafe fn assume() -> Self {

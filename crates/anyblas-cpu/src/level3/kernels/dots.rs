@@ -163,7 +163,7 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
         unsafe { self.store::<HEIGHT>(sums, rows) }
     }
 
-    /// Each column is a run of lanes, and goes through a mask straight to its place.
+    /// Each column is a run of lanes, and goes straight to its place.
     #[inline(always)]
     unsafe fn store<const HEIGHT: usize>(&self, mut sums: [Lanes<S, T>; MAX_LANES], rows: Range<usize>) {
         let (&Self { isa, block: &Tile { alpha, beta, c_stride, .. }, .. }, lanes) = (self, Self::LANES);
@@ -195,8 +195,13 @@ impl<'a, S: Isa, T: Field, const WIDTH: usize> Strip<'a, S, T, WIDTH> {
                 }
             }
             for index in 0..HEIGHT * WIDTH / run {
-                let (mask, c) = place(index * run);
-                sums[index * run / lanes].store_masked(mask, c);
+                let ((mask, c), sum, lane) = (place(index * run), sums[index * run / lanes], index * run % lanes);
+                match stored[index * run / HEIGHT] {
+                    _ if S::HAS_QUICK_MASKED_STORES => sum.store_masked(mask, c),
+                    0 => {}
+                    picked if picked == first_bits(HEIGHT * words) => sum.store_run(lane, run, c.wrapping_add(lane)),
+                    _ => sum.store_masked(mask, c),
+                }
             }
         }
     }

@@ -123,7 +123,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T, Real = T::Real>> Column<S, E> {
                 Activation::Gelu => x = gelu(isa, x),
             }
             for i in 0..N {
-                if N > 1 { x[i].store(self.c.start.add(row + i * lanes)) } else { self.c.store(isa, row, len, x[i]) }
+                if N > 1 { x[i].store(self.c.start.add(row + i * lanes)) } else { self.c.store(row, len, x[i]) }
             }
         }
     }

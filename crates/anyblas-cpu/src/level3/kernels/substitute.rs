@@ -38,11 +38,11 @@ pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usiz
                 pivots[i] = Pivot::new(if conjugate { element(i, i).conj() } else { element(i, i) }, job.may_invert);
             }
             let (alpha, lanes) = (Multiplier::factor(isa, job.alpha), Lanes::<S, T>::LEN);
-            let solve = inlined!(|register: usize, mask: Option<Mask<S, T>>, may_divide: bool| {
+            let solve = inlined!(|register: usize, len: Option<usize>, may_divide: bool| {
                 let x = x.offset((register / HEIGHT) as isize * x_panel_stride).add(register % HEIGHT * lanes);
                 let row = |i: usize| x.offset(i as isize * x_row_stride);
-                // All loads come first: one that followed a masked store to a nearby row would wait for it.
-                let mut rows = Lanes::zeros::<SIDE>(isa);
+                // All loads come first: one that followed a short store to a nearby row would wait for it.
+                let (mut rows, mask) = (Lanes::zeros::<SIDE>(isa), len.map(inlined!(|len| Mask::first(isa, len))));
                 for i in 0..SIDE {
                     rows[i] = alpha.mul(Lanes::load_some(isa, mask, row(i)));
                 }
@@ -50,7 +50,9 @@ pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usiz
                     if !unit {
                         rows[i] = pivots[i].divide(isa, rows[i], may_divide);
                     }
-                    rows[i].store_some(mask, row(i));
+                    if len.is_none() {
+                        rows[i].store(row(i));
+                    }
                     // What the parts of an element of A multiply: −x, and −x times the imaginary unit.
                     let negated = rows[i].flip_signs(Lanes::splat_part(isa, Float::neg_zero()));
                     let turned = rows[i].swap_parts().flip_signs(Lanes::signs(isa, conjugate, !conjugate));
@@ -63,6 +65,9 @@ pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usiz
                         }
                     }
                 }
+                if let Some(len) = len {
+                    Lanes::store_first(rows, len, row);
+                }
             });
             // The usual case has a loop of its own, without masks or branches.
             let is_usual =
@@ -74,7 +79,7 @@ pub unsafe fn substitute<S: Isa, T: Field, const HEIGHT: usize, const SIDE: usiz
             for register in usual..count.div_ceil(lanes) {
                 let len = count - register * lanes;
                 match len < lanes {
-                    true => solve(register, Some(Mask::first(isa, len)), true),
+                    true => solve(register, Some(len), true),
                     false => solve(register, None, true),
                 }
             }

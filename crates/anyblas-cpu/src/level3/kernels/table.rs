@@ -3,7 +3,7 @@
 use super::{Common, Kernels, MAX_HEIGHT, MAX_WIDTH, OfSize, Reader, TileKernel};
 use super::{copy, dots, epilogue, expand, store, substitute, tile, words};
 use crate::simd::{self, Dot, Isa, Portable, ShortPairs, lane_count, with_isa};
-use crate::transpose::transpose;
+use crate::transpose::{transpose, transpose_or_weave};
 use crate::{Cpu, InstructionSet, patches};
 use anyblas_core::{Field, Scalar, ScalarType, Storable, bf16, c32, c64, e4m3, e5m2, f16};
 
@@ -170,7 +170,7 @@ impl<T: Field> Kernels<T> {
                 (32, true) | (_, false) => dots::dots::<S, T, 2, 4>,
                 (_, true) => dots::dots::<S, T, 2, 2>,
             },
-            readers: [Reader::new::<S, T>(); 5],
+            readers: [Reader { transpose: transpose_or_weave::<S, T>, ..Reader::new::<S, T>() }; 5],
             common: [Common::new::<S, T>(); 3],
             expand_registers: [
                 expand::by_columns::<S, T>,

@@ -16,7 +16,7 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Totals<S, T, HEI
 
     /// Replaces register `i` of each column `j` with `new(old, i, j)`.
     #[inline(always)]
-    pub fn replace(&mut self, new: impl Fn(Lanes<S, T>, usize, usize) -> Lanes<S, T>) {
+    pub fn replace(&mut self, mut new: impl FnMut(Lanes<S, T>, usize, usize) -> Lanes<S, T>) {
         for j in 0..WIDTH {
             for i in 0..HEIGHT {
                 self.sums[j][i] = new(self.sums[j][i], i, j);
@@ -35,6 +35,8 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Totals<S, T, HEI
             let alpha = Multiplier::factor(isa, tile.alpha);
             self.replace(inlined!(|sum, _, _| alpha.mul(sum)));
         }
+        let &Tile { c, c_stride, .. } = tile;
+        let at = inlined!(|i: usize, j: usize| c.wrapping_offset(j as isize * c_stride).wrapping_add(i * Self::LANES));
         // SAFETY: the masks pick the stored elements among the tile's.
         unsafe {
             if let mode @ (Mode::From(_) | Mode::Before(_)) = tile.mode {
@@ -42,50 +44,56 @@ impl<S: Isa, T: Field, const HEIGHT: usize, const WIDTH: usize> Totals<S, T, HEI
                 let rows = first_bits(tile.rows * words);
                 let mask = inlined!(|i: usize, j: usize| {
                     let stored = mode.stored_words(j, HEIGHT * Self::LANES, words) & rows;
-                    Some(Mask::of_words(isa, stored >> (i * Self::LANES * words)))
+                    Mask::of_words(isa, stored >> (i * Self::LANES * words))
                 });
-                self.update::<true>(tile, mask);
+                let old = inlined!(|i, j| Lanes::load_masked(isa, mask(i, j), at(i, j)));
+                let store = inlined!(|sum: Lanes<S, T>, i, j| sum.store_masked(mask(i, j), at(i, j)));
+                self.update::<false>(tile.beta, old, store);
             } else if let Some(last) = last {
-                self.update::<true>(tile, inlined!(|i, _| (i == HEIGHT - 1).then_some(last)));
+                let mut ends = Lanes::zeros::<WIDTH>(isa);
+                let old = inlined!(|i, j| Lanes::load_some(isa, (i == HEIGHT - 1).then_some(last), at(i, j)));
+                let store = inlined!(|sum: Lanes<S, T>, i, j: usize| match i == HEIGHT - 1 {
+                    true => ends[j] = sum,
+                    false => sum.store(at(i, j)),
+                });
+                self.update::<false>(tile.beta, old, store);
+                Lanes::store_first(ends, tile.rows - (HEIGHT - 1) * Self::LANES, inlined!(|j| at(HEIGHT - 1, j)));
             } else {
-                self.update::<false>(tile, inlined!(|_, _| None));
+                let old = inlined!(|i, j| Lanes::load(isa, at(i, j)));
+                self.update::<true>(tile.beta, old, inlined!(|sum: Lanes<S, T>, i, j| sum.store(at(i, j))));
             }
         }
         true
     }
 
-    /// Adds βC, and stores the result.
+    /// Adds β times each `old` register of C, and stores the result.
     ///
-    /// Memory keeps up best if each register is stored as soon as it is loaded. But a load that followed a masked store
-    /// to a nearby column would wait for it.
+    /// Memory keeps up best if each register is stored as soon as it is loaded. But unless they `ARE_WHOLE`, a load would
+    /// wait for the store to a nearby column.
     #[inline(always)]
-    unsafe fn update<const IS_MASKED: bool>(
+    fn update<const ARE_WHOLE: bool>(
         mut self,
-        &Tile { beta, c, c_stride, .. }: &Tile<T>,
-        mask: impl Fn(usize, usize) -> Option<Mask<S, T>>,
+        beta: T,
+        old: impl Fn(usize, usize) -> Lanes<S, T>,
+        mut store: impl FnMut(Lanes<S, T>, usize, usize),
     ) {
         let isa = self.isa;
-        let at = inlined!(|i: usize, j: usize| c.wrapping_offset(j as isize * c_stride).wrapping_add(i * Self::LANES));
-        // SAFETY: the caller's terms.
-        unsafe {
-            let old = inlined!(|i, j| Lanes::load_some(isa, mask(i, j), at(i, j)));
-            let store = inlined!(|sum: Lanes<S, T>, i, j| {
-                sum.store_some(mask(i, j), at(i, j));
-                sum
-            });
-            if beta != T::zero() {
-                if const { T::TYPE.is_complex() } && !is_real(beta) {
-                    let im = Lanes::splat_part(isa, beta.im()).flip_signs(Lanes::signs(isa, true, false));
-                    self.replace(inlined!(|sum, i, j| old(i, j).swap_parts().mul_add_parts(im, sum)));
-                }
-                let re = Lanes::splat_part(isa, beta.re());
-                if !IS_MASKED {
-                    return self.replace(inlined!(|sum, i, j| store(old(i, j).mul_add_parts(re, sum), i, j)));
-                }
-                self.replace(inlined!(|sum, i, j| old(i, j).mul_add_parts(re, sum)));
+        let mut store = inlined!(|sum: Lanes<S, T>, i, j| {
+            store(sum, i, j);
+            sum
+        });
+        if beta != T::zero() {
+            if const { T::TYPE.is_complex() } && !is_real(beta) {
+                let im = Lanes::splat_part(isa, beta.im()).flip_signs(Lanes::signs(isa, true, false));
+                self.replace(inlined!(|sum, i, j| old(i, j).swap_parts().mul_add_parts(im, sum)));
             }
-            self.replace(store);
+            let re = Lanes::splat_part(isa, beta.re());
+            if ARE_WHOLE {
+                return self.replace(inlined!(|sum, i, j| store(old(i, j).mul_add_parts(re, sum), i, j)));
+            }
+            self.replace(inlined!(|sum, i, j| old(i, j).mul_add_parts(re, sum)));
         }
+        self.replace(store);
     }
 
     /// Opposite infinities count too, which costs only time.

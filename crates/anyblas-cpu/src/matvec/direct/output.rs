@@ -40,7 +40,7 @@ impl<S: Isa, T: Field, E: Scalar<Sum = T>> Output<S, E> {
                 }
             }
             for i in 0..N {
-                y.store(isa, at(i), len(i), sums[i]);
+                y.store(at(i), len(i), sums[i]);
             }
         }
     }

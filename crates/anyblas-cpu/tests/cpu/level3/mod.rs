@@ -117,6 +117,15 @@ fn products_with_two_short_sides_match_a_plain_loop() {
 }
 
 #[test]
+fn a_few_rows_match_a_plain_loop_when_the_stack_holds_only_part_of_the_long_side() {
+    for (cpu, mut rng) in cases(300) {
+        let mut shape = [rng.usize(2..=4), rng.usize(2..=8), rng.usize(1200..4000)];
+        rng.shuffle(&mut shape[1..]);
+        check_product(cpu, &mut rng, shape, false);
+    }
+}
+
+#[test]
 fn long_and_large_products_match_a_plain_loop() {
     let mut strategies = BTreeSet::new();
     for (cpu, mut rng) in cases(200) {
