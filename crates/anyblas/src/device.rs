@@ -1,6 +1,7 @@
 //! Choosing and opening a device, and its settings.
 
 use crate::{Call, Inventory, log};
+use anyblas_core::primitives::Primitives;
 use anyblas_core::{Backend, DeviceName, Precision, Result, settings};
 use anyblas_cpu::Cpu;
 use std::fmt;
@@ -44,6 +45,8 @@ type Observer = Arc<dyn Fn(&Call) + Send + Sync>;
 #[derive(Clone)]
 pub struct Device {
     pub(crate) engine: Engine,
+    /// See [`Self::plain_cpu`]. A tiny call has no time to work it out from the other fields.
+    pub(crate) plain_cpu: Option<Cpu>,
     name: DeviceName,
     precision: Precision,
     pub(crate) observer: Option<Observer>,
@@ -95,6 +98,11 @@ impl Device {
     #[inline(always)]
     fn bare(engine: Engine, name: DeviceName) -> Self {
         Self {
+            plain_cpu: match engine {
+                Engine::Cpu(cpu) => Some(cpu),
+                #[cfg(feature = "gpu")]
+                Engine::Gpu(_) => None,
+            },
             engine,
             name,
             precision: Precision::default(),
@@ -118,7 +126,7 @@ impl Device {
     /// The same device, calling `observer` after each operation that had work to do, in place of `ANYBLAS_LOG`.
     #[must_use]
     pub fn with_observer(self, observer: impl Fn(&Call) + Send + Sync + 'static) -> Self {
-        Self { observer: Some(Arc::new(observer)), ..self }
+        Self { observer: Some(Arc::new(observer)), plain_cpu: None, ..self }
     }
 
     /// The device's name.
@@ -128,15 +136,15 @@ impl Device {
     }
 
     /// The CPU that does all of this device's work, unless it is a GPU, offloads to one, or has an observer.
-    #[inline]
+    #[inline(always)]
     pub fn plain_cpu(&self) -> Option<Cpu> {
-        match self.engine {
-            #[cfg(feature = "gpu")]
-            Engine::Cpu(_) if self.router.is_some() => None,
-            Engine::Cpu(cpu) => self.observer.is_none().then_some(cpu),
-            #[cfg(feature = "gpu")]
-            Engine::Gpu(_) => None,
-        }
+        self.plain_cpu
+    }
+
+    /// The back end, for calls that are too long to gain from inlining it.
+    #[inline(never)]
+    pub(crate) fn backend(&self) -> &dyn Primitives {
+        with_backend!(self, backend => backend)
     }
 
     /// How f32 and c32 products may use matrix cores.

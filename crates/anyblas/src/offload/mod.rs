@@ -46,6 +46,7 @@ impl Device {
             let mut device = self;
             device.router = None;
             device.router = Some(Router::new(device.clone(), gpu, offload)?.into());
+            device.plain_cpu = None;
             Ok(device)
         }
     }

@@ -160,14 +160,19 @@ impl Operation<'_> {
         /// Room for a matrix that the CPU copies in less time than an allocation takes.
         type Small = [c64; 512];
 
-        let (len, mut on_stack) = (to.layout.rows * to.layout.columns, MaybeUninit::<Small>::uninit());
+        let Layout { rows, columns, .. } = to.layout;
+        let (len, mut on_stack) = (rows * columns, MaybeUninit::<Small>::uninit());
         let is_small = self.device.plain_cpu().is_some() && len <= size_of::<Small>() / size_of::<T>();
         let temporary = if is_small { None } else { Some(self.device.allocate::<T>(len, true)?) };
         let address = temporary.as_ref().map_or(on_stack.as_mut_ptr().expose_provenance() as u64, Buffer::address);
-        let [a, to] =
-            [raw::Matrix::new(a.address, T::TYPE, a.layout), raw::Matrix::new(to.address, T::TYPE, to.layout)];
+        let restated = |x: &raw::Matrix| raw::Matrix::new(x.address, T::TYPE, x.layout.restated([rows, columns]));
+        let [a, to] = [restated(a), restated(to)];
         let between = to.dense_at(address, T::TYPE);
         self.combine(scaled_copy(self.factor("alpha", alpha)?, a, between))?;
-        self.combine(scaled_copy(raw::Factor::ONE, between, to))
+        if between.layout != to.layout {
+            return self.combine(scaled_copy(raw::Factor::ONE, between, to));
+        }
+        let array = |address| raw::Vector { address, scalar: T::TYPE, len, stride: 1, conjugate: false };
+        run!(self, map(Map::Copy { x: array(address), y: array(to.address) }), [rows, columns])
     }
 }

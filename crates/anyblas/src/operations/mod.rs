@@ -21,16 +21,22 @@ use std::ops::Deref;
 
 /// Hands a job to one of the back end's primitives, and reports it with the given shape.
 ///
-/// Each back end borrows a copy of its own, so that the CPU's can stay in registers.
+/// A plain CPU has nothing to report. Any other device borrows a copy of the job, so that the CPU's can stay in registers.
 macro_rules! run {
     ($operation:expr, $primitive:ident($job:expr), $shape:expr) => {{
-        let job = $job;
+        let (job, device) = ($job, $operation.device);
         // SAFETY: the views vouch for their memory, and the operation has checked the primitive's terms.
-        let strategy = $crate::device::with_backend!($operation.device, backend => unsafe {
-            anyblas_core::primitives::Primitives::$primitive(backend, &{ job })
-        });
-        $operation.report($shape, strategy?);
-        Result::<()>::Ok(())
+        unsafe {
+            match device.plain_cpu() {
+                Some(cpu) => anyblas_core::primitives::Primitives::$primitive(&cpu, &{ job }).map(drop),
+                None => {
+                    std::hint::cold_path();
+                    let (job, shape) = (&{ job }, $shape);
+                    $operation.report(shape, device.backend().$primitive(job)?);
+                    Result::<()>::Ok(())
+                }
+            }
+        }
     }};
 }
 use run;
@@ -55,7 +61,7 @@ impl Operation<'_> {
     fn report<const N: usize>(self, shape: [usize; N], strategy: Strategy) {
         if let Some(observer) = &self.device.observer {
             let (operation, scalar, device) = (self.name, self.scalar, self.device.name());
-            observer(&Call { operation, scalar, shape: &shape, device, strategy });
+            observer(&Call { operation, scalar, shape: &{ shape }, device, strategy });
         }
     }
 
@@ -151,10 +157,7 @@ impl Operation<'_> {
         ensure!(view.is_plain(), "{name}: {argument} must be a full matrix with no structure");
         ensure!([m, n] == [rows, columns], "{name}: {argument} is {m} x {n}, but {reason} is {rows} x {columns}");
         let matrix = self.batch(argument, view, count)?;
-        // Restated with constants, the layout leaves a tiny call less to keep.
-        let raw::Layout { row_stride, column_stride, conjugate, .. } = matrix.layout;
-        let layout = raw::Layout { conjugate, ..raw::Layout::strided(rows, columns, row_stride, column_stride) };
-        Ok(raw::Matrix { layout, ..matrix })
+        Ok(raw::Matrix { layout: matrix.layout.restated([rows, columns]), ..matrix })
     }
 
     /// An output of any shape and any number of full matrices with no structure.

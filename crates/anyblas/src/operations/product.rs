@@ -4,6 +4,7 @@ use super::{Operation, run};
 use crate::{Device, Factor, Matrix, MatrixMut};
 use anyblas_core::primitives::Matmul;
 use anyblas_core::{self as raw, Fill, Layout, Result, Scalar, Storable, check_mix, ensure};
+use std::mem::ManuallyDrop;
 
 impl Device {
     /// C = αAB + βC, on the elements that C stores. With α = 0, A and B are not read, and with β = 0, C is not.
@@ -28,6 +29,14 @@ impl Device {
         beta: impl Factor<A::Sum>,
         c: MatrixMut<C>,
     ) -> Result {
+        // Three views have more words than there are registers. In this copy of the call, most of them are constants.
+        if a.is_simple() & b.is_simple() & c.is_simple()
+            && let Some(cpu) = self.plain_cpu()
+        {
+            let device = ManuallyDrop::new(Self::from(cpu));
+            let operation = device.operation::<A>("matmul");
+            return operation.multiply(operation.product(alpha, a.simple(), b.simple(), beta, c.simple())?);
+        }
         let operation = self.operation::<A>("matmul");
         operation.multiply(operation.product(alpha, a, b, beta, c)?)
     }
@@ -99,9 +108,15 @@ impl Operation<'_> {
         let (name, count) = (self.name, c.count());
         check_mix(name, [A::TYPE, B::TYPE, C::TYPE])?;
         let (alpha, beta) = (self.factor("alpha", alpha)?, self.factor("beta", beta)?);
+        let is_plain = [a.is_plain(), b.is_plain(), c.is_plain()];
         let (a, b, c) = (self.batch("a", &a, count)?, self.batch("b", &b, count)?, self.matrices("c", &c)?);
         self.conform(&a, &b, &c)?;
-        match [a.layout.is_general(), b.layout.is_general(), c.layout.is_general()] {
+        let are_general = [
+            is_plain[0] || a.layout.is_general(),
+            is_plain[1] || b.layout.is_general(),
+            is_plain[2] || c.layout.is_general(),
+        ];
+        match are_general {
             [true, true, true] => {}
             [false, true, true] => self.full("a", &a)?,
             [true, false, true] => self.full("b", &b)?,
@@ -113,8 +128,7 @@ impl Operation<'_> {
         }
         let (input, output) = (A::TYPE, C::TYPE);
         ensure!(
-            input.size() > 1 && (output == input || output == input.sum())
-                || [a, b, c].iter().all(|matrix| matrix.layout.is_general()),
+            input.size() > 1 && (output == input || output == input.sum()) || matches!(are_general, [true, true, true]),
             "{name}: a product of {input} that is stored as {output} takes no triangle, symmetric or Hermitian matrix"
         );
         Ok(Matmul { count, ..self.job(alpha, a, b, beta, c) })

@@ -2,7 +2,7 @@
 
 use crate::memory::Region;
 use crate::{Storage, Triangle, VectorView};
-use anyblas_core::{self as raw, Address, Batch, DeviceName, ErrorKind, Fill, Result, Storable, ensure};
+use anyblas_core::{self as raw, Address, Batch, DeviceName, ErrorKind, Fill, Layout, Result, Storable, ensure};
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
@@ -16,8 +16,9 @@ pub struct MatrixView<R> {
     count: usize,
     /// Whether a triangle was asked for, which a band with nothing on one side is not.
     pub(crate) triangular: bool,
-    /// See [`Self::is_plain`]. A tiny call has no time to work it out from the layout.
+    /// See [`Self::is_plain`] and [`Self::is_simple`]. A tiny call has no time to work them out from the other fields.
     plain: bool,
+    simple: bool,
     pub(crate) owner: DeviceName,
     borrow: PhantomData<R>,
 }
@@ -35,7 +36,9 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
         let batch = Batch::Stride(storage.batch_stride);
         let raw = raw::Matrix { address, scalar: T::TYPE, layout: place.layout, batch };
         let plain = storage.is_strided() || place.layout.is_general();
-        Ok(Self { raw, count: storage.count, triangular: false, plain, owner: region.owner, borrow: PhantomData })
+        let (count, owner) = (storage.count, region.owner);
+        let simple = plain && count == 1 && owner == DeviceName::CPU;
+        Ok(Self { raw, count, triangular: false, plain, simple, owner, borrow: PhantomData })
     }
 
     /// A view of memory that anyblas did not allocate, such as a C array or a PyTorch tensor.
@@ -57,20 +60,26 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
     #[inline(always)]
     pub unsafe fn from_table(owner: DeviceName, table: Address, count: usize, storage: Storage) -> Result<Self> {
         let mut view = Self::new(Region::unbounded::<T>(owner, 0), storage.batch(count, 0))?;
-        view.raw.batch = Batch::Table(table);
+        (view.raw.batch, view.simple) = (Batch::Table(table), false);
         Ok(view)
     }
 
-    /// The operand, with its type a constant so that a back end's dispatch folds away.
+    /// The operand, with constants for what its type decides, so that a back end's dispatch folds away.
     #[inline(always)]
     pub(crate) fn raw(&self) -> raw::Matrix {
-        raw::Matrix { scalar: T::TYPE, ..self.raw }
+        let layout = Layout { conjugate: T::TYPE.is_complex() && self.raw.layout.conjugate, ..self.raw.layout };
+        raw::Matrix { scalar: T::TYPE, layout, ..self.raw }
     }
 
     #[inline(always)]
     fn with<S>(&self, raw: raw::Matrix) -> MatrixView<S> {
-        let Self { count, triangular, plain, owner, .. } = *self;
-        MatrixView { raw, count, triangular, plain, owner, borrow: PhantomData }
+        let Self { count, triangular, plain, simple, owner, .. } = *self;
+        MatrixView { raw, count, triangular, plain, simple, owner, borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    fn structured(self) -> Self {
+        Self { plain: false, simple: false, ..self }
     }
 
     /// The number of rows.
@@ -105,7 +114,7 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
             Triangle::Lower => self.raw.layout.highest = 0,
             Triangle::Upper => self.raw.layout.lowest = 0,
         }
-        Self { triangular: true, plain: false, ..self }
+        Self { triangular: true, ..self.structured() }
     }
 
     /// The lower [`triangle`](Self::triangle).
@@ -124,20 +133,42 @@ impl<T: Storable, R: Deref<Target = T>> MatrixView<R> {
     #[inline(always)]
     pub fn symmetric(mut self) -> Self {
         self.raw.layout.fill = Fill::Mirror;
-        Self { plain: false, ..self }
+        self.structured()
     }
 
     /// The Hermitian matrix of which this triangle is one half. The imaginary parts of its diagonal are not read.
     #[inline(always)]
     pub fn hermitian(mut self) -> Self {
         self.raw.layout.fill = if T::TYPE.is_complex() { Fill::ConjugateMirror } else { Fill::Mirror };
-        Self { plain: false, ..self }
+        self.structured()
     }
 
     /// Whether the matrix is in full storage and has been given no structure.
     #[inline(always)]
     pub(crate) fn is_plain(&self) -> bool {
         self.plain
+    }
+
+    /// Whether this is known to be one plain matrix in the host's memory.
+    #[inline(always)]
+    pub(crate) fn is_simple(&self) -> bool {
+        self.simple
+    }
+
+    /// The same [simple](Self::is_simple) matrix, with constants for all that this implies.
+    #[inline(always)]
+    pub(crate) fn simple(self) -> Self {
+        let raw =
+            raw::Matrix::new(self.raw.address, T::TYPE, self.raw().layout.restated([self.rows(), self.columns()]));
+        Self {
+            raw,
+            count: 1,
+            triangular: false,
+            plain: true,
+            simple: true,
+            owner: DeviceName::CPU,
+            borrow: PhantomData,
+        }
     }
 
     fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Result<Self> {
@@ -218,7 +249,7 @@ impl<T: Storable> Matrix<'_, T> {
     #[inline(always)]
     pub fn unit(mut self) -> Self {
         self.raw.layout.unit = true;
-        Self { plain: false, ..self }
+        self.structured()
     }
 }
 

@@ -52,10 +52,10 @@ impl<T: Storable, R: Deref<Target = T>> VectorView<R> {
         Self::new(Region::unbounded::<T>(owner, address), 0, len, stride)
     }
 
-    /// The operand, with its type a constant so that a back end's dispatch folds away.
+    /// The operand, with constants for what its type decides, so that a back end's dispatch folds away.
     #[inline(always)]
     pub(crate) fn raw(&self) -> raw::Vector {
-        raw::Vector { scalar: T::TYPE, ..self.raw }
+        raw::Vector { scalar: T::TYPE, conjugate: T::TYPE.is_complex() && self.raw.conjugate, ..self.raw }
     }
 
     /// The number of elements.

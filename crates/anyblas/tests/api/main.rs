@@ -3,6 +3,7 @@
 mod blocks;
 mod depth;
 mod groups;
+mod observers;
 #[cfg(feature = "gpu")]
 mod offload;
 mod pools;
