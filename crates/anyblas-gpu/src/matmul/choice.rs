@@ -7,13 +7,13 @@ use super::panels::{Method, Methods, Panel, boxed};
 use super::turned::turned_if;
 use super::{
     Machine, copied, has_two_alphas, hopper, lines, members, moving_time, overwrites_input, portable, small,
-    suits_matrix_cores,
+    suits_matrix_cores, work_share,
 };
 use crate::Accelerator;
 use crate::operand::check_sides;
 use crate::threads::multiprocessors;
 use anyblas_core::primitives::{Epilogue, Matmul, Strategy};
-use anyblas_core::{Batch, Factor, Matrix, Result, c64};
+use anyblas_core::{Batch, Factor, Matrix, Result, ScalarType, c64};
 use anyblas_kernel::Architecture;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -74,7 +74,10 @@ fn plain_methods(device: &Accelerator, job: &Matmul) -> Methods {
     if uses_hopper(device, job) {
         methods.extend(members::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
-        if rows < columns && depth >= TURNING_DEPTH {
+        if job.c.scalar == ScalarType::C64 && work_share(job) == 1.0 && rows != columns {
+            // Elements this large fill whole sectors either way round, so any product may turn to fit its tiles better.
+            methods.extend(turned_if(true, job, |job| hopper::Plan::candidates(job, multiprocessors(gpu)).collect()));
+        } else if rows < columns && depth >= TURNING_DEPTH {
             let covers = |plan: &hopper::Plan| is_narrow(plan) && rows <= plan.tile().columns as usize;
             let narrow = |job: &Matmul| hopper::Plan::candidates(job, multiprocessors(gpu)).filter(covers).collect();
             methods.extend(turned_if(true, job, narrow));

@@ -11,7 +11,7 @@ use super::{Machine, bounded_by_memory};
 use crate::number::*;
 use crate::operand::Operand;
 use crate::radix::Radix;
-use crate::threads::{block_index, grid, multiprocessors, overlapping, prefetch, wait_for_previous_kernel};
+use crate::threads::{block_index, grid, multiprocessors, overlapping, prefetch, unwrapped, wait_for_previous_kernel};
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Batch, Layout, Matrix, Result, ScalarType};
 use anyblas_kernel::prelude::*;
@@ -306,8 +306,7 @@ fn small(product: &Product, shape: &Shape, #[comptime] kernel: Small) {
     wait_for_previous_kernel();
 
     let depth = product.depth_of(0u32, 1u32, 0u32, 1u32, types).1;
-    // The masks change nothing, but show that places cannot wrap, so that their offsets join the instructions.
-    let pieces = ((depth + comptime!(kernel.numbers(16) - 1)) / comptime!(kernel.numbers(16))) & 0xffff;
+    let pieces = unwrapped((depth + comptime!(kernel.numbers(16) - 1)) / comptime!(kernel.numbers(16)));
     let (alpha, beta) = product.factors(types);
     let count = select(product.is_idle(types), 0u32, product.count);
     let read = select(depth > 0, count, 0u32);
@@ -370,12 +369,12 @@ fn multiply_set(product: &Product, shape: &Shape, shared: &[Number], set: &Set, 
         let mut right = Array::<u32>::new(comptime!(kernel.width as usize));
         #[unroll]
         for i in 0..len {
-            left[i] = ((member * rows + min(run.row_of(i), rows - 1)) * shape.pitch) & 0xffff;
+            left[i] = unwrapped((member * rows + min(run.row_of(i), rows - 1)) * shape.pitch);
         }
         #[unroll]
         for j in 0..kernel.width {
             let line = member * columns + min(column + j * shape.columns.value, columns - 1);
-            right[j as usize] = comptime!(SHARED_BYTES / 16) + ((line * shape.pitch) & 0xffff);
+            right[j as usize] = comptime!(SHARED_BYTES / 16) + unwrapped(line * shape.pitch);
         }
         let mut sums = zeros(comptime!(kernel.run * kernel.width));
         for at in 0..set.pieces {

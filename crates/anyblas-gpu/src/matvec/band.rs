@@ -21,8 +21,8 @@ const ROW_GROUP: u32 = 32;
 const MAX_STRIDE: usize = 1 << 18;
 /// With fewer rows than this for each multiprocessor, it is quicker to share them among more threads.
 const LEAST_ROWS: u32 = 64;
-/// The terms that a thread adds at once.
-const TRIPS: [u32; 4] = [8, 4, 2, 1];
+/// The most terms that a thread adds at once. Each shorter trip has half as many.
+const LONGEST_TRIP: u32 = 8;
 /// What a thread loads at once of the band and of x, as sums.
 const LINES_TRIP_BYTES: u32 = 64;
 const VECTOR_TRIP_BYTES: u32 = 16;
@@ -243,8 +243,8 @@ fn add_products(sum: Number, shared: &[Number], first: u32, step: u32, x: u32, l
     let mut total = sum;
     let mut done = 0u32;
     #[unroll]
-    for tier in 0..comptime!(TRIPS.len()) {
-        let trip = comptime!(TRIPS[tier]);
+    for tier in 0..comptime!(LONGEST_TRIP.ilog2() + 1) {
+        let trip = comptime!(LONGEST_TRIP >> tier);
         while done + trip <= len {
             let (first, x) = (unwrapped(first + done * step), unwrapped(x + done));
             #[unroll]

@@ -226,7 +226,7 @@ impl Terms {
                 values[i] = add_term(Number::new(self.beta), old, values[i], scalar);
             }
         }
-        if comptime!(first + len < variant.width / 2) {
+        if comptime!(first + len < variant.sums()) {
             self.load_addend(product, comptime!(first + len));
         }
         product.fusion.activate(&mut values, comptime!(len as usize), scalar);

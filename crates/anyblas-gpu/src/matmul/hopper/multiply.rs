@@ -5,7 +5,7 @@
 
 use super::scheme::{ROW_BYTES, Scheme};
 use super::turn::Turn;
-use super::variant::{BLOCK_ROWS, Pipeline};
+use super::variant::Pipeline;
 use crate::matmul::instructions::*;
 use crate::number::{Real, parts, real};
 use anyblas_kernel::prelude::*;
@@ -13,12 +13,12 @@ use anyblas_kernel::prelude::*;
 impl Pipeline {
     /// The strips of one warp. Warpgroup products fix it at one; f64 takes a squarer patch, which needs fewer loads.
     pub fn strips(self) -> u32 {
-        if self.scheme.is_double() && self.width > 32 { 2 } else { 1 }
+        if self.scheme.is_double() && self.sums() > 16 { 2 } else { 1 }
     }
 
     /// The real columns of one strip.
     pub fn strip_width(self) -> u32 {
-        self.width / self.strips()
+        2 * self.sums() / self.strips()
     }
 
     /// The parts of the width that take turns in the accumulator. Sums outside it leave room for 128 columns only.
@@ -42,8 +42,8 @@ impl Pipeline {
 /// The first row and real column of a warp's sums within its block.
 #[cube]
 pub fn warp_corner(warp: u32, #[comptime] variant: Pipeline) -> (u32, u32) {
-    let strips = comptime!(variant.strips());
-    (warp / strips * comptime!(16 * strips), warp % strips * comptime!(variant.strip_width()))
+    let across = comptime!(variant.width / variant.strip_width());
+    (warp / across * comptime!(16 * variant.strips()), warp % across * comptime!(variant.strip_width()))
 }
 
 /// Multiplies one pass of a stage. f64 adds to `sums`. The others leave the result in the accumulator, for [`collect`].
@@ -75,7 +75,7 @@ fn multiply_planes(stage: u32, warp: u32, turn: &Turn, #[comptime] pass: u32, #[
     // A descriptor holds bits 4 to 17 of an address.
     let start = (stage & 0x3ffff) >> 4;
     let left = start + warp / 4 * comptime!(64 * ROW_BYTES / 16);
-    let right = start + comptime!((BLOCK_ROWS + pass * shape.width) * ROW_BYTES / 16);
+    let right = start + comptime!((variant.height + pass * shape.width) * ROW_BYTES / 16);
     if comptime!(variant.holds_high_plane()) {
         let lane = UNIT_POS % 32;
         #[unroll]
@@ -155,7 +155,7 @@ fn load_double(
 fn multiply_doubles_step(sums: &mut Array<Real>, stage: u32, warp: u32, sign: Real, #[comptime] variant: Pipeline) {
     let ((row, column), input) = (warp_corner(warp, variant), comptime!(variant.types.input));
     let (parts, own) = (comptime!(parts(input)), complex_parts(input));
-    let (left, right) = (stage + row * ROW_BYTES, stage + (BLOCK_ROWS + column / parts) * ROW_BYTES);
+    let (left, right) = (stage + row * ROW_BYTES, stage + (variant.height + column / parts) * ROW_BYTES);
     let (left_place, right_place) = ((UNIT_POS % 32 / 4, own.0), (UNIT_POS % 32 / 4 / parts, own.1));
     // Any order of depth will do if both inputs use it. From these, no two lanes meet in a bank either way round.
     let lane_depth = (comptime!(if parts == 1 { 0xda70u32 } else { 0x4400 }) >> (UNIT_POS % 4 * 4)) & 15;

@@ -7,7 +7,7 @@ use super::pace::Pace;
 use super::pack::BlockScales;
 use super::scheme::ROW_BYTES;
 use super::turn::Turn;
-use super::variant::{BLOCK_ROWS, Fetch, MULTIPLYING_WARPS, Pipeline};
+use super::variant::{Fetch, MULTIPLYING_WARPS, Pipeline};
 use super::{fused, results, split};
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
@@ -232,7 +232,7 @@ fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] vari
     Unit {
         wanted: unit.wanted,
         member: unit.member,
-        row: unit.row + rank * BLOCK_ROWS,
+        row: unit.row + rank * variant.height,
         column: unit.column,
         first_step: unit.first_step,
         end_step: unit.end_step,
@@ -242,13 +242,14 @@ fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] vari
 
 /// Whether one warpgroup covers all the rows. The two then take alternate units, and one stores while the other multiplies.
 #[cube]
-fn is_short(product: &Product) -> bool {
-    product.output.rows <= BLOCK_ROWS / 2
+fn is_short(product: &Product, #[comptime] variant: Pipeline) -> bool {
+    product.output.rows <= comptime!(variant.height / 2)
 }
 
 #[cube]
 fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut Ring, #[comptime] variant: Pipeline) {
-    let (short, left_out) = (is_short(product), comptime!(variant.scheme.planes() * BLOCK_ROWS / 2 * ROW_BYTES));
+    let (short, left_out) =
+        (is_short(product, variant), comptime!(variant.scheme.planes() * variant.height / 2 * ROW_BYTES));
     let mut in_step = true;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = own_unit(product, schedule, index, variant);
@@ -263,7 +264,7 @@ fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut R
                     column,
                     false,
                     step,
-                    ring.tile() + comptime!(BLOCK_ROWS * ROW_BYTES),
+                    ring.tile() + comptime!(variant.height * ROW_BYTES),
                     ring.filled(),
                     1usize,
                     variant,
@@ -359,9 +360,9 @@ fn multiply_units(
     staging: u32,
     #[comptime] variant: Pipeline,
 ) {
-    let registers = comptime!(variant.width as usize / 2);
+    let registers = comptime!(variant.sums() as usize);
     let in_accumulator = comptime!(!variant.scheme.sums_outside() && !variant.scheme.is_double());
-    let (group, alternate) = (warp / 4, is_short(product));
+    let (group, alternate) = (warp / 4, is_short(product, variant));
     let warp = select(alternate, warp % 4, warp);
     if comptime!(variant.scheme.is_scaled()) {
         Turn::open(group);
@@ -370,7 +371,7 @@ fn multiply_units(
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = own_unit(product, schedule, index, variant);
         owner ^= 1;
-        let is_shared = unit.row + BLOCK_ROWS / 2 < product.output.rows;
+        let is_shared = unit.row + comptime!(variant.height / 2) < product.output.rows;
         let rests = (unit.row >= product.output.rows) | select(alternate, owner != group, (group == 1) & !is_shared);
         if unit.wanted && rests {
             for _ in unit.first_step..unit.end_step {

@@ -2,7 +2,7 @@
 
 use super::pack;
 use super::scheme::{ROW_BYTES, Scheme};
-use super::variant::{BLOCK_ROWS, Fetch, Pipeline};
+use super::variant::{Fetch, Pipeline};
 use crate::matmul::panels::{Panel, has_lines, inputs};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::{Slicing, stored_tiles};
@@ -135,7 +135,7 @@ impl Plan {
         let bulk_store = !types.has_triangle() && can_store_in_bulk(job);
         boxes.chain(split).flat_map(move |(scheme, fetch, packs, transposed)| {
             let kernels = Pipeline::shapes(types, scheme, fetch, transposed, bulk_store);
-            kernels.filter(|kernel| !kernel.paired || job.shape().0 > BLOCK_ROWS as usize).map(move |kernel| {
+            kernels.filter(|kernel| !kernel.paired || job.shape().0 > kernel.height as usize).map(move |kernel| {
                 let straddling = [0, 1].map(|side| !packs[side] && straddles(&inputs[side]));
                 let blocks = (multiprocessors / kernel.cluster()).max(1);
                 let plan = Self { kernel, packs, straddling, blocks, share: work_share(job), time: 0.0 };
@@ -146,12 +146,12 @@ impl Plan {
 
     /// The nanoseconds that one step takes.
     fn step_time(&self, panel: &Panel) -> f64 {
-        let Pipeline { scheme, width, fetch, .. } = self.kernel;
-        let busy_rows = if panel.rows.len() <= 64 { BLOCK_ROWS * 5 / 8 } else { BLOCK_ROWS };
+        let Pipeline { scheme, height, width, fetch, .. } = self.kernel;
+        let busy_rows = if panel.rows.len() <= height as usize / 2 { height * 5 / 8 } else { height };
         let products = f64::from(busy_rows * width * scheme.depth()) * scheme.pairs().len() as f64;
         // A narrower product reads its left input from shared memory for fewer columns.
         let multiplying = match scheme.is_double() {
-            true => products / Machine::PLAIN_RATE * (1.0 + 130.0 / f64::from(width * width)),
+            true => products / Machine::PLAIN_RATE * (1.0 + 32.5 / f64::from(self.kernel.sums().pow(2))),
             false => {
                 products * scheme.element().size() as f64 / 2.0 / Machine::HALF_RATE * (0.76 + 27.0 / f64::from(width))
             }
@@ -170,7 +170,8 @@ impl Plan {
     fn fetching_time(&self, panel: &Panel) -> f64 {
         let kernel = self.kernel;
         let columns = panel.columns.len().min(kernel.tile().columns as usize) as u32;
-        let rows = [panel.rows.len().min(BLOCK_ROWS as usize) as u32, columns * kernel.embedding() / kernel.cluster()];
+        let rows =
+            [panel.rows.len().min(kernel.height as usize) as u32, columns * kernel.embedding() / kernel.cluster()];
         let lines = |side: usize| f64::from(rows[side]) * if self.straddling[side] { STRADDLING } else { 1.0 };
         let bandwidth = Machine::CACHE_BANDWIDTH * if kernel.scheme.is_hungry() { HUNGRY_SHARE } else { 1.0 };
         (lines(0) + lines(1)) * f64::from(kernel.scheme.planes() * ROW_BYTES) / bandwidth
@@ -193,7 +194,8 @@ impl Plan {
         let tile_time = f64::from(steps) * self.step_time(panel);
         if types.structure != Structure::Input || tiles <= u64::from(self.blocks) {
             // The copy engine fetches ahead from unit to unit, so each costs little but its stores.
-            let stored = panel.rows.len().min(BLOCK_ROWS as usize) * panel.columns.len().min(tile.columns as usize);
+            let stored =
+                panel.rows.len().min(self.kernel.height as usize) * panel.columns.len().min(tile.columns as usize);
             let starting = Machine::LATENCY * if self.kernel.fetch == Fetch::Boxes { 0.5 } else { 1.0 };
             let unit_time = starting + (stored * types.output.size()) as f64 / STORING_BANDWIDTH;
             let (slicing, time) =

@@ -72,7 +72,7 @@ fn store_partial(unit: &Unit, sums: &Array<Real>, row: u32, column: u32, #[compt
     let corner =
         Pointer::<Vector<Real, Const<2>>>::new(unit.partial).offset(i64::cast_from((row * variant.width + column) / 2));
     #[unroll]
-    for index in 0..comptime!(variant.width / 4) {
+    for index in 0..comptime!(variant.sums() / 2) {
         let (down, across) = comptime!(place_of(variant, 2 * index));
         let mut pair = Vector::new(sums[comptime!(2 * index as usize)]);
         pair.insert(1usize, sums[comptime!(2 * index as usize + 1)]);
@@ -145,7 +145,7 @@ fn store_in_bulk(
     #[comptime] variant: Pipeline,
 ) {
     let part = comptime!(variant.types.output.part());
-    let patches = comptime!(variant.width / 2 / patch_registers(part));
+    let patches = comptime!(variant.sums() / patch_registers(part));
     let alpha = product.alpha.read(comptime!(variant.types.input));
     if comptime!(variant.is_fused_in_bulk()) {
         terms.prepare(product);
@@ -186,7 +186,7 @@ fn store_by_element(
 ) {
     let sum = comptime!(variant.types.input.sum());
     let (part, double) = comptime!((sum.part(), variant.scheme.is_double()));
-    let patches = comptime!(variant.width / 2 / patch_registers(part));
+    let patches = comptime!(variant.sums() / patch_registers(part));
     let columns = comptime!(ROW_BYTES / bytes(sum));
     let (row_step, len) = comptime!((32 / columns, (PATCH_ROWS * columns / 32) as usize));
     let (lane_row, lane_column) = (UNIT_POS % 32 / columns, UNIT_POS % columns);

@@ -108,7 +108,7 @@ pub fn store(
     let room = output.room(unit.row, unit.column);
     let len = min(room.1, comptime!(variant.tile().columns as i32)) * comptime!(bytes(scalar) as i32);
     #[unroll]
-    for index in 0..comptime!(variant.width / (registers * patches)) {
+    for index in 0..comptime!(2 * variant.sums() / (registers * patches)) {
         let (first, half) = comptime!((index / 2 * registers * patches, index % 2));
         let (down, across) = comptime!(place_of(variant, first));
         let (row, byte) = (corner.0 + comptime!(down + half * ROWS), (corner.1 + across) * comptime!(bytes(part)));

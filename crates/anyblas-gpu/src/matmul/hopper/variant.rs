@@ -5,8 +5,9 @@ use super::{results, split};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::parts;
+use itertools::chain;
 
-/// The rows of C that one block computes: 64 for each multiplying warpgroup.
+/// The rows of C that one block computes with warpgroup products, which take 64 each.
 pub const BLOCK_ROWS: u32 = 128;
 /// The most lines of a box that run along the depth.
 pub const BOX_ROWS: u32 = 64;
@@ -28,7 +29,8 @@ pub struct Pipeline {
     pub types: Types,
     pub scheme: Scheme,
     pub fetch: Fetch,
-    /// The real columns of C that one block computes.
+    /// The rows and the real columns of C that one block computes.
+    pub height: u32,
     pub width: u32,
     /// Whether each input is contiguous across the depth, not along it.
     pub transposed: [bool; 2],
@@ -40,8 +42,8 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// The kernel in each width. Planes, or sums in f64, leave room for 128 columns only. f64 is so slow that
-    /// narrow tiles keep up with it, and they spread a middling product over the whole device.
+    /// The kernel in each shape. Planes, or sums in f64, leave room for 128 columns only. f64 is so slow that narrow
+    /// and low tiles keep up with it. They spread a middling product over the whole device, and waste less at its edges.
     pub fn shapes(
         types: Types,
         scheme: Scheme,
@@ -55,9 +57,19 @@ impl Pipeline {
             _ => &[128, 64],
         };
         // Pairs help only where the L2 cache is the limit.
-        let pair = ((widths[0] == 256 || scheme.is_hungry()) && !types.has_triangle()).then_some((widths[0], true));
-        let shapes = widths.iter().map(|&width| (width, false)).chain(pair);
-        shapes.map(move |(width, paired)| Self { types, scheme, fetch, width, transposed, bulk_store, paired })
+        let pair = ((widths[0] == 256 || scheme.is_hungry()) && !types.has_triangle()).then_some(widths[0]);
+        let low = widths.iter().filter(move |&&width| scheme.is_double() && width >= 64);
+        let usual = Self { types, scheme, fetch, height: BLOCK_ROWS, width: 0, transposed, bulk_store, paired: false };
+        chain!(
+            widths.iter().map(move |&width| Self { width, ..usual }),
+            low.map(move |&width| Self { width, height: BLOCK_ROWS / 2, ..usual }),
+            pair.map(|width| Self { width, paired: true, ..usual }),
+        )
+    }
+
+    /// The real sums that one multiplying thread has.
+    pub fn sums(self) -> u32 {
+        self.height * self.width / (32 * MULTIPLYING_WARPS)
     }
 
     /// The blocks of a cluster.
@@ -68,7 +80,7 @@ impl Pipeline {
     /// The tile that a cluster computes.
     pub fn tile(self) -> Tile {
         let parts = parts(self.types.input);
-        Tile { rows: BLOCK_ROWS * self.cluster(), columns: self.width / parts, depth: self.scheme.depth() / parts }
+        Tile { rows: self.height * self.cluster(), columns: self.width / parts, depth: self.scheme.depth() / parts }
     }
 
     /// Registers move only between whole warpgroups, so even one fetching thread has one to itself.
@@ -101,12 +113,16 @@ impl Pipeline {
 
     /// The rows of an input in a stage.
     pub fn staged_rows(self, side: usize) -> u32 {
-        [BLOCK_ROWS, self.tile().columns * self.embedding()][side]
+        [self.height, self.tile().columns * self.embedding()][side]
     }
 
-    /// Those in one box of its tensor map.
+    /// Those in one box of its tensor map. Half of the left input's may be left out.
     pub fn box_rows(self, side: usize) -> u32 {
-        if self.transposed[side] { self.tile().depth } else { BOX_ROWS.min(self.staged_rows(side)) }
+        if self.transposed[side] {
+            self.tile().depth
+        } else {
+            BOX_ROWS.min([self.height / 2, self.staged_rows(1)][side])
+        }
     }
 
     pub fn plane_bytes(self) -> u32 {

@@ -2,6 +2,7 @@
 
 use super::variant::Tiled;
 use crate::number::{Real, parts};
+use crate::threads::unwrapped;
 use anyblas_kernel::prelude::*;
 
 /// A wave's fragments of both inputs, for one fragment's depth.
@@ -92,8 +93,7 @@ impl<E: Element> Slice<E> {
 fn start(tile: u32, wave: u32, depth: u32, #[comptime] side: usize, #[comptime] variant: Tiled) -> u32 {
     let staging = comptime!(variant.staging(side));
     let down = wave * comptime!(staging.offset(variant.wave_tile()[side], 0));
-    // The mask changes nothing, but shows that adding a fragment's offset cannot wrap, so that it joins the instruction.
-    (tile + down + depth / variant.unrolled * comptime!(staging.offset(0, variant.unrolled))) & 0xffff
+    unwrapped(tile + down + depth / variant.unrolled * comptime!(staging.offset(0, variant.unrolled)))
 }
 
 #[cube]

@@ -179,7 +179,7 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
     for_all_types(|gpu, types, seed| {
         let precisions = &[Precision::Full, Precision::Fast, Precision::Tf32]
             [..if types.input.part() == ScalarType::F32 { 3 } else { 1 }];
-        for ((&precision, seed), side) in precisions.iter().cycle().zip(5 * seed..).zip([400, 400, 400, 400, 32]) {
+        for ((&precision, seed), side) in precisions.iter().cycle().zip(6 * seed..).zip([400, 400, 400, 400, 32, 20]) {
             let case = Case::new(gpu, types, side, seed);
             let job = Matmul { precision, ..case.job };
             // With few multiprocessors, each block takes several units.
@@ -188,8 +188,11 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
                     case.check_with_budgets(gpu, &job, &plan, 1 << 20);
                 }
             }
-            let turned = hopper::Plan::candidates(&job.transpose(), 132).last().map(Turned);
-            turned.into_iter().for_each(|plan| case.check_with_budgets(gpu, &job, &plan, 1 << 20));
+            // Only c64 turns with any tile.
+            let turned: Vec<_> = hopper::Plan::candidates(&job.transpose(), 132).map(Turned).collect();
+            for plan in turned.iter().rev().take(if types.input == ScalarType::C64 { usize::MAX } else { 1 }) {
+                case.check_with_budgets(gpu, &job, plan, 1 << 20);
+            }
         }
     });
 }
