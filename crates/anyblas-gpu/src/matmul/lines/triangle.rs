@@ -6,7 +6,7 @@
 
 use super::stage::{Stager, Staging};
 use super::variant::THREADS;
-use crate::matmul::instructions::{store_shared, store_shared_half};
+use crate::matmul::instructions::write_shared;
 use crate::matmul::schedule::Unit;
 use crate::number::*;
 use crate::operand::{Form, Operand};
@@ -99,16 +99,8 @@ fn copy_elements(
         for i in 0..in_flight {
             let (row, depth) = place(first + comptime!(i * THREADS), staging);
             // Lines are conjugated as they are multiplied.
-            let (address, value) =
-                (tile + stager.locate(row, depth), conjugate_if(input.is_conjugated(), values[i as usize]));
-            if comptime!(scalar.is_half()) {
-                store_shared_half(address, narrow_pair(f32::cast_from(re(value)), 0.0f32, scalar));
-            } else {
-                store_shared(address, re(value), comptime!(is_double(scalar)));
-            }
-            if comptime!(scalar.is_complex()) {
-                store_shared(address + comptime!(bytes(scalar.part())), im(value), comptime!(is_double(scalar)));
-            }
+            let value = conjugate_if(input.is_conjugated(), values[i as usize]);
+            write_shared(tile + stager.locate(row, depth), value, scalar);
         }
     }
 }
