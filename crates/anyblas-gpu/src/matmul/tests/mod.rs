@@ -179,7 +179,8 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
     for_all_types(|gpu, types, seed| {
         let precisions = &[Precision::Full, Precision::Fast, Precision::Tf32]
             [..if types.input.part() == ScalarType::F32 { 3 } else { 1 }];
-        for ((&precision, seed), side) in precisions.iter().cycle().zip(6 * seed..).zip([400, 400, 400, 400, 32, 20]) {
+        // A seed's remainders by 2 and 3 decide a case's layouts, so they must differ from one type to the next.
+        for ((&precision, seed), side) in precisions.iter().cycle().zip(7 * seed..).zip([400, 400, 400, 400, 32, 20]) {
             let case = Case::new(gpu, types, side, seed);
             let job = Matmul { precision, ..case.job };
             // With few multiprocessors, each block takes several units.
