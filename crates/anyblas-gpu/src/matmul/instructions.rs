@@ -359,6 +359,9 @@ pub fn finish_products() {
 pub type Two = Vector<Real, Const<2>>;
 pub type Four = Vector<Real, Const<4>>;
 
+/// A multiprocessor's most shared memory, of which it keeps 1 KiB for each block.
+pub const SHARED_CAPACITY: u32 = 228 << 10;
+
 /// The rows of [one warp's instruction](multiply_fragments), and its real columns.
 pub const STRIP_ROWS: u32 = 16;
 pub const GROUP_COLUMNS: u32 = 8;

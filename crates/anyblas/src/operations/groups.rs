@@ -1,9 +1,8 @@
 //! Many products of different shapes in one call.
 
 use super::Operation;
-use crate::device::with_backend;
 use crate::{AnyFactor, Device, Factor, Matrix, MatrixMut};
-use anyblas_core::primitives::{self, Matmul, Primitives};
+use anyblas_core::primitives::{self, Matmul};
 use anyblas_core::{Error, ErrorKind, Result, Scalar, check_mix};
 
 /// One product, or one batch, of [`Device::matmul_groups`].
@@ -70,7 +69,7 @@ impl Device {
         }
         if !jobs.is_empty() {
             // SAFETY: the views vouch for their memory, and each job is checked.
-            let strategy = with_backend!(self, backend => unsafe { backend.matmul_groups(&jobs) })?;
+            let strategy = unsafe { self.backend().matmul_groups(&jobs) }?;
             operation.report([jobs.len()], strategy);
         }
         Ok(())

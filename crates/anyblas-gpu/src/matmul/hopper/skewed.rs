@@ -47,12 +47,7 @@ impl Band {
     }
 
     fn stage(&self, byte: u32, value: Real) {
-        let (address, part) = (self.place(UNIT_POS % 32 / 4, byte), comptime!(self.part));
-        if comptime!(part.is_half()) {
-            store_shared_half(address, narrow_pair(f32::cast_from(value), 0.0f32, part));
-        } else {
-            store_shared(address, value, comptime!(is_double(part)));
-        }
+        write_shared(self.place(UNIT_POS % 32 / 4, byte), Number::new(value), comptime!(self.part));
     }
 
     fn store_pieces(&self) {

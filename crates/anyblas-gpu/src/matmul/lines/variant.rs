@@ -1,7 +1,7 @@
 //! The compile-time choices of the kernel, and the shared memory that follows from them.
 
 use super::stage::Staging;
-use crate::matmul::instructions::{GROUP_COLUMNS, STRIP_ROWS, slice_depth};
+use crate::matmul::instructions::{GROUP_COLUMNS, SHARED_CAPACITY, STRIP_ROWS, slice_depth};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::{bytes, parts};
@@ -12,8 +12,7 @@ pub const THREADS: u32 = 128;
 /// The steps that shared memory holds.
 pub const STAGES: u32 = 3;
 
-/// A multiprocessor's most shared memory, and how much of it blocks may take. The rest is L1 cache, for copies in flight.
-const SHARED_CAPACITY: u32 = 228 << 10;
+/// How much of a multiprocessor's shared memory blocks may take. The rest is L1 cache, for copies in flight.
 const SHARED_BUDGET: u32 = 196 << 10;
 
 /// How a block's four warps share a tile.

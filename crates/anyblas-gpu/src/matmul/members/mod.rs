@@ -6,7 +6,7 @@
 mod kernel;
 mod staged;
 
-use super::instructions::{GROUP_COLUMNS, STRIP_ROWS, slice_depth};
+use super::instructions::{GROUP_COLUMNS, SHARED_CAPACITY, STRIP_ROWS, slice_depth};
 use super::panels::{Method, Panel, has_lines, inputs};
 use super::product::{Product, Structure, Types};
 use super::schedule::Tile;
@@ -19,8 +19,7 @@ use anyblas_kernel::prelude::*;
 use itertools::iproduct;
 use staged::{Access, PIECE, Staged};
 
-/// A multiprocessor's shared memory, of which it keeps 1 KiB for each block, and the warps that its registers hold.
-const SHARED_KIB: u32 = 228;
+/// The warps that a multiprocessor's registers hold.
 const WARPS: u32 = 16;
 /// No longer side leaves room for a member.
 const MAX_SIDE: usize = 4096;
@@ -77,7 +76,7 @@ impl Members {
     }
 
     fn shared_bytes(self) -> u32 {
-        (SHARED_KIB / self.resident - 1) << 10
+        ((SHARED_CAPACITY >> 10) / self.resident - 1) << 10
     }
 }
 
