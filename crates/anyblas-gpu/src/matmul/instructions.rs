@@ -40,6 +40,12 @@ pub fn barrier_arrive_in(block: u32, barrier: u32) {
     );
 }
 
+/// Arrives once the copies that this thread has started are in shared memory.
+#[cube]
+pub fn barrier_arrive_after_copies(barrier: u32) {
+    gpu_asm!("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [{}];", in(_) barrier);
+}
+
 #[cube]
 pub fn barrier_expect(barrier: u32, bytes: u32) {
     gpu_asm!("mbarrier.arrive.expect_tx.shared::cta.b64 _, [{}], {};", in(_) barrier, in(_) read::<u32>(bytes));
@@ -51,6 +57,17 @@ pub fn barrier_wait(barrier: u32, phase: u32) {
         "{{ .reg .pred p; RETRY: mbarrier.try_wait.parity.shared::cta.b64 p, [{}], {}; @!p bra RETRY; }}",
         in(_) barrier, in(_) read::<u32>(phase)
     );
+}
+
+/// Whether [`barrier_wait`] would return at once. Only a use of the answer waits for it.
+#[cube]
+pub fn barrier_test(barrier: u32, phase: u32) -> bool {
+    let done: u32;
+    gpu_asm!(
+        "{{ .reg .pred p; mbarrier.test_wait.parity.shared::cta.b64 p, [{1}], {2}; selp.u32 {0}, 1, 0, p; }}",
+        out(_) done, in(_) barrier, in(_) read::<u32>(phase)
+    );
+    done != 0
 }
 
 /// Orders this thread's earlier accesses to shared memory before what the copy engine does later.
@@ -222,11 +239,11 @@ pub fn copy_bytes(wanted: bool, to: u32, from: u64, len: i32, #[comptime] size: 
     );
 }
 
-/// The same for a whole piece of 16 bytes, or if `is_zero` for none. A length would cost six more instructions.
+/// The same for all of the bytes, or if `is_zero` for none. A length would cost six more instructions.
 #[cube]
-pub fn copy_piece(wanted: bool, to: u32, from: u64, is_zero: bool) {
+pub fn copy_piece(wanted: bool, to: u32, from: u64, is_zero: bool, #[comptime] size: u32) {
     gpu_asm!(
-        "{{ .reg .pred p, q; setp.ne.u32 p, {0}, 0; setp.ne.u32 q, {3}, 0; @p cp.async.ca.shared.global [{1}], [{2}], 16, q; }}",
+        "{{ .reg .pred p, q; setp.ne.u32 p, {0}, 0; setp.ne.u32 q, {3}, 0; @p cp.async.ca.shared.global [{1}], [{2}], {size}, q; }}",
         in(_) u32::cast_from(wanted), in(_) to, in(_) read::<u64>(from), in(_) u32::cast_from(is_zero)
     );
 }
@@ -351,9 +368,16 @@ pub fn begin_products() {
     gpu_asm!("wgmma.fence.sync.aligned;");
 }
 
+/// Closes a group of products.
 #[cube]
-pub fn finish_products() {
-    gpu_asm!("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+pub fn end_products() {
+    gpu_asm!("wgmma.commit_group.sync.aligned;");
+}
+
+/// Waits for all but the last `pending` groups.
+#[cube]
+pub fn wait_for_products(#[comptime] pending: u32) {
+    gpu_asm!("wgmma.wait_group.sync.aligned {pending};");
 }
 
 pub type Two = Vector<Real, Const<2>>;

@@ -20,8 +20,9 @@ use itertools::iproduct;
 
 const ORIENTATIONS: [[bool; 2]; 4] = [[false, false], [false, true], [true, false], [true, true]];
 
-const FETCHES: [(Fetch, &str); 3] = [
+const FETCHES: [(Fetch, &str); 4] = [
     (Fetch::Boxes, ""),
+    (Fetch::Elements, "_unaligned"),
     (Fetch::Split { aligned: true }, "_split"),
     (Fetch::Split { aligned: false }, "_split_unaligned"),
 ];
@@ -158,10 +159,13 @@ fn list_hopper(catalogue: &mut Catalogue, types: Types) {
                 catalogue.add(name, Remainder::new(kernel, scheme));
             }
         }
-        let splits = scheme == Scheme::Exact && real && types.structure != Structure::Input;
-        for (&(fetch, word), transposed, bulk_store) in
-            iproduct!(&FETCHES[..if splits { 3 } else { 1 }], ORIENTATIONS, [true, false])
-        {
+        let fetches = FETCHES.into_iter().filter(|(fetch, _)| match fetch {
+            Fetch::Boxes => true,
+            _ if !real || types.structure == Structure::Input => false,
+            Fetch::Elements => scheme.is_double(),
+            Fetch::Split { .. } => scheme == Scheme::Exact,
+        });
+        for ((fetch, word), transposed, bulk_store) in iproduct!(fetches, ORIENTATIONS, [true, false]) {
             let bulk_store = bulk_store && (real && !types.has_triangle() || types.structure == Structure::None);
             let transposed =
                 transposed.map(|transposed| transposed && (scheme.can_transpose() || fetch != Fetch::Boxes));

@@ -15,10 +15,20 @@ use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 /// The addend sets out for the L2 cache this many steps before a unit ends.
-pub const LEAD: u32 = 6;
+const LEAD: u32 = 6;
+
+/// Called in each step of a unit.
+#[cube]
+pub fn prefetch_addend(product: &Product, unit: &Unit, step: u32, warp: u32, #[comptime] variant: Pipeline) {
+    if comptime!(variant.is_fused_in_bulk()) {
+        if step == max(unit.first_step + LEAD, unit.end_step) - LEAD {
+            prefetch_patches(product, unit, warp, variant);
+        }
+    }
+}
 
 #[cube]
-pub fn prefetch_addend(product: &Product, unit: &Unit, warp: u32, #[comptime] variant: Pipeline) {
+fn prefetch_patches(product: &Product, unit: &Unit, warp: u32, #[comptime] variant: Pipeline) {
     let (addend, form) = (&product.fusion.addend, comptime!(variant.types.output_form()));
     let line = comptime!(ROW_BYTES / bytes(form.scalar));
     let (rows, lines) = comptime!((PATCH_ROWS * variant.strips(), variant.strip_width() / line));

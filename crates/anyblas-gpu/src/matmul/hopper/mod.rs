@@ -6,8 +6,10 @@
 //! 4. [`remainder`] multiplies the rest in plain f32.
 //!
 //! An f32 product that uses its inputs only a few times has the second step [`split`] them, and needs neither the first
-//! step nor the last.
+//! step nor the last. Nor does an f64 product need the first if threads copy its [`elements`].
 
+mod doubles;
+mod elements;
 mod fused;
 mod multiply;
 mod pace;
@@ -16,6 +18,7 @@ mod pipeline;
 mod plan;
 mod remainder;
 mod results;
+mod ring;
 mod scheme;
 mod skewed;
 mod split;
@@ -129,7 +132,7 @@ impl Plan {
         let lines = self.kernel.box_rows(side);
         let map = match self.kernel.fetch {
             Fetch::Boxes => map(gpu, input, transposed, count, self.kernel.types.input, [scheme.depth(), lines])?,
-            Fetch::Split { .. } => TensorMap::default(),
+            Fetch::Elements | Fetch::Split { .. } => TensorMap::default(),
         };
         Ok(Source {
             map,
@@ -144,7 +147,11 @@ impl Plan {
 
 impl Method for Plan {
     fn name(&self) -> Strategy {
-        if self.kernel.fetch == Fetch::Boxes { self.kernel.scheme.name() } else { "hopper splitting" }
+        match self.kernel.fetch {
+            Fetch::Boxes => self.kernel.scheme.name(),
+            Fetch::Elements => "hopper f64 unaligned",
+            Fetch::Split { .. } => "hopper splitting",
+        }
     }
 
     fn time(&self) -> f64 {

@@ -2,13 +2,14 @@
 //! them. Blocks are persistent, so one unit's results are stored while the next one's tiles arrive.
 
 use super::fused::Terms;
-use super::multiply::{collect, multiply_step, warp_corner};
+use super::multiply::{collect, multiply_planes, warp_corner};
 use super::pace::Pace;
 use super::pack::BlockScales;
+use super::ring::{Ring, STAGE_STATE};
 use super::scheme::ROW_BYTES;
 use super::turn::Turn;
 use super::variant::{Fetch, MULTIPLYING_WARPS, Pipeline};
-use super::{fused, results, split};
+use super::{doubles, elements, fused, results, split};
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
 use crate::matmul::schedule::{Schedule, Unit};
@@ -115,64 +116,6 @@ impl Kernel for Pipeline {
     }
 }
 
-const STAGE_STATE: u32 = 32;
-
-/// A place in the ring. Each stage has a barrier that says it is filled, and one that says it is emptied, and a word
-/// that says if it holds f32 in place of planes.
-#[derive(CubeType)]
-struct Ring {
-    tiles: u32,
-    barriers: u32,
-    stage: u32,
-    phase: u32,
-    #[cube(comptime)]
-    variant: Pipeline,
-}
-
-#[cube]
-impl Ring {
-    fn tile(&self) -> u32 {
-        self.tiles + self.stage * comptime!(self.variant.stage_bytes())
-    }
-
-    fn filled(&self) -> u32 {
-        self.barriers + STAGE_STATE * self.stage
-    }
-
-    fn emptied(&self) -> u32 {
-        self.filled() + 8
-    }
-
-    fn unsplit(&self) -> u32 {
-        self.filled() + 16
-    }
-
-    /// Tells the cluster's fetching threads that this warp is done with its stage, and moves on.
-    fn release(&mut self) {
-        if comptime!(self.variant.scheme.is_double()) {
-            // The barrier alone would let the next copy overwrite the stage under loads that are still queued.
-            fence_copy_engine();
-        }
-        sync_plane();
-        if comptime!(self.variant.paired) {
-            if UNIT_POS % 32 < 2 {
-                barrier_arrive_in(UNIT_POS % 32, self.emptied());
-            }
-        } else if UNIT_POS % 32 == 0 {
-            barrier_arrive(self.emptied());
-        }
-        self.advance();
-    }
-
-    fn advance(&mut self) {
-        self.stage += 1;
-        if self.stage == comptime!(self.variant.stages()) {
-            self.stage = 0;
-            self.phase ^= 1;
-        }
-    }
-}
-
 #[cube]
 fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] variant: Pipeline) {
     let ring_bytes = comptime!(variant.stages() * variant.stage_bytes());
@@ -181,11 +124,14 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
     let shared = Shared::<[u32]>::new_aligned_slice(words, 1024usize);
     let tiles = generic_to_shared::<u32>(shared.as_ptr());
     let mut ring = Ring { tiles, barriers: tiles + ring_bytes + staging_bytes, stage: 0u32, phase: 0u32, variant };
-    let boxes = comptime!(variant.fetch == Fetch::Boxes);
+    let splits = comptime!(matches!(variant.fetch, Fetch::Split { .. }));
     declare_registers();
 
     if UNIT_POS < comptime!(variant.stages()) {
-        barrier_init(ring.filled() + STAGE_STATE * UNIT_POS, comptime!(if boxes { 1u32 } else { split::THREADS / 32 }));
+        barrier_init(
+            ring.filled() + STAGE_STATE * UNIT_POS,
+            comptime!(variant.fetchers() / if splits { 32 } else { 1 }),
+        );
         barrier_init(ring.emptied() + STAGE_STATE * UNIT_POS, comptime!(MULTIPLYING_WARPS * variant.cluster()));
         fence_copy_engine();
     }
@@ -200,14 +146,16 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
     let warp = plane_broadcast(UNIT_POS / 32, 0u32);
     if warp >= MULTIPLYING_WARPS {
         set_registers("dec", comptime!(variant.registers().0));
-        if boxes {
+        if splits {
+            split_units(product, schedule, &mut ring, variant);
+        } else if comptime!(variant.fetch == Fetch::Elements) {
+            copy_units(product, schedule, &mut ring, variant);
+        } else {
             if warp == MULTIPLYING_WARPS {
                 if elect() {
                     fetch_units(product, schedule, maps, &mut ring, variant);
                 }
             }
-        } else {
-            split_units(product, schedule, &mut ring, variant);
         }
     } else {
         set_registers("inc", comptime!(variant.registers().1));
@@ -284,6 +232,17 @@ fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut R
 }
 
 #[cube]
+fn copy_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptime] variant: Pipeline) {
+    for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
+        let unit = own_unit(product, schedule, index, variant);
+        if unit.wanted {
+            elements::copy_steps(product, &unit, ring, variant);
+        }
+    }
+    gpu_asm!("cp.async.wait_all;");
+}
+
+#[cube]
 fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptime] variant: Pipeline) {
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
         let unit = own_unit(product, schedule, index, variant);
@@ -310,8 +269,8 @@ fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[compti
     }
 }
 
-/// Multiplies the ring's next stage, which is filled, and releases it. `scale` undoes the scaling of planes, or in c64 is
-/// the lane's sign.
+/// Multiplies the ring's next stage, which is filled, releases it, and adds the product to sums outside the accumulator.
+/// `scale` undoes the scaling of planes.
 #[cube]
 fn multiply_stage(
     sums: &mut Array<Real>,
@@ -323,13 +282,12 @@ fn multiply_stage(
 ) {
     #[unroll]
     for pass in 0..comptime!(variant.passes()) {
-        multiply_step(sums, ring.tile(), warp, turn, scale, pass, variant);
+        multiply_planes(ring.tile(), warp, turn, pass, variant);
+        wait_for_products(0u32);
         if comptime!(pass + 1 == variant.passes()) {
             ring.release();
         }
-        if comptime!(variant.scheme.sums_outside()) {
-            collect(sums, scale, pass, variant);
-        }
+        collect(sums, scale, pass, variant);
     }
 }
 
@@ -390,27 +348,32 @@ fn multiply_units(
             }
             let (row, column) = warp_corner(warp, variant);
             let mut terms = Terms::new(product, unit.member, unit.row + row, unit.column + column, variant);
-            let mut scales = maps.scales(&unit, unit.first_step, variant);
-            for step in unit.first_step..unit.end_step {
-                let scale = if comptime!(variant.scheme.is_double()) {
-                    complex_sign(maps.left.conjugate, maps.right.conjugate)
-                } else {
-                    Real::cast_from(scales.extract(0usize) * scales.extract(1usize))
-                };
-                scales = maps.scales(&unit, step + 1, variant);
-                if comptime!(variant.is_fused_in_bulk()) {
-                    if step == max(unit.first_step + fused::LEAD, unit.end_step) - fused::LEAD {
-                        fused::prefetch_addend(product, &unit, warp, variant);
+            if comptime!(variant.scheme.is_double()) {
+                let sign = complex_sign(maps.left.conjugate, maps.right.conjugate);
+                doubles::multiply_steps(&mut sums, product, &unit, ring, warp, sign, variant);
+            } else {
+                let mut scales = maps.scales(&unit, unit.first_step, variant);
+                for step in unit.first_step..unit.end_step {
+                    let scale = Real::cast_from(scales.extract(0usize) * scales.extract(1usize));
+                    scales = maps.scales(&unit, step + 1, variant);
+                    fused::prefetch_addend(product, &unit, step, warp, variant);
+                    barrier_wait(ring.filled(), ring.phase);
+                    if in_accumulator {
+                        // With the next products queued, the matrix cores do not idle while the warps change stages.
+                        multiply_planes(ring.tile(), warp, &turn, 0u32, variant);
+                        wait_for_products(1u32);
+                        ring.release_previous(step != unit.first_step);
+                        ring.advance();
+                    } else if comptime!(variant.fetch == Fetch::Boxes) {
+                        multiply_stage(&mut sums, ring, warp, &turn, scale, variant);
+                    } else {
+                        multiply_split_stage(&mut sums, ring, warp, &turn, variant);
                     }
-                }
-                barrier_wait(ring.filled(), ring.phase);
-                if comptime!(variant.fetch == Fetch::Boxes) {
-                    multiply_stage(&mut sums, ring, warp, &turn, scale, variant);
-                } else {
-                    multiply_split_stage(&mut sums, ring, warp, &turn, variant);
                 }
             }
             if in_accumulator {
+                wait_for_products(0u32);
+                ring.release_previous(unit.first_step < unit.end_step);
                 collect(&mut sums, real(1.0f32), 0u32, variant);
             }
             results::store(product, &unit, &maps.output, &sums, &mut terms, warp, staging, variant);

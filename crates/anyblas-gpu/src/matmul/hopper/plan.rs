@@ -14,6 +14,12 @@ use itertools::Itertools;
 /// The nanoseconds that splitting one step of a row adds, if that is not aligned and if it is.
 const SPLITTING_TIME: [f64; 2] = [7.5, 3.7];
 
+/// The multiply-adds in f64 that a multiprocessor does in a nanosecond, with the largest tile.
+const DOUBLES_RATE: f64 = 250.0;
+
+/// What copying the elements of one step of a row adds.
+const ELEMENTS_TIME: f64 = 0.2;
+
 /// How many times longer lines that [straddle](straddles) take to fetch.
 const STRADDLING: f64 = 1.55;
 
@@ -127,13 +133,17 @@ impl Plan {
                 (scheme, Fetch::Boxes, packs, [0, 1].map(|side| !packs[side] && lines[side] != inputs[side]))
             })
         });
-        let split = (scheme.is_some() && job.a.scalar == ScalarType::F32 && inputs.iter().all(has_lines)).then(|| {
-            let transposed = inputs.map(|input| input.layout.column_stride != 1);
-            let lines = [0, 1].map(|side| if transposed[side] { inputs[side].transpose() } else { inputs[side] });
-            (Scheme::Exact, Fetch::Split { aligned: lines.iter().all(has_whole_lines) }, [false; 2], transposed)
-        });
+        let transposed = inputs.map(|input| input.layout.column_stride != 1);
+        let lines = [0, 1].map(|side| if transposed[side] { inputs[side].transpose() } else { inputs[side] });
+        let by_threads = match job.a.scalar {
+            _ if scheme.is_none() || !inputs.iter().all(has_lines) => None,
+            ScalarType::F32 => Some((Scheme::Exact, Fetch::Split { aligned: lines.iter().all(has_whole_lines) })),
+            ScalarType::F64 if !lines.iter().all(is_mappable) => Some((Scheme::Plain(job.a.scalar), Fetch::Elements)),
+            _ => None,
+        };
+        let by_threads = by_threads.map(|(scheme, fetch)| (scheme, fetch, [false; 2], transposed));
         let bulk_store = !types.has_triangle() && can_store_in_bulk(job);
-        boxes.chain(split).flat_map(move |(scheme, fetch, packs, transposed)| {
+        boxes.chain(by_threads).flat_map(move |(scheme, fetch, packs, transposed)| {
             let kernels = Pipeline::shapes(types, scheme, fetch, transposed, bulk_store);
             kernels.filter(|kernel| !kernel.paired || job.shape().0 > kernel.height as usize).map(move |kernel| {
                 let straddling = [0, 1].map(|side| !packs[side] && straddles(&inputs[side]));
@@ -151,7 +161,7 @@ impl Plan {
         let products = f64::from(busy_rows * width * scheme.depth()) * scheme.pairs().len() as f64;
         // A narrower product reads its left input from shared memory for fewer columns.
         let multiplying = match scheme.is_double() {
-            true => products / Machine::PLAIN_RATE * (1.0 + 32.5 / f64::from(self.kernel.sums().pow(2))),
+            true => products / DOUBLES_RATE * (1.0 + 16.0 / f64::from(self.kernel.sums().pow(2))),
             false => {
                 products * scheme.element().size() as f64 / 2.0 / Machine::HALF_RATE * (0.76 + 27.0 / f64::from(width))
             }
@@ -159,6 +169,7 @@ impl Plan {
         let rows = f64::from(self.kernel.staged_rows(0) + self.kernel.staged_rows(1));
         match fetch {
             Fetch::Boxes => multiplying.max(self.fetching_time(panel)),
+            Fetch::Elements => (multiplying + rows * ELEMENTS_TIME).max(self.fetching_time(panel)),
             // Splitting and multiplying share the bandwidth of shared memory, so they overlap only in part.
             Fetch::Split { aligned } => {
                 0.45 * multiplying + 1.3 * Machine::LATENCY + rows * SPLITTING_TIME[usize::from(aligned)]
@@ -196,7 +207,7 @@ impl Plan {
             // The copy engine fetches ahead from unit to unit, so each costs little but its stores.
             let stored =
                 panel.rows.len().min(self.kernel.height as usize) * panel.columns.len().min(tile.columns as usize);
-            let starting = Machine::LATENCY * if self.kernel.fetch == Fetch::Boxes { 0.5 } else { 1.0 };
+            let starting = Machine::LATENCY * if matches!(self.kernel.fetch, Fetch::Split { .. }) { 1.0 } else { 0.5 };
             let unit_time = starting + (stored * types.output.size()) as f64 / STORING_BANDWIDTH;
             let (slicing, time) =
                 Slicing::best(tiles, steps, self.blocks, [tile_time, unit_time], tile.sum_bytes(types));

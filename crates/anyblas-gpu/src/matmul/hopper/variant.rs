@@ -1,7 +1,7 @@
 //! The compile-time choices of the product kernel, and the resources that follow from them.
 
 use super::scheme::{ROW_BYTES, Scheme};
-use super::{results, split};
+use super::{elements, results, split};
 use crate::matmul::product::{Structure, Types};
 use crate::matmul::schedule::Tile;
 use crate::number::parts;
@@ -14,12 +14,16 @@ pub const BOX_ROWS: u32 = 64;
 pub const MULTIPLYING_WARPS: u32 = 8;
 /// Hopper's 227 KiB a block, less 1 KiB for the barriers.
 const SHARED_BYTES: u32 = 226 << 10;
+/// What a block takes if its copies go through the L1 cache, which gets the rest.
+const SHARED_BESIDE_CACHE: u32 = 162 << 10;
 
 /// How tiles reach shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fetch {
     /// One thread has the copy engine fetch them.
     Boxes,
+    /// One warpgroup copies their [elements](super::elements).
+    Elements,
     /// Two warpgroups [split](super::split) them, and load 16 bytes at a time if all lines are whole pieces of that size.
     Split { aligned: bool },
 }
@@ -85,7 +89,16 @@ impl Pipeline {
 
     /// Registers move only between whole warpgroups, so even one fetching thread has one to itself.
     pub fn threads(self) -> u32 {
-        32 * MULTIPLYING_WARPS + if self.fetch == Fetch::Boxes { 128 } else { split::THREADS }
+        32 * MULTIPLYING_WARPS + self.fetchers().next_multiple_of(128)
+    }
+
+    /// The threads that fetch.
+    pub fn fetchers(self) -> u32 {
+        match self.fetch {
+            Fetch::Boxes => 1,
+            Fetch::Elements => elements::THREADS,
+            Fetch::Split { .. } => split::THREADS,
+        }
     }
 
     /// The registers of a fetching thread and of a multiplying one, which between them take all of a multiprocessor's.
@@ -93,7 +106,7 @@ impl Pipeline {
         match self.fetch {
             Fetch::Split { .. } => (96, 160),
             Fetch::Boxes if self.scheme.sums_outside() => (40, 232),
-            Fetch::Boxes => (56, 224),
+            Fetch::Boxes | Fetch::Elements => (56, 224),
         }
     }
 
@@ -134,6 +147,7 @@ impl Pipeline {
     }
 
     pub fn stages(self) -> u32 {
-        (SHARED_BYTES - MULTIPLYING_WARPS * results::STAGING_BYTES) / self.stage_bytes()
+        let shared = if self.fetch == Fetch::Elements { SHARED_BESIDE_CACHE } else { SHARED_BYTES };
+        (shared - MULTIPLYING_WARPS * results::STAGING_BYTES) / self.stage_bytes()
     }
 }

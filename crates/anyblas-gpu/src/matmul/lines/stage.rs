@@ -169,7 +169,7 @@ impl Stager {
         }
         self.copy_pieces(tile, duties);
         let (added, is_zero) = (comptime!(staging.line_bytes()), has(duties, ADDS_ZEROS) & staging.along_depth);
-        copy_piece(has(duties, ADDS), to + added, from + comptime!(u64::from(added)), is_zero);
+        copy_piece(has(duties, ADDS), to + added, from + comptime!(u64::from(added)), is_zero, PIECE);
         self.advance();
     }
 
@@ -209,7 +209,13 @@ impl Stager {
         #[unroll]
         for round in 0..comptime!(staging.size().0.div_ceil(together)) {
             let line = comptime!(round * together);
-            copy_piece(duties >= comptime!((line + 1) * LINE), to + comptime!(line * staging.pitch()), from, is_zero);
+            copy_piece(
+                duties >= comptime!((line + 1) * LINE),
+                to + comptime!(line * staging.pitch()),
+                from,
+                is_zero,
+                PIECE,
+            );
             from += u64::cast_from(self.stride * comptime!(i64::from(together)));
         }
     }
