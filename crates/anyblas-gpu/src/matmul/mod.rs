@@ -43,7 +43,7 @@ const COPY_BUDGET: u64 = 256 << 20;
 struct Machine;
 
 impl Machine {
-    /// The multiply-adds that one multiprocessor does: on matrix cores in 16 bits, and in f32 or on matrix cores in f64.
+    /// The multiply-adds that one multiprocessor does: on matrix cores in 16 bits, and in most kernels for f32 or f64.
     const HALF_RATE: f64 = 3000.0;
     const PLAIN_RATE: f64 = 220.0;
     /// The instructions that its threads start, with few of them to hide latencies.

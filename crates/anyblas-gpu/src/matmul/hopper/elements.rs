@@ -1,5 +1,5 @@
-//! Copies tiles of f64 to shared memory an element at a time, laid out as the copy engine would. It can read only lines
-//! that start on 16 bytes, so an odd stride would otherwise cost a pass to pack the input.
+//! Copies tiles of f64 to shared memory an element at a time, laid out as the copy engine would. That engine reads
+//! only lines that start on 16 bytes, so an odd stride would otherwise cost a pass to pack the input.
 
 use super::ring::Ring;
 use super::scheme::ROW_BYTES;

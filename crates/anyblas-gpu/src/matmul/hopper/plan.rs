@@ -14,7 +14,7 @@ use itertools::Itertools;
 /// The nanoseconds that splitting one step of a row adds, if that is not aligned and if it is.
 const SPLITTING_TIME: [f64; 2] = [7.5, 3.7];
 
-/// The multiply-adds in f64 that a multiprocessor does in a nanosecond, with the largest tile.
+/// The multiply-adds in f64 that a multiprocessor does in a nanosecond, when its matrix cores never wait.
 const DOUBLES_RATE: f64 = 250.0;
 
 /// What copying the elements of one step of a row adds.
@@ -106,7 +106,7 @@ impl Packed {
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     pub kernel: Pipeline,
-    /// Whether each input is packed. If not, the copy engine reads the user's memory.
+    /// Whether each input is packed. If not, tiles are fetched from the user's memory.
     pub packs: [bool; 2],
     /// Whether each one [`straddles`] as it is fetched.
     straddling: [bool; 2],
@@ -177,7 +177,7 @@ impl Plan {
         }
     }
 
-    /// The nanoseconds that the copy engine takes over one step. Rows past an input's end cost nothing.
+    /// The nanoseconds that fetching one step takes. Rows past an input's end cost nothing.
     fn fetching_time(&self, panel: &Panel) -> f64 {
         let kernel = self.kernel;
         let columns = panel.columns.len().min(kernel.tile().columns as usize) as u32;

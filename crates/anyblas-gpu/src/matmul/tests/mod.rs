@@ -301,14 +301,17 @@ fn the_workspace_stays_under_a_gibibyte_and_the_panels_cover_the_job() {
 #[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
 fn a_busy_f64_product_gives_the_same_bits_every_time() {
     in_parallel(0..8, |seed| {
-        let (gpu, side) = (gpu().new_stream().unwrap(), 1500);
+        let (gpu, side) = (gpu().new_stream().unwrap(), 1500 + seed as usize / 4);
         let mut random = fastrand::Rng::with_seed(seed);
         let scalar = [ScalarType::F64, ScalarType::C64][seed as usize % 2];
         let operands =
             [(); 3].map(|()| Batched::new(&gpu, scalar, Layout::strided(side, side, side as isize, 1), &mut random));
         let [a, b, c] = operands.each_ref().map(|operand| operand.matrix);
         let job = |alpha| Matmul { count: COUNT, ..Matmul::new(alpha, a, b, Factor::ONE, c) };
-        let plan = hopper::Plan::candidates(&job(Factor::ONE), crate::threads::multiprocessors(&gpu)).next().unwrap();
+        let plan = hopper::Plan::candidates(&job(Factor::ONE), crate::threads::multiprocessors(&gpu))
+            .find(|plan| plan.packs == [false; 2])
+            .unwrap();
+        assert_eq!(plan.kernel.fetch == hopper::Fetch::Elements, scalar == ScalarType::F64 && side % 2 == 1);
         let before = gpu.download::<u64>(&operands[2].memory).unwrap();
         for alpha in [Factor::ONE, Factor::MINUS_ONE].repeat(20) {
             // SAFETY: `operands` owns the job's memory.
