@@ -6,7 +6,7 @@
 use super::fused;
 use super::multiply::warp_corner;
 use super::ring::Ring;
-use super::scheme::ROW_BYTES;
+use super::scheme::{ROW_BYTES, swizzle};
 use super::variant::Pipeline;
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
@@ -32,8 +32,7 @@ struct Reader {
 
 #[cube]
 impl Reader {
-    /// The lane's part that is `rows_below` its first, at one of its four depths. A tile is boxes of 128-byte lines, and
-    /// the swizzle permutes each line's 16-byte chunks by the line's number.
+    /// The lane's part that is `rows_below` its first, at one of its four depths. A tile is boxes of 128-byte lines.
     fn load(&self, stage: u32, #[comptime] side: usize, #[comptime] rows_below: u32, #[comptime] depth: u32) -> Real {
         let (transposed, input) = comptime!((self.variant.transposed[side], self.variant.types.input));
         let (size, parts, own) = (comptime!(input.size() as u32), comptime!(parts(input)), complex_parts(input));
@@ -42,9 +41,9 @@ impl Reader {
         let near = comptime!(rows_below % if transposed { ROW_BYTES / size } else { 8 });
         let row = UNIT_POS % 32 / comptime!(if side == 0 { 4 } else { 4 * parts }) + near;
         let (line, along) = (select(transposed, depth, row), select(transposed, row, depth));
-        let byte = (along * size + 8 * select(side == 0, own.0, own.1)) ^ (line % 8 * 16);
+        let byte = along * size + 8 * select(side == 0, own.0, own.1);
         let tile = stage + select(side == 0, self.starts.0, self.starts.1);
-        let part = load_shared(tile + (line * ROW_BYTES + byte), comptime!((rows_below - near) * ROW_BYTES), true);
+        let part = load_shared(tile + swizzle(0u32, line, byte), comptime!((rows_below - near) * ROW_BYTES), true);
         if comptime!(side == 1 && parts == 2) { flip_sign(part, self.sign) } else { part }
     }
 

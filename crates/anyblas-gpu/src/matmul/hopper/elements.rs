@@ -2,12 +2,13 @@
 //! only lines that start on 16 bytes, so an odd stride would otherwise cost a pass to pack the input.
 
 use super::ring::Ring;
-use super::scheme::ROW_BYTES;
+use super::scheme::{ROW_BYTES, swizzle};
 use super::variant::Pipeline;
 use crate::matmul::instructions::{barrier_arrive_after_copies, barrier_wait, copy_piece};
 use crate::matmul::product::Product;
 use crate::matmul::schedule::Unit;
-use crate::operand::Operand;
+use crate::operand::{Form, Operand};
+use anyblas_core::ScalarType;
 use anyblas_kernel::prelude::*;
 
 /// The threads that copy.
@@ -37,10 +38,9 @@ impl Copier {
         let (line, along) = (UNIT_POS % THREADS / LEN, UNIT_POS % LEN);
         let row = row + select(transposed, along, line);
         let depth = unit.first_step * LEN + select(transposed, line, along);
-        let offset = i64::cast_from(row) * input.row_stride + i64::cast_from(depth) * input.column_stride;
         let stride = select(transposed, input.column_stride, input.row_stride);
         Copier {
-            first: input.member(unit.member) + u64::cast_from(offset),
+            first: input.at(input.member(unit.member), row, depth, comptime!(Form::general(ScalarType::F64))),
             stride: u64::cast_from(stride * comptime!(i64::from(LINES))),
             rows: i32::cast_from(input.rows) - i32::cast_from(row),
             depth: i32::cast_from(input.columns) - i32::cast_from(depth),
@@ -75,8 +75,7 @@ impl Copier {
 pub fn copy_steps(product: &Product, unit: &Unit, ring: &mut Ring, #[comptime] variant: Pipeline) {
     let mut left = Copier::new(&product.left, unit, unit.row, comptime!(variant.transposed[0]));
     let mut right = Copier::new(&product.right, unit, unit.column, comptime!(variant.transposed[1]));
-    let line = UNIT_POS % THREADS / LEN;
-    let place = line * ROW_BYTES + ((UNIT_POS % LEN * SIZE) ^ (line * 16));
+    let place = swizzle(0u32, UNIT_POS % THREADS / LEN, UNIT_POS % LEN * SIZE);
     for _ in unit.first_step..unit.end_step {
         barrier_wait(ring.emptied(), ring.phase ^ 1);
         left.copy_step(ring.tile() + place, comptime!(variant.height));

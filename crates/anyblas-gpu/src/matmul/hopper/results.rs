@@ -3,7 +3,7 @@
 
 use super::fused::Terms;
 use super::multiply::warp_corner;
-use super::scheme::ROW_BYTES;
+use super::scheme::{ROW_BYTES, swizzle};
 use super::skewed;
 use super::variant::Pipeline;
 use crate::matmul::instructions::*;
@@ -78,12 +78,6 @@ fn store_partial(unit: &Unit, sums: &Array<Real>, row: u32, column: u32, #[compt
         pair.insert(1usize, sums[comptime!(2 * index as usize + 1)]);
         corner.offset(comptime!(i64::from(((down + index % 2 * 8) * variant.width + across) / 2))).store(pair);
     }
-}
-
-/// Where a byte of a row is in a patch, which is swizzled as a tensor map expects.
-#[cube]
-fn swizzle(patch: u32, row: u32, byte: u32) -> u32 {
-    patch + row * ROW_BYTES + (byte ^ (row % 8 * 16))
 }
 
 /// The registers that fill one patch with parts of type `part`.

@@ -1,9 +1,16 @@
 //! The ways in which a product's inputs are turned into numbers that the matrix cores multiply.
 
 use anyblas_core::{Precision, ScalarType};
+use anyblas_kernel::prelude::*;
 
 /// The bytes of depth in one step. It is the width of the copy engine's widest swizzle.
 pub const ROW_BYTES: u32 = 128;
+
+/// Where a byte of a line is in a tile of such lines. The swizzle permutes each line's 16-byte chunks by its number.
+#[cube]
+pub fn swizzle(tile: u32, line: u32, byte: u32) -> u32 {
+    tile + line * ROW_BYTES + (byte ^ (line % 8 * 16))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scheme {

@@ -5,7 +5,7 @@
 
 use super::multiply::warp_corner;
 use super::pack::{is_exact, magnitudes, peel_plane};
-use super::scheme::{ROW_BYTES, Scheme};
+use super::scheme::{ROW_BYTES, Scheme, swizzle};
 use super::variant::{BLOCK_ROWS, BOX_ROWS, Fetch, Pipeline};
 use crate::matmul::instructions::*;
 use crate::matmul::product::Product;
@@ -161,8 +161,7 @@ pub fn needs_f32(values: &Array<Real>, #[comptime] variant: Pipeline) -> bool {
 /// Writes the planes of a step to its stage, swizzled as the copy engine would.
 #[cube]
 pub fn deposit_planes(values: &mut Array<Real>, stage: u32, #[comptime] variant: Pipeline) {
-    let line = UNIT_POS % THREADS / 16;
-    let first = stage + line * ROW_BYTES + ((UNIT_POS % 16 * 8) ^ (line % 8 * 16));
+    let first = swizzle(stage, UNIT_POS % THREADS / 16, UNIT_POS % 16 * 8);
     #[unroll]
     for pair in 0..comptime!(boxes(variant) * ROUNDS / 2) {
         #[unroll]
