@@ -178,7 +178,8 @@ impl Options {
         }
         for _ in 0..self.random {
             let sides = [0, 1, 2]
-                .map(|side| draw_side(random, self.range.get(side).or(self.range.last()).unwrap_or(&(500..=4000))));
+                .map(|side| draw_side(random, self.range.get(side).or(self.range.last()).unwrap_or(&(500..=4000))))
+                .map(|side| side.next_multiple_of(self.multiple.into()));
             cases.extend(self.draw(class, routine, sides, random)?);
         }
         Ok(cases)

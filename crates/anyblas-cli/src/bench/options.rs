@@ -31,6 +31,9 @@ pub struct Options {
     /// With --class, the sides of large products [default: 500..4000, or with --class by device]
     #[arg(long, value_delimiter = 'x', value_parser = parse_range)]
     pub range: Vec<RangeInclusive<usize>>,
+    /// Round the sides of --random up to a multiple of this
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..), conflicts_with_all = ["regimes", "sweep"])]
+    pub multiple: u16,
     /// Draw shapes of these classes with random options, in every type, and rank the cases
     #[arg(long = "class", value_enum, ignore_case = true, value_delimiter = ',', value_name = "CLASS", conflicts_with_all = ["shapes", "random", "sweep"])]
     pub regimes: Vec<Regime>,

@@ -95,6 +95,14 @@ fn random_shapes_follow_the_seed_and_the_ranges() {
 }
 
 #[test]
+fn random_sides_are_rounded_up_to_a_multiple() {
+    let report = json(&mut bench("sgemm --random 3 --range 2..8x17..24 --multiple 8"), 0);
+    let shapes: Vec<Vec<_>> =
+        list(&report["cases"]).iter().map(|case| list(&case["shape"]).iter().map(number).collect()).collect();
+    assert_eq!(shapes, [[8.0, 24.0, 24.0]; 3]);
+}
+
+#[test]
 fn a_ranking_puts_the_worst_first_and_sums_up_the_targets() {
     let (folder, options) =
         (tempfile::tempdir().unwrap(), "sgemm dsyrk strsv haxpy --class tiny,middling,odd --range 65..99");

@@ -44,6 +44,9 @@ pub fn methods(device: &Accelerator, job: &Matmul) -> Methods {
             let narrow = |job: &Matmul| lines::Plan::candidates(job, multiprocessors(gpu)).filter(is_narrow).collect();
             methods.extend(turned_if(true, job, narrow));
         }
+        if !in_place {
+            methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
+        }
     }
     if !in_place {
         methods.extend(copied::Plan::new(job, |general| self::methods(device, general).into_iter().next()).map(boxed));
@@ -73,7 +76,6 @@ fn plain_methods(device: &Accelerator, job: &Matmul) -> Methods {
     methods.extend(portable::Plan::candidates(gpu, job, &whole).map(boxed));
     if uses_hopper(device, job) {
         methods.extend(members::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
-        methods.extend(hopper::Plan::candidates(job, multiprocessors(gpu)).map(boxed));
         if job.c.scalar == ScalarType::C64 && work_share(job) == 1.0 && rows != columns {
             // Elements this large fill whole sectors either way round, so any product may turn to fit its tiles better.
             methods.extend(turned_if(true, job, |job| hopper::Plan::candidates(job, multiprocessors(gpu)).collect()));

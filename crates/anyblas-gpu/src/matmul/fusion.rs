@@ -109,19 +109,38 @@ impl Fusion {
         self.flags & BIASED != 0
     }
 
+    /// Whether there are no scales, and any bias repeats one row or one column.
+    pub fn has_only_a_line_of_bias(&self) -> bool {
+        let repeats = (self.bias.row_stride == 0) | (self.bias.column_stride == 0);
+        !self.row_scales.exist() & !self.column_scales.exist() & (repeats | !self.is_biased())
+    }
+
     /// Multiplies a run of the sums of `output` by their scales and by α.
     pub fn scale(&self, sums: &mut Array<Number>, alpha: Number, run: &Run, output: &Operand) {
         let wanted = !equals(alpha, 0i64) && run.column < output.columns;
         let across = self.column_scales.get(run.column, wanted);
-        #[unroll]
-        for i in 0..comptime!(run.len) {
-            let down = self.row_scales.get(run.row_of(i), wanted && run.row_of(i) < output.rows);
-            sums[i] = scale(alpha * Number::new(down), sums[i] * Number::new(across));
+        if self.row_scales.exist() {
+            #[unroll]
+            for i in 0..comptime!(run.len) {
+                let down = self.row_scales.get(run.row_of(i), wanted && run.row_of(i) < output.rows);
+                sums[i] = scale(alpha * Number::new(down), sums[i] * Number::new(across));
+            }
+        } else {
+            #[unroll]
+            for i in 0..comptime!(run.len) {
+                sums[i] = scale(alpha, sums[i] * Number::new(across));
+            }
         }
     }
 
     pub fn add_bias(&self, sums: &mut Array<Number>, run: &Run, #[comptime] form: Form) {
-        if self.is_biased() {
+        if self.is_biased() && self.bias.row_stride == 0 {
+            let bias = run.first().read(&self.bias, form);
+            #[unroll]
+            for i in 0..comptime!(run.len) {
+                sums[i] += bias[0];
+            }
+        } else if self.is_biased() {
             let bias = run.read(&self.bias, form);
             #[unroll]
             for i in 0..comptime!(run.len) {

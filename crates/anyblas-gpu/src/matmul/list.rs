@@ -87,6 +87,12 @@ pub fn list_kernels(catalogue: &mut Catalogue) {
     }
 }
 
+fn list_gathers(catalogue: &mut Catalogue, types: Types, tile: Tile) {
+    for kernel in Gather::variants(tile, types) {
+        catalogue.add(format!("gather-{}-{}_slices", describe_tiled(types, tile), kernel.in_flight), kernel);
+    }
+}
+
 fn list_direct(catalogue: &mut Catalogue, types: Types) {
     for kernel in Dots::variants(types) {
         let kind = if kernel.symmetrize { "-symmetrized" } else { "" };
@@ -106,7 +112,7 @@ fn list_direct(catalogue: &mut Catalogue, types: Types) {
         for kernel in Thin::variants(catalogue.target, types, along_depth) {
             let name = describe_tiled(types, kernel.tile());
             catalogue.add(format!("thin-{name}-{order}"), kernel);
-            catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
+            list_gathers(catalogue, types, kernel.tile());
         }
     }
 }
@@ -118,7 +124,7 @@ fn list_lines(catalogue: &mut Catalogue, types: Types) {
         let kind = kernel.triangle.map_or(kind, |side| ["-left_triangle", "-right_triangle"][side]);
         catalogue.add(format!("lines-{name}-{}{kind}", orientation(kernel.along_depth)), kernel);
         if kernel.may_gather() {
-            catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
+            list_gathers(catalogue, types, kernel.tile());
         }
     }
 }
@@ -134,7 +140,7 @@ fn list_portable(catalogue: &mut Catalogue, types: Types) {
             };
             let order = orientation(kernel.along_depth);
             catalogue.add(format!("tiled-{name}-{order}-{feed}"), kernel);
-            catalogue.add(format!("gather-{name}"), Gather { tile, types });
+            list_gathers(catalogue, types, tile);
             if groups::suits(&kernel) {
                 catalogue.add(format!("grouped-{name}-{order}-{feed}"), Grouped(kernel));
             }
@@ -174,7 +180,7 @@ fn list_hopper(catalogue: &mut Catalogue, types: Types) {
                     (describe_tiled(types, kernel.tile()), orientation(transposed.map(|transposed| !transposed)));
                 let store = if bulk_store { "bulk" } else { "elementwise" };
                 catalogue.add(format!("hopper-{name}-{order}-{planes}_planes{word}-{store}"), kernel);
-                catalogue.add(format!("gather-{name}"), Gather { tile: kernel.tile(), types });
+                list_gathers(catalogue, types, kernel.tile());
             }
         }
     }

@@ -64,7 +64,7 @@ impl Types {
         if self.structure == Structure::Input { Self { structure: Structure::None, ..self } } else { self }
     }
 
-    /// Whether some tiles may [only be scaled](Product::only_scales).
+    /// Whether some tiles may [only be scaled](Product::only_scales), with no fusion to follow.
     pub fn may_only_scale(self) -> bool {
         matches!(self.structure, Structure::None | Structure::Output)
     }
@@ -136,7 +136,8 @@ impl Product {
         (first, first + comptime!((tile.rows + tile.columns - 2) as i32))
     }
 
-    /// Whether a tile of C is just α times its sums, in contiguous rows that are clear of a triangle's diagonal.
+    /// Whether a tile of C is just α times its sums, before any fusion, in contiguous rows that are clear of a
+    /// triangle's diagonal.
     pub fn only_scales(&self, row: u32, column: u32, #[comptime] tile: Tile, #[comptime] types: Types) -> bool {
         let mut is_plain = self.output.column_stride == comptime!(i64::from(bytes(types.output)));
         if comptime!(types.structure == Structure::Output) {
@@ -279,6 +280,11 @@ pub struct Run {
 impl Run {
     pub fn row_of(&self, #[comptime] index: usize) -> u32 {
         self.row + comptime!(index as u32 * self.row_step)
+    }
+
+    /// The run of its first element alone.
+    pub fn first(&self) -> Run {
+        Run { member: self.member, row: self.row, column: self.column, row_step: 1u32, len: 1usize }
     }
 
     /// Where the run starts in a matrix of the output's shape, and the step to each further element.

@@ -5,7 +5,7 @@
 //! a fixed order.
 
 use super::Machine;
-use super::gather::IN_FLIGHT;
+use super::gather::in_flight;
 use super::panels::Panel;
 use super::product::{Product, Run, Structure, Types};
 use crate::number::{Number, equals};
@@ -91,16 +91,24 @@ impl Slicing {
     pub const UNIT_TIME: f64 = 2500.0;
 
     /// The quickest slicing of `tiles` tiles over `blocks` resident blocks, and its time in nanoseconds. A tile's
-    /// steps take `tile_time`, and the rest of a unit `unit_time`.
-    pub fn best(tiles: u64, steps: u32, blocks: u32, [tile_time, unit_time]: [f64; 2], tile_bytes: u64) -> (Self, f64) {
+    /// steps take `tile_time`, and the rest of a unit `unit_time`. `launch_time` gives the time of the first launch from
+    /// that of its units.
+    pub fn best(
+        tiles: u64,
+        steps: u32,
+        blocks: u32,
+        [tile_time, unit_time]: [f64; 2],
+        tile_bytes: u64,
+        launch_time: impl Fn(f64) -> f64,
+    ) -> (Self, f64) {
         let (waves, tail) = (tiles / u64::from(blocks), tiles % u64::from(blocks));
         let whole = waves as f64 * (tile_time + unit_time);
-        let mut best = (Self::NONE, whole + if tail > 0 { tile_time + unit_time } else { 0.0 });
+        let mut best = (Self::NONE, launch_time(whole + if tail > 0 { tile_time + unit_time } else { 0.0 }));
         for eighths in Self::WAVES.into_iter().take_while(|_| tail > 0) {
             let slices = ((eighths * u64::from(blocks) / 8 / tail) as u32).min(steps);
             let slice_time = tile_time / f64::from(slices) + unit_time;
             let gathering = Self { tiles: tail as u32, slices }.gathering_time(tile_bytes);
-            let time = whole + eighths.div_ceil(8) as f64 * slice_time + gathering;
+            let time = launch_time(whole + eighths.div_ceil(8) as f64 * slice_time) + gathering;
             if slices > 1 && time < best.1 {
                 best = (Self { tiles: tail as u32, slices }, time);
             }
@@ -112,7 +120,7 @@ impl Slicing {
     pub fn gathering_time(self, tile_bytes: u64) -> f64 {
         // The sums are written and read in the L2 cache, which is twice as quick as memory.
         let traffic = (u64::from(self.tiles * self.slices) * tile_bytes) as f64 / Machine::MEMORY_BANDWIDTH;
-        Machine::LAUNCH + traffic + f64::from(self.slices.div_ceil(IN_FLIGHT)) * Machine::LATENCY / 2.0
+        Machine::LAUNCH + traffic + f64::from(self.slices.div_ceil(in_flight(self.slices))) * Machine::LATENCY / 2.0
     }
 
     /// The bytes that the slices' sums take.
@@ -283,13 +291,16 @@ impl Schedule {
         }
         let (row, column) = (row_tile * tile.rows, column_tile * tile.columns);
 
-        let mut wanted = !product.is_idle(types) && self.guard.count(member, row, column) <= self.guard.limit;
+        let mut wanted = !product.is_idle(types);
         if comptime!(types.structure == Structure::Output) {
             let (first, last) = product.diagonals_of(row, column, tile);
             wanted = wanted
                 && column < product.output.columns
                 && first <= product.output.highest
                 && product.output.lowest <= last;
+        }
+        if wanted {
+            wanted = self.guard.count(member, row, column) <= self.guard.limit;
         }
 
         let (start, end) = product.depth_of(row, tile.rows, column, tile.columns, types);

@@ -5,6 +5,7 @@
 
 use super::{Slab, block_time, deposit, fetch};
 use crate::coefficient::Coefficient;
+use crate::matmul::fusion::Fusion;
 use crate::matmul::panels::{Limits, Method, Panel};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::{Schedule, Slicing, Tile, Unit};
@@ -188,10 +189,18 @@ fn shallow(product: &Product, schedule: &Schedule, mirror: &Term, #[comptime] ke
             alpha = number(real(1.0f32), real(0.0f32));
         }
         let mut is_stored = false;
+        let tile = comptime!(kernel.tile());
+        let is_plain =
+            is_whole(&product.output, &unit, kernel) & product.only_scales(unit.row, unit.column, tile, types);
         if comptime!(types.may_only_scale()) {
-            let tile = comptime!(kernel.tile());
-            if is_whole(&product.output, &unit, kernel) & product.only_scales(unit.row, unit.column, tile, types) {
+            if is_plain {
                 store_scaled(&product.output, &unit, shift, &sums, alpha, kernel);
+                is_stored = true;
+            }
+        } else if comptime!(types.structure == Structure::Fused) {
+            if is_plain & product.fusion.has_only_a_line_of_bias() {
+                fuse(&product.fusion, &unit, shift, &mut sums, alpha, kernel);
+                store_scaled(&product.output, &unit, shift, &sums, number(real(1.0f32), real(0.0f32)), kernel);
                 is_stored = true;
             }
         }
@@ -207,6 +216,41 @@ fn is_whole(output: &Operand, unit: &Unit, #[comptime] kernel: Shallow) -> bool 
     let (tile, room) = (comptime!(kernel.tile()), output.room(unit.row, unit.column));
     let is_aligned = u32::cast_from(output.member(unit.member)) % comptime!(bytes(kernel.types.output)) == 0;
     (room.0 >= comptime!(tile.rows as i32)) & (room.1 >= comptime!(tile.columns as i32)) & is_aligned
+}
+
+/// Applies α, a line of bias and the activation to the sums of a [whole](is_whole) tile. It waits for loads only once,
+/// where [`finish`] would for each column.
+#[cube]
+fn fuse(
+    fusion: &Fusion,
+    unit: &Unit,
+    shift: u32,
+    sums: &mut Array<Number>,
+    alpha: Number,
+    #[comptime] kernel: Shallow,
+) {
+    let (form, (run, width)) = comptime!((kernel.types.output_form(), kernel.patch()));
+    #[unroll]
+    for i in 0..comptime!((run * width) as usize) {
+        sums[i] = scale(alpha, sums[i]);
+    }
+    if fusion.is_biased() && fusion.bias.row_stride == 0 {
+        #[unroll]
+        for j in 0..width {
+            let bias = run_of(unit, shift, j, kernel).first().read(&fusion.bias, form);
+            #[unroll]
+            for i in 0..run {
+                sums[comptime!((j * run + i) as usize)] += bias[0];
+            }
+        }
+    } else if fusion.is_biased() {
+        let bias = run_of(unit, shift, 0u32, kernel).read(&fusion.bias, form);
+        #[unroll]
+        for i in 0..comptime!(run * width) {
+            sums[i as usize] += bias[comptime!((i % run) as usize)];
+        }
+    }
+    fusion.activate(sums, comptime!((run * width) as usize), comptime!(form.scalar));
 }
 
 /// Stores α times the sums of a [whole](is_whole) tile, in a quarter of the instructions that [`finish`] takes.

@@ -2,7 +2,7 @@
 //! and meets a row of B from shared memory there. The threads that share a row add up their sums at the end.
 
 use super::{Slab, block_time, deposit, fetch};
-use crate::matmul::gather::Gather;
+use crate::matmul::gather::gather;
 use crate::matmul::panels::{Limits, Method, Panel, has_lines};
 use crate::matmul::product::{Product, Run, Structure, Types};
 use crate::matmul::schedule::{Schedule, Slicing, Tile, Unit};
@@ -113,6 +113,7 @@ impl Plan {
             blocks,
             [f64::from(steps) * step_time, 0.8 * Slicing::UNIT_TIME + crowd * adding],
             tile.sum_bytes(kernel.types),
+            |time| time,
         )
     }
 }
@@ -145,7 +146,7 @@ impl Method for Plan {
         // SAFETY: the kernels touch only what the operands store, and the workspace.
         unsafe {
             gpu.launch(&self.kernel, grid(gpu, schedule.units, 1), &(product, schedule))?;
-            Gather { tile, types }.launch(gpu, &product, &schedule)
+            gather(gpu, tile, types, &product, &schedule)
         }
     }
 }

@@ -5,7 +5,6 @@ use super::ring::Ring;
 use super::scheme::{ROW_BYTES, swizzle};
 use super::variant::Pipeline;
 use crate::matmul::instructions::{barrier_arrive_after_copies, barrier_wait, copy_piece};
-use crate::matmul::product::Product;
 use crate::matmul::schedule::Unit;
 use crate::operand::{Form, Operand};
 use anyblas_core::ScalarType;
@@ -72,9 +71,9 @@ impl Copier {
 
 /// Fills a stage for each step of a unit.
 #[cube]
-pub fn copy_steps(product: &Product, unit: &Unit, ring: &mut Ring, #[comptime] variant: Pipeline) {
-    let mut left = Copier::new(&product.left, unit, unit.row, comptime!(variant.transposed[0]));
-    let mut right = Copier::new(&product.right, unit, unit.column, comptime!(variant.transposed[1]));
+pub fn copy_steps(left: &Operand, right: &Operand, unit: &Unit, ring: &mut Ring, #[comptime] variant: Pipeline) {
+    let mut left = Copier::new(left, unit, unit.row, comptime!(variant.transposed[0]));
+    let mut right = Copier::new(right, unit, unit.column, comptime!(variant.transposed[1]));
     let place = swizzle(0u32, UNIT_POS % THREADS / LEN, UNIT_POS % LEN * SIZE);
     for _ in unit.first_step..unit.end_step {
         barrier_wait(ring.emptied(), ring.phase ^ 1);

@@ -2,12 +2,14 @@
 //!
 //! 1. [`pack`] rewrites the inputs that the copy engine cannot read as they are, splitting f32 into 16-bit planes.
 //! 2. [`pipeline`] multiplies what the planes could carry.
-//! 3. [`Gather`] adds up the tiles that were cut into slices.
+//! 3. [`gather()`] adds up the tiles that were cut into slices.
 //! 4. [`remainder`] multiplies the rest in plain f32.
 //!
 //! An f32 product that uses its inputs only a few times has the second step [`split`] them, and needs neither the first
 //! step nor the last. Nor does an f64 product need the first if threads copy its [`elements`].
 
+mod boxes;
+mod cost;
 mod doubles;
 mod elements;
 mod fused;
@@ -25,7 +27,7 @@ mod split;
 mod turn;
 mod variant;
 
-use super::gather::Gather;
+use super::gather::gather;
 use super::panels::{Method, Panel, inputs};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Guard, Schedule, Slicing, Tile, tiles_of_triangle};
@@ -35,12 +37,13 @@ use crate::operand::{Form, Operand};
 use anyblas_core::primitives::{Matmul, Strategy};
 use anyblas_core::{Address, Factor, Result, ScalarType};
 use anyblas_kernel::{Gpu, Pointer, TensorMap, Tiling};
+use boxes::Source;
 use pace::Pace;
 pub use pack::Pack;
 use pack::{BlockScales, Planes};
-use pipeline::{Maps, Source};
-use plan::Packed;
+use pipeline::Maps;
 pub use plan::Plan;
+use plan::{Packed, Visit};
 use remainder::Gaps;
 pub use remainder::Remainder;
 use scheme::ROW_BYTES;
@@ -54,8 +57,9 @@ struct Regions {
     flags: [u64; 2],
     scales: [u64; 2],
     planes: [u64; 2],
-    /// The list of a triangle's tiles, if there is one.
-    list: Option<u64>,
+    visit: Visit,
+    /// The list of a triangle's tiles, if they are visited by one.
+    list: u64,
     /// The sums of the slices, and how they are cut.
     partials: (u64, Slicing),
     end: u64,
@@ -81,10 +85,11 @@ impl Plan {
             [0, 1].map(|side| take(words(packed[side].rows.div_ceil(self.flag_rows()[side]).into(), packed[side])));
         let scales = packed.map(|packed| take(if scheme.is_scaled() { words(packed.blocks(), packed) } else { 0 }));
         let planes = packed.map(|packed| take(packed.plane_bytes(scheme)));
-        let listed = self.listed(job, panel);
-        let (list, slicing) = (listed.map(|tiles| take(4 * tiles)), self.slicing(panel, listed).0);
+        let visit = self.visit(job, panel);
+        let list = take(if let Visit::List(tiles) = visit { 4 * tiles } else { 0 });
+        let slicing = self.slicing(job, panel, visit).0;
         let partials = (take(slicing.bytes(self.kernel.tile(), self.kernel.types)), slicing);
-        Regions { paced, flags, scales, planes, list, partials, end }
+        Regions { paced, flags, scales, planes, visit, list, partials, end }
     }
 
     fn planes(&self, job: &Matmul, panel: &Panel, regions: &Regions, workspace: Address) -> [Planes; 2] {
@@ -105,20 +110,25 @@ impl Plan {
         })
     }
 
+    /// The maps of an input with so many rows: for whole boxes, and for the last.
+    fn maps(&self, side: usize, rows: u32, encode: impl Fn([u32; 2]) -> Result<TensorMap>) -> Result<[TensorMap; 2]> {
+        let (depth, lines) = (self.kernel.scheme.depth(), self.kernel.box_rows(side));
+        assert!(!self.kernel.trims(side) || lines == self.kernel.group_rows(side), "only whole groups are trimmed");
+        let (map, rest) = (encode([depth, lines])?, rows % lines);
+        Ok([map, if self.kernel.trims(side) && rest > 0 { encode([depth, rest])? } else { map }])
+    }
+
     fn packed_source(&self, gpu: &Gpu, planes: &Planes, packed: Packed, side: usize) -> Result<Source> {
         let scheme = self.kernel.scheme;
         let (layers, batched) = (packed.steps * scheme.planes(), u32::from(packed.members > 1));
         let extents = [scheme.depth(), packed.rows, packed.members * layers].map(u64::from);
         let strides = [ROW_BYTES.into(), u64::from(packed.rows) * u64::from(ROW_BYTES)];
+        let [map, last] = self.maps(side, packed.rows, |tile| {
+            tensor_map(gpu, planes.address, scheme.element(), extents, strides, tile)
+        })?;
         Ok(Source {
-            map: tensor_map(
-                gpu,
-                planes.address,
-                scheme.element(),
-                extents,
-                strides,
-                [scheme.depth(), self.kernel.box_rows(side)],
-            )?,
+            map,
+            last,
             step_depth: 0,
             step_layers: scheme.planes(),
             member_layers: batched * layers,
@@ -129,13 +139,14 @@ impl Plan {
 
     fn direct_source(&self, gpu: &Gpu, input: &Operand, count: u32, side: usize) -> Result<Source> {
         let (scheme, transposed) = (self.kernel.scheme, self.kernel.transposed[side]);
-        let lines = self.kernel.box_rows(side);
-        let map = match self.kernel.fetch {
-            Fetch::Boxes => map(gpu, input, transposed, count, self.kernel.types.input, [scheme.depth(), lines])?,
-            Fetch::Elements | Fetch::Split { .. } => TensorMap::default(),
+        let encode = |tile| map(gpu, input, transposed, count, self.kernel.types.input, tile);
+        let [map, last] = match self.kernel.fetch {
+            Fetch::Boxes => self.maps(side, input.rows, encode)?,
+            Fetch::Elements | Fetch::Split { .. } => Default::default(),
         };
         Ok(Source {
             map,
+            last,
             step_depth: if transposed { self.kernel.tile().depth } else { scheme.depth() },
             step_layers: 0,
             member_layers: u32::from(!input.is_shared()),
@@ -172,16 +183,19 @@ impl Method for Plan {
 
     unsafe fn run_panel(&self, gpu: &Gpu, job: &Matmul, panel: &Panel, workspace: Address) -> Result {
         let (kernel, tile, regions) = (self.kernel, self.kernel.tile(), self.regions(job, panel));
+        assert!(self.terms == 1 || panel.rows == panel.columns, "swapped inputs must have the same rows");
         let product = Product::new(job, panel)?;
         let mut schedule = Schedule::new(&product, tile, regions.partials.1, workspace + regions.partials.0);
-        if let Some(offset) = regions.list {
-            let list = tiles_of_triangle(&job.c.layout, panel, tile);
-            if list.is_empty() {
-                return Ok(());
+        match regions.visit {
+            Visit::All => {}
+            Visit::Triangle(tiles) => schedule = schedule.triangular(tiles, product.count),
+            Visit::List(0) => return Ok(()),
+            Visit::List(tiles) => {
+                let list = workspace + regions.list;
+                // SAFETY: the list's region is in the workspace.
+                unsafe { gpu.queue_write(list, &tiles_of_triangle(&job.c.layout, panel, tile))? };
+                schedule = schedule.listing(Pointer::new(list), tiles as u32, product.count);
             }
-            // SAFETY: the list's region is in the workspace.
-            unsafe { gpu.queue_write(workspace + offset, &list)? };
-            schedule = schedule.listing(Pointer::new(workspace + offset), list.len() as u32, product.count);
         }
         if is_triangular(&job.a) {
             schedule = schedule.by_columns(tile);
@@ -241,11 +255,11 @@ impl Method for Plan {
         };
         let blocks =
             if kernel.types.structure == Structure::Input { schedule.units } else { schedule.units.min(self.blocks) };
-        let arguments = (product, schedule, Maps { left, right, output, pace });
+        let arguments = (product, schedule, Maps { left, right, output, pace, terms: self.terms });
         // SAFETY: the kernels touch only what the operands store, and the regions.
         unsafe {
             gpu.launch(&kernel, [blocks, kernel.cluster(), 1], &arguments)?;
-            Gather { tile, types: self.kernel.types }.launch(gpu, &product, &schedule)?;
+            gather(gpu, tile, self.kernel.types, &product, &schedule)?;
             if kernel.is_guarded() {
                 let plan = portable::Plan::general(gpu, job, panel, |small| Remainder::fits(small, tile))?;
                 let (any, guard) = (planes[0].any_flag, schedule.guard);

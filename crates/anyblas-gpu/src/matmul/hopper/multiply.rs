@@ -35,7 +35,7 @@ impl Pipeline {
     fn wgmma(self) -> Wgmma {
         let elements =
             if self.scheme.is_split() { [self.scheme.element(); 2] } else { [self.types.input, self.types.right] };
-        Wgmma { elements, width: self.width / self.passes(), transposed: self.transposed }
+        Wgmma { elements, width: self.strip_width() / self.passes(), transposed: self.transposed }
     }
 }
 
@@ -43,7 +43,9 @@ impl Pipeline {
 #[cube]
 pub fn warp_corner(warp: u32, #[comptime] variant: Pipeline) -> (u32, u32) {
     let across = comptime!(variant.width / variant.strip_width());
-    (warp / across * comptime!(16 * variant.strips()), warp % across * comptime!(variant.strip_width()))
+    let abreast = comptime!(variant.is_abreast());
+    let (row, column) = (select(abreast, warp % 4, warp / across), select(abreast, warp / 4, warp % across));
+    (row * comptime!(16 * variant.strips()), column * comptime!(variant.strip_width()))
 }
 
 /// The accumulator register where the product of two planes starts. Scaled low planes have sums of their own.
@@ -57,8 +59,11 @@ pub fn multiply_planes(stage: u32, warp: u32, turn: &Turn, #[comptime] pass: u32
     let shape = comptime!(variant.wgmma());
     // A descriptor holds bits 4 to 17 of an address.
     let start = (stage & 0x3ffff) >> 4;
-    let left = start + warp / 4 * comptime!(64 * ROW_BYTES / 16);
-    let right = start + comptime!((variant.height + pass * shape.width) * ROW_BYTES / 16);
+    let (down, across) = comptime!(if variant.is_abreast() { (0, shape.width) } else { (64, 0) });
+    let left = start + warp / 4 * comptime!(down * ROW_BYTES / 16);
+    let right = start
+        + warp / 4 * comptime!(across * ROW_BYTES / 16)
+        + comptime!((variant.height + pass * shape.width) * ROW_BYTES / 16);
     if comptime!(variant.holds_high_plane()) {
         let lane = UNIT_POS % 32;
         #[unroll]

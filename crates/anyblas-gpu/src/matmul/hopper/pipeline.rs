@@ -1,12 +1,11 @@
 //! The product kernel. Some threads fetch tiles into a ring of stages in shared memory, and two warpgroups multiply
 //! them. Blocks are persistent, so one unit's results are stored while the next one's tiles arrive.
 
+use super::boxes::{self, Source};
 use super::fused::Terms;
 use super::multiply::{collect, multiply_planes, warp_corner};
 use super::pace::Pace;
-use super::pack::BlockScales;
 use super::ring::{Ring, STAGE_STATE};
-use super::scheme::ROW_BYTES;
 use super::turn::Turn;
 use super::variant::{Fetch, MULTIPLYING_WARPS, Pipeline};
 use super::{doubles, elements, fused, results, split};
@@ -19,74 +18,23 @@ use anyblas_kernel::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 
 arguments! {
-    /// Where the copy engine finds an input. It is in the user's memory, or in [planes](super::pack::Planes).
-    pub struct Source {
-        pub map: TensorMap,
-        /// What one step adds to the coordinate of depth, and to the map's third coordinate.
-        pub step_depth: u32,
-        pub step_layers: u32,
-        /// What one member of the batch adds to the third coordinate.
-        pub member_layers: u32,
-        pub scales: BlockScales,
-        /// 1 if what is fetched is still to be conjugated, else 0.
-        pub conjugate: u32,
-    }
-}
-
-#[cube]
-impl Source {
-    /// Starts to fetch one step of one input's tile, or of the first half of its rows if it is `short`.
-    #[allow(clippy::too_many_arguments, reason = "a place in the source, a place in the ring, and a shape")]
-    fn fetch(
-        &self,
-        unit: &Unit,
-        row: u32,
-        short: bool,
-        step: u32,
-        to: u32,
-        barrier: u32,
-        #[comptime] side: usize,
-        #[comptime] variant: Pipeline,
-    ) {
-        let shared = comptime!(variant.paired && side == 1);
-        let rows = comptime!(variant.staged_rows(side) >> u32::from(shared));
-        let own = select(shared, CUBE_POS_Y * rows, 0u32);
-        let (row, to) = (row + own, to + own * ROW_BYTES);
-        let box_rows = comptime!(variant.box_rows(side));
-        let layer = unit.member * self.member_layers + step * self.step_layers;
-        #[unroll]
-        for plane in 0..comptime!(variant.scheme.planes()) {
-            #[unroll]
-            for index in 0..comptime!(rows / box_rows) {
-                let first = comptime!(index * box_rows);
-                let (depth, row) = (step * self.step_depth, row + first);
-                let transposed = comptime!(variant.transposed[side]);
-                let corner = (
-                    select(transposed, row * comptime!(parts(variant.types.input)), depth),
-                    select(transposed, depth, row),
-                    layer + plane,
-                );
-                let to = to + comptime!(plane * variant.plane_bytes()) + first * ROW_BYTES;
-                if !short || comptime!(first < rows / 2) {
-                    load_box(to, self.map.address(), corner, barrier, shared);
-                }
-            }
-        }
-    }
-}
-
-arguments! {
     pub struct Maps {
         pub left: Source,
         pub right: Source,
         /// Used only for a bulk store.
         pub output: TensorMap,
         pub pace: Pace,
+        /// 2 if each unit takes its steps again with the inputs [swapped](Pipeline::may_swap), else 1.
+        pub terms: u32,
     }
 }
 
 #[cube]
 impl Maps {
+    fn swaps(&self, #[comptime] variant: Pipeline) -> bool {
+        comptime!(variant.may_swap()) && self.terms == 2
+    }
+
     /// What undoes the scaling of each input in a step, if the unit has that step. They are loaded a step ahead.
     fn scales(&self, unit: &Unit, step: u32, #[comptime] variant: Pipeline) -> Vector<f32, Const<2>> {
         let mut scales = Vector::new(1.0f32);
@@ -149,7 +97,7 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
         if splits {
             split_units(product, schedule, &mut ring, variant);
         } else if comptime!(variant.fetch == Fetch::Elements) {
-            copy_units(product, schedule, &mut ring, variant);
+            copy_units(product, schedule, maps.swaps(variant), &mut ring, variant);
         } else {
             if warp == MULTIPLYING_WARPS {
                 if elect() {
@@ -171,9 +119,9 @@ fn pipeline(product: &Product, schedule: &Schedule, maps: &Maps, #[comptime] var
     }
 }
 
-/// This block's part of a unit.
+/// This block's part of a unit, with its steps `twice` over or once.
 #[cube]
-fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] variant: Pipeline) -> Unit {
+fn own_unit(product: &Product, schedule: &Schedule, index: u32, twice: bool, #[comptime] variant: Pipeline) -> Unit {
     let unit = schedule.unit(product, index, comptime!(variant.tile()), comptime!(variant.types));
     let (rank, bytes) =
         (CUBE_POS_Y % comptime!(variant.cluster()), comptime!(variant.tile().sum_bytes(variant.types) / 2));
@@ -183,7 +131,7 @@ fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] vari
         row: unit.row + rank * variant.height,
         column: unit.column,
         first_step: unit.first_step,
-        end_step: unit.end_step,
+        end_step: unit.end_step + select(twice, unit.end_step - unit.first_step, 0u32),
         partial: unit.partial + select(unit.partial != 0, u64::cast_from(rank) * bytes, 0u64),
     }
 }
@@ -191,33 +139,18 @@ fn own_unit(product: &Product, schedule: &Schedule, index: u32, #[comptime] vari
 /// Whether one warpgroup covers all the rows. The two then take alternate units, and one stores while the other multiplies.
 #[cube]
 fn is_short(product: &Product, #[comptime] variant: Pipeline) -> bool {
-    product.output.rows <= comptime!(variant.height / 2)
+    product.output.rows <= comptime!(variant.short_rows())
 }
 
 #[cube]
 fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut Ring, #[comptime] variant: Pipeline) {
-    let (short, left_out) =
-        (is_short(product, variant), comptime!(variant.scheme.planes() * variant.height / 2 * ROW_BYTES));
     let mut in_step = true;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = own_unit(product, schedule, index, variant);
-        let (row, column) = (unit.row, unit.column * comptime!(variant.embedding()));
+        let unit = own_unit(product, schedule, index, false, variant);
         if unit.wanted {
-            for step in unit.first_step..unit.end_step {
-                barrier_wait(ring.emptied(), ring.phase ^ 1);
-                barrier_expect(ring.filled(), comptime!(variant.stage_bytes()) - select(short, left_out, 0u32));
-                maps.left.fetch(&unit, row, short, step, ring.tile(), ring.filled(), 0usize, variant);
-                maps.right.fetch(
-                    &unit,
-                    column,
-                    false,
-                    step,
-                    ring.tile() + comptime!(variant.height * ROW_BYTES),
-                    ring.filled(),
-                    1usize,
-                    variant,
-                );
-                ring.advance();
+            boxes::fetch_steps(&maps.left, &maps.right, &product.output, &unit, ring, variant);
+            if maps.swaps(variant) {
+                boxes::fetch_steps(&maps.right, &maps.left, &product.output, &unit, ring, variant);
             }
         }
         if CUBE_POS_Y == 0 {
@@ -232,11 +165,14 @@ fn fetch_units(product: &Product, schedule: &Schedule, maps: &Maps, ring: &mut R
 }
 
 #[cube]
-fn copy_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptime] variant: Pipeline) {
+fn copy_units(product: &Product, schedule: &Schedule, swaps: bool, ring: &mut Ring, #[comptime] variant: Pipeline) {
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = own_unit(product, schedule, index, variant);
+        let unit = own_unit(product, schedule, index, false, variant);
         if unit.wanted {
-            elements::copy_steps(product, &unit, ring, variant);
+            elements::copy_steps(&product.left, &product.right, &unit, ring, variant);
+            if swaps {
+                elements::copy_steps(&product.right, &product.left, &unit, ring, variant);
+            }
         }
     }
     gpu_asm!("cp.async.wait_all;");
@@ -245,7 +181,7 @@ fn copy_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptim
 #[cube]
 fn split_units(product: &Product, schedule: &Schedule, ring: &mut Ring, #[comptime] variant: Pipeline) {
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = own_unit(product, schedule, index, variant);
+        let unit = own_unit(product, schedule, index, false, variant);
         if unit.wanted && unit.first_step < unit.end_step {
             let bases = (product.left.member(unit.member), product.right.member(unit.member));
             for step in unit.first_step..unit.end_step {
@@ -319,7 +255,7 @@ fn multiply_units(
     #[comptime] variant: Pipeline,
 ) {
     let registers = comptime!(variant.sums() as usize);
-    let in_accumulator = comptime!(!variant.scheme.sums_outside() && !variant.scheme.is_double());
+    let in_accumulator = comptime!(variant.scheme.sums_inside());
     let (group, alternate) = (warp / 4, is_short(product, variant));
     let warp = select(alternate, warp % 4, warp);
     if comptime!(variant.scheme.is_scaled()) {
@@ -327,9 +263,9 @@ fn multiply_units(
     }
     let mut owner = 1u32;
     for index in range_stepped(CUBE_POS_X, schedule.units, CUBE_COUNT_X) {
-        let unit = own_unit(product, schedule, index, variant);
+        let unit = own_unit(product, schedule, index, maps.swaps(variant), variant);
         owner ^= 1;
-        let is_shared = unit.row + comptime!(variant.height / 2) < product.output.rows;
+        let is_shared = unit.row + comptime!(variant.short_rows()) < product.output.rows;
         let rests = (unit.row >= product.output.rows) | select(alternate, owner != group, (group == 1) & !is_shared);
         if unit.wanted && rests {
             for _ in unit.first_step..unit.end_step {

@@ -65,6 +65,11 @@ impl Scheme {
         self.is_split() || self.element().is_fp8()
     }
 
+    /// Whether the warpgroup products' accumulator keeps the sums over the whole depth.
+    pub fn sums_inside(self) -> bool {
+        !self.sums_outside() && !self.is_double()
+    }
+
     /// Whether the matrix cores can read a tile that is contiguous across the depth.
     pub fn can_transpose(self) -> bool {
         !self.is_split() && self.element().size() > 1

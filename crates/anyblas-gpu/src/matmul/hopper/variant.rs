@@ -48,6 +48,8 @@ pub struct Pipeline {
 impl Pipeline {
     /// The kernel in each shape. Planes, or sums in f64, leave room for 128 columns only. f64 is so slow that narrow
     /// and low tiles keep up with it. They spread a middling product over the whole device, and waste less at its edges.
+    /// The 16-bit types and i8 have two more shapes for that, if they store in bulk. Skewed stores need a width that is
+    /// a power of two.
     pub fn shapes(
         types: Types,
         scheme: Scheme,
@@ -57,18 +59,37 @@ impl Pipeline {
     ) -> impl Iterator<Item = Self> {
         let widths: &[u32] = match scheme {
             _ if scheme.is_double() => &[128, 64, 32, 16],
+            Scheme::Plain(_) if bulk_store && scheme.sums_inside() => &[256, 192, 128, 64],
             Scheme::Plain(_) => &[256, 128, 64],
             _ => &[128, 64],
         };
         // Pairs help only where the L2 cache is the limit.
         let pair = ((widths[0] == 256 || scheme.is_hungry()) && !types.has_triangle()).then_some(widths[0]);
-        let low = widths.iter().filter(move |&&width| scheme.is_double() && width >= 64);
+        let low: &[u32] = match scheme {
+            _ if scheme.is_double() => &[128, 64],
+            _ if bulk_store && scheme.sums_inside() => &[128],
+            _ => &[],
+        };
         let usual = Self { types, scheme, fetch, height: BLOCK_ROWS, width: 0, transposed, bulk_store, paired: false };
         chain!(
             widths.iter().map(move |&width| Self { width, ..usual }),
-            low.map(move |&width| Self { width, height: BLOCK_ROWS / 2, ..usual }),
+            low.iter().map(move |&width| Self { width, height: BLOCK_ROWS / 2, ..usual }),
             pair.map(|width| Self { width, paired: true, ..usual }),
         )
+    }
+
+    /// Whether the warpgroups share the columns, since the rows are too few for two warpgroup products.
+    pub fn is_abreast(self) -> bool {
+        self.height < BLOCK_ROWS && !self.scheme.is_double()
+    }
+
+    fn warpgroup_rows(self) -> u32 {
+        if self.is_abreast() { self.height } else { self.height / 2 }
+    }
+
+    /// The most rows of C that leave the second warpgroup with no part of a tile.
+    pub fn short_rows(self) -> u32 {
+        self.height - self.warpgroup_rows()
     }
 
     /// The real sums that one multiplying thread has.
@@ -129,13 +150,29 @@ impl Pipeline {
         [self.height, self.tile().columns * self.embedding()][side]
     }
 
-    /// Those in one box of its tensor map. Half of the left input's may be left out.
+    /// Those that are fetched or left out together. The copy engine is slow to fill rows past an input's edge with
+    /// zeros, and their sums are not stored. But a test before each of many small boxes would be slower still.
+    pub fn group_rows(self, side: usize) -> u32 {
+        BOX_ROWS.min([self.warpgroup_rows(), self.staged_rows(1)][side])
+    }
+
+    /// Those in one box of its tensor map.
     pub fn box_rows(self, side: usize) -> u32 {
-        if self.transposed[side] {
-            self.tile().depth
-        } else {
-            BOX_ROWS.min([self.height / 2, self.staged_rows(1)][side])
+        match self.transposed[side] {
+            true => self.tile().depth,
+            false if self.may_swap() => self.group_rows(0).min(self.group_rows(1)),
+            false => self.group_rows(side),
         }
+    }
+
+    /// Whether an input's last box has a map of its own, which ends at the edge. Only the quickest steps need that.
+    pub fn trims(self, side: usize) -> bool {
+        !self.transposed[side] && self.scheme.sums_inside()
+    }
+
+    /// Whether the inputs can change places, to add a mirror image.
+    pub fn may_swap(self) -> bool {
+        self.types.structure == Structure::Output && !self.scheme.is_split() && self.transposed[0] == self.transposed[1]
     }
 
     pub fn plane_bytes(self) -> u32 {

@@ -11,7 +11,7 @@ mod triangle;
 mod variant;
 
 use super::allows_doubles;
-use super::gather::Gather;
+use super::gather::gather;
 use super::panels::{Method, Panel, has_lines, inputs};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Schedule, Slicing, Tile, triangle_tiles};
@@ -105,7 +105,7 @@ impl Method for Plan {
                 );
             }
             gpu.launch(&self.kernel, [schedule.units, 1, 1], &(product, schedule))?;
-            Gather { tile, types }.launch(gpu, &product, &schedule)
+            gather(gpu, tile, types, &product, &schedule)
         }
     }
 }

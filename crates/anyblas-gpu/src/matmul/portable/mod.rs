@@ -9,7 +9,7 @@ mod results;
 mod stage;
 mod variant;
 
-use super::gather::Gather;
+use super::gather::gather;
 use super::panels::{Limits, Method, Panel, inputs, is_along_depth};
 use super::product::{Product, Structure, Types};
 use super::schedule::{Schedule, Slicing, Tile};
@@ -204,6 +204,7 @@ impl Plan {
             self.blocks,
             [tile_time, Slicing::UNIT_TIME],
             self.kernel.tile.sum_bytes(self.kernel.types),
+            |time| time,
         );
         // A wave that leaves places free runs faster, but has less to hide each step's latency behind.
         let (resident, waves) = (self.kernel.resident(), self.kernel.waves[0] * self.kernel.waves[1]);
@@ -277,7 +278,7 @@ impl Method for Plan {
         // SAFETY: the kernels touch only what the operands store, and the workspace.
         unsafe {
             gpu.launch(&self.kernel, [blocks, 1, 1], &(product, schedule, sources))?;
-            Gather { tile, types }.launch(gpu, &product, &schedule)
+            gather(gpu, tile, types, &product, &schedule)
         }
     }
 }

@@ -80,8 +80,9 @@ impl Batched {
     }
 }
 
-/// The operands of an epilogue: the addend, the bias, and the scales of the rows and of the columns. Then its activation.
-struct Fused([Batched; 4], Activation);
+/// The operands of an epilogue: the addend, the bias, and the scales of the rows and of the columns. Then its activation,
+/// and which scales it uses.
+struct Fused([Batched; 4], Activation, [bool; 2]);
 
 impl Fused {
     fn new(gpu: &Gpu, c: &Matrix, random: &mut fastrand::Rng) -> Self {
@@ -92,20 +93,24 @@ impl Fused {
         let real = c.scalar.sum().part();
         let operands = [(c.scalar, c.layout), (c.scalar, bias), (real, scales(rows)), (real, scales(columns))];
         let activation = if c.scalar.is_complex() || random.bool() { Activation::Identity } else { Activation::Relu };
-        Self(operands.map(|(scalar, layout)| Batched::new(gpu, scalar, layout, random)), activation)
+        Self(
+            operands.map(|(scalar, layout)| Batched::new(gpu, scalar, layout, random)),
+            activation,
+            [random.bool(), random.bool()],
+        )
     }
 
     fn epilogue(&self) -> Epilogue {
         let [addend, bias, rows, columns] = self.0.each_ref().map(|operand| operand.matrix);
-        let activation = self.1;
-        Epilogue { addend, bias: Some(bias), scales: [rows, columns].map(|scales| Some(scales.column(0))), activation }
+        let scales = [0, 1].map(|side| self.2[side].then(|| [rows, columns][side].column(0)));
+        Epilogue { addend, bias: Some(bias), scales, activation: self.1 }
     }
 
     fn apply(&self, product: c64, beta: c64, [member, row, column]: [usize; 3]) -> c64 {
         let [addend, bias, rows, columns] = &self.0;
-        let value = product * rows.get(0, row, 0) * columns.get(0, column, 0)
-            + beta * addend.get(member, row, column)
-            + bias.get(member, row, column);
+        let scales = [rows.get(0, row, 0), columns.get(0, column, 0)];
+        let scale: c64 = (0..2).filter(|&side| self.2[side]).map(|side| scales[side]).product();
+        let value = product * scale + beta * addend.get(member, row, column) + bias.get(member, row, column);
         if self.1 == Activation::Relu { value.re.max(0.0).into() } else { value }
     }
 }
@@ -150,6 +155,10 @@ impl Case {
         let aligned = !seed.is_multiple_of(3);
         let mut sides =
             [(); 3].map(|()| random.usize(side..side * 3 / 2).next_multiple_of(if aligned { 16 } else { 1 }));
+        if seed % 6 == 2 && !types.has_triangle() {
+            // A is stored by rows, so its lines stay aligned with one row in the last strip.
+            sides[0] -= 15;
+        }
         let structured = match types.structure {
             Structure::Input => Some(random.usize(0..2)),
             Structure::Output => Some(2),

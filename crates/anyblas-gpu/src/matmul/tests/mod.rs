@@ -9,11 +9,12 @@ use super::product::{Structure, Types};
 use super::turned::Turned;
 use super::{choice, copied, hopper, lines, members, portable, small};
 use crate::testing::{in_parallel, is_full_run};
-use anyblas_core::primitives::Matmul;
+use anyblas_core::primitives::{Epilogue, Matmul};
 use anyblas_core::{Batch, Factor, Layout, Matrix, Precision, ScalarType, c64};
 use anyblas_kernel::{Architecture, Gpu};
 use case::{Batched, COUNT, Case, from_bytes, to_bytes};
 use itertools::iproduct;
+use std::collections::HashSet;
 
 fn gpu() -> Gpu {
     let named = anyblas_core::settings::from_environment("ANYBLAS_DEVICE", str::parse).unwrap();
@@ -69,6 +70,29 @@ fn every_direct_variant_is_exact() {
         plans.extend(thin::Plan::candidates(gpu, &case.job.transpose()).map(Turned).map(boxed));
         for plan in sample(gpu, &plans, seed) {
             case.check_with_budgets(gpu, &case.job, &**plan, 0);
+        }
+    });
+}
+
+#[test]
+fn whole_shallow_tiles_add_a_bias_either_way_round() {
+    in_parallel([ScalarType::F16, ScalarType::C32].into_iter(), |scalar| {
+        let gpu = &gpu().new_stream().unwrap();
+        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Fused };
+        for row_stride in [0, 1] {
+            let suits = |Case { job, .. }: &Case| {
+                let Epilogue { bias, scales, .. } = job.epilogue.unwrap();
+                job.beta == Factor::ZERO
+                    && scales.iter().all(Option::is_none)
+                    && bias.unwrap().layout.row_stride == row_stride
+            };
+            let case = (0..).map(|seed| Case::new(gpu, types, 130, seed)).find(suits).unwrap();
+            // Only a shallow job has plans, but they can take any depth.
+            let (rows, columns, _) = case.job.shape();
+            let job = Matmul { a: case.job.a.block(0..rows, 0..8), b: case.job.b.block(0..8, 0..columns), ..case.job };
+            let plans: Vec<_> = shallow::Plan::candidates(gpu, &job).collect();
+            assert!(!plans.is_empty());
+            plans.iter().for_each(|plan| case.check_with_budgets(gpu, &case.job, plan, 0));
         }
     });
 }
@@ -195,6 +219,24 @@ fn every_hopper_variant_is_exact_in_panels_and_slices() {
                 case.check_with_budgets(gpu, &job, plan, 1 << 20);
             }
         }
+    });
+}
+
+#[test]
+#[ignore = "needs ANYBLAS_DEVICE to name a Hopper GPU"]
+fn every_hopper_variant_that_swaps_its_inputs_adds_the_mirror_image() {
+    let scalars = [ScalarType::F16, ScalarType::BF16, ScalarType::F64, ScalarType::C64];
+    in_parallel(iproduct!(scalars, [20, 270]), |(scalar, side)| {
+        let (gpu, mut kinds) = (&gpu().new_stream().unwrap(), HashSet::new());
+        let types = Types { input: scalar, right: scalar, output: scalar, structure: Structure::Output };
+        for seed in 0..if scalar.is_complex() { 48 } else { 16 } {
+            let case = Case::with_gaps(if seed < 8 { 16 } else { 1 }, true, gpu, types, side, seed);
+            for plan in [132, 5].into_iter().flat_map(|blocks| hopper::Plan::candidates(&case.job, blocks)) {
+                case.check_with_budgets(gpu, &case.job, &plan, 0);
+                kinds.insert((plan.kernel.fetch, plan.kernel.transposed));
+            }
+        }
+        assert_eq!(kinds.len(), if scalar == ScalarType::F64 { 4 } else { 2 }, "{scalar}: {kinds:?}");
     });
 }
 
