@@ -7,6 +7,7 @@ use crate::matmul::panels::Panel;
 use crate::matmul::product::Structure;
 use crate::matmul::schedule::Slicing;
 use crate::matmul::{Machine, moving_time, overlap, writes_of};
+use crate::threads::SECTOR_BYTES;
 use anyblas_core::Factor;
 use anyblas_core::primitives::Matmul;
 
@@ -19,12 +20,13 @@ const DOUBLES_RATE: f64 = 250.0;
 /// What copying the elements of one step of a row adds.
 const ELEMENTS_TIME: f64 = 0.2;
 
-/// How many times longer lines that [straddle](Plan::straddling) take to fetch.
-const STRADDLING: f64 = 1.55;
+/// How many times longer lines take to fetch if they straddle two lines of the L2 cache, and if they start within a
+/// sector too. Only a scheme that [sums inside](super::Scheme::sums_inside) is quick enough for the second to show.
+const STRADDLING: [f64; 2] = [1.55, 2.0];
 
-/// The share of the L2 cache's bandwidth that a [hungry](Scheme::is_hungry) scheme gets.
+/// The share of the L2 cache's bandwidth that a [hungry](super::Scheme::is_hungry) scheme gets.
 const HUNGRY_SHARE: f64 = 0.7;
-/// What one that [sums inside](Scheme::sums_inside) gets for each input. Neighbouring blocks fetch the same right input.
+/// What one that [sums inside](super::Scheme::sums_inside) gets for each input. Neighbouring blocks fetch the same right input.
 const INSIDE_SHARES: [f64; 2] = [1.45, 1.9];
 
 /// What [skewed](super::skewed) stores cost, in times that C moves. They write parts of sectors only at a tile's edges.
@@ -89,7 +91,11 @@ impl Plan {
         let columns = panel.columns.len().min(kernel.tile().columns as usize) as u32;
         let rows =
             [panel.rows.len().min(kernel.height as usize) as u32, columns * kernel.embedding() / kernel.cluster()];
-        let lines = |side: usize| f64::from(rows[side]) * if self.straddling[side] { STRADDLING } else { 1.0 };
+        let slowness = self.pitches.map(|pitch| match pitch % ROW_BYTES as usize {
+            0 => 1.0,
+            skew => STRADDLING[usize::from(kernel.scheme.sums_inside() && !skew.is_multiple_of(SECTOR_BYTES as usize))],
+        });
+        let lines = |side: usize| f64::from(rows[side]) * slowness[side];
         let shares = match kernel.scheme {
             scheme if scheme.is_hungry() => [HUNGRY_SHARE; 2],
             scheme if scheme.sums_inside() => INSIDE_SHARES,
@@ -145,7 +151,8 @@ impl Plan {
     fn packing_time(&self, packed: [Packed; 2]) -> f64 {
         let written: u64 = packed.iter().map(|packed| packed.plane_bytes(self.kernel.scheme)).sum();
         let blocks: u64 = packed.iter().map(|packed| packed.blocks() * u64::from(packed.members)).sum();
-        let cached = written.min(CACHED_BYTES);
+        // Packing for the schemes that sum inside takes the longer time at any size.
+        let cached = if self.kernel.scheme.sums_inside() { 0 } else { written.min(CACHED_BYTES) };
         let moved = PACKING[0] * cached as f64 + PACKING[1] * (written - cached) as f64;
         (moved / Machine::MEMORY_BANDWIDTH).max(PACKED_BLOCK * blocks as f64)
     }

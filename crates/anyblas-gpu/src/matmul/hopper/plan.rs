@@ -25,10 +25,9 @@ pub fn is_mappable(matrix: &Matrix) -> bool {
         && matches!(matrix.batch, Batch::Stride(stride) if aligned(stride))
 }
 
-/// Whether each line of a box of a matrix lies in two lines of the L2 cache, either way round.
-fn straddles(matrix: &Matrix) -> bool {
-    let stride = matrix.layout.row_stride.max(matrix.layout.column_stride).unsigned_abs();
-    !(stride * matrix.scalar.size()).is_multiple_of(ROW_BYTES as usize)
+/// The bytes from one line of a matrix to the next, either way round.
+fn pitch(matrix: &Matrix) -> usize {
+    matrix.layout.row_stride.max(matrix.layout.column_stride).unsigned_abs() * matrix.scalar.size()
 }
 
 /// Whether a matrix's rows are whole, aligned pieces of 16 bytes.
@@ -85,8 +84,8 @@ pub struct Plan {
     pub kernel: Pipeline,
     /// Whether each input is packed. If not, tiles are fetched from the user's memory.
     pub packs: [bool; 2],
-    /// Whether the lines of each one lie in two lines of the L2 cache as they are fetched.
-    pub straddling: [bool; 2],
+    /// The bytes from one line of each to the next, as they are fetched.
+    pub pitches: [usize; 2],
     /// The blocks, or the pairs, that the device runs at once.
     pub blocks: u32,
     /// The products that are added up: with the mirror image, two.
@@ -108,7 +107,7 @@ impl Plan {
             let lines = inputs
                 .map(|input| if is_mappable(&input) || !scheme.can_transpose() { input } else { input.transpose() });
             let must = lines.map(|lines| scheme.is_split() || !is_mappable(&lines));
-            let may = [0, 1].map(|side| must[side] || straddles(&lines[side]));
+            let may = [0, 1].map(|side| must[side] || !pitch(&lines[side]).is_multiple_of(ROW_BYTES as usize));
             [must, may].into_iter().dedup().map(move |packs| {
                 (scheme, Fetch::Boxes, packs, [0, 1].map(|side| !packs[side] && lines[side] != inputs[side]))
             })
@@ -129,9 +128,9 @@ impl Plan {
                     && (!job.symmetrize || kernel.may_swap() && packs == [false; 2] && mirrors_by_swapping(job))
             };
             Pipeline::shapes(types, scheme, fetch, transposed, bulk_store).filter(suits).map(move |kernel| {
-                let straddling = [0, 1].map(|side| !packs[side] && straddles(&inputs[side]));
+                let pitches = [0, 1].map(|side| if packs[side] { ROW_BYTES as usize } else { pitch(&inputs[side]) });
                 let (blocks, terms) = ((multiprocessors / kernel.cluster()).max(1), 1 + u32::from(job.symmetrize));
-                let plan = Self { kernel, packs, straddling, blocks, terms, share: work_share(job), time: 0.0 };
+                let plan = Self { kernel, packs, pitches, blocks, terms, share: work_share(job), time: 0.0 };
                 Self { time: plan.total_time(job), ..plan }
             })
         })
